@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from leafmobile.answers import Thresholds
 from leafmobile.errors import InputError
 from leafmobile.parity import Parity
-from leafmobile.settings import Settings
+from leafmobile.settings import OptionValues, Settings
 
 FORMAT_VERSION = 1
 
@@ -37,6 +37,7 @@ class Card(_Record):
     format_version: int = FORMAT_VERSION
     task: Literal["classification"] = "classification"
     architecture: str
+    options: OptionValues = {}
     labels: list[str] = Field(min_length=2)
     input_size: int = Field(gt=0)
     thresholds: Thresholds

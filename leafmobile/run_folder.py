@@ -71,7 +71,7 @@ class RunFolder:
         from leafmobile.models.weights import load_weights
 
         card = self.card()
-        model = build_classifier(card.architecture, len(card.labels), card.input_size)
+        model = build_classifier(card.architecture, len(card.labels), card.input_size, options=card.options)
         load_weights(model, self.weights_file)
         return model.eval()
 

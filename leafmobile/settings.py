@@ -1,6 +1,27 @@
 """The choices that decide what a training run produces."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
+
+OptionValues = Mapping[str, bool | int | float | str]
+"""Values for an architecture's own switches, by name."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How an architecture trains unless the user says otherwise. None leaves the choice to the schedule."""
+
+    size: int = 224
+    init: Literal["imagenet", "none"] = "imagenet"
+    epochs: int | None = None
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float | None = None
+    weight_decay: float = 0.05
+    label_smoothing: float = 0.05
+    bias_loss: bool = False
 
 
 class Settings(BaseModel):

@@ -2,16 +2,19 @@
 
 from functools import partial
 
+from pydantic import ValidationError
+
 from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models.architecture import Architecture
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.msnet import MSNet
 from leafmobile.models.timm_backbone import timm_backbone
+from leafmobile.settings import OptionValues, Recipe
 
 DEFAULT_ARCHITECTURE = "msnet"
 
 ARCHITECTURES = {
-    "msnet": Architecture(MSNet, size_multiple=32, bias_loss=True),
+    "msnet": Architecture(MSNet, recipe=Recipe(bias_loss=True), size_multiple=32),
 }
 
 
@@ -26,11 +29,30 @@ def find_architecture(name: str) -> Architecture:
     return ARCHITECTURES[name]
 
 
-def build_classifier(architecture: str, classes: int, size: int, pretrained: bool = False) -> Classifier:
+def complete_options(architecture: str, given: OptionValues) -> OptionValues:
+    """Every option of an architecture, checked, with its default where none is given."""
+    known = find_architecture(architecture).options
+    if unknown := [name for name in given if name not in known.model_fields]:
+        offer = f"Its options are {', '.join(known.model_fields)}." if known.model_fields else "It has none."
+        hint = did_you_mean(unknown[0], known.model_fields)
+        raise InputError(f"{architecture} has no option '{unknown[0]}'.{hint} {offer}")
+    try:
+        return known(**given).model_dump()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"The option {first['loc'][0]} cannot be {first['input']}. {first['msg']}."
+        ) from error
+
+
+def build_classifier(
+    architecture: str, classes: int, size: int, pretrained: bool = False, options: OptionValues | None = None
+) -> Classifier:
     """A classifier with a fresh head, on ImageNet weights if `pretrained`."""
     found = find_architecture(architecture)
     if size % found.size_multiple:
         raise InputError(
             f"{architecture} needs a --size that is a multiple of {found.size_multiple}, not {size}."
         )
-    return Classifier(found.build(pretrained=pretrained), classes, size)
+    backbone = found.build(pretrained=pretrained, **complete_options(architecture, options or {}))
+    return Classifier(backbone, classes, size)

@@ -1,10 +1,13 @@
 """What an architecture provides."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
+
+from leafmobile.settings import Recipe
 
 
 class Backbone(Protocol):
@@ -22,9 +25,16 @@ class Backbone(Protocol):
         """The last feature map to one embedding per image."""
 
 
+class Options(BaseModel):
+    """An architecture's own switches. A subclass lists them, each with its default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
 @dataclass(frozen=True)
 class Architecture:
     build: Callable[..., Backbone]
-    """Called with `pretrained=True` or `False`."""
+    """Called with `pretrained=True` or `False`, and each of its options by name."""
+    options: type[Options] = Options
+    recipe: Recipe = field(default_factory=Recipe)
     size_multiple: int = 1
-    bias_loss: bool = False

@@ -65,7 +65,7 @@ class Plan(BaseModel):
             batch_size=self.batch_size,
             learning_rate=self.learning_rate or (SCRATCH_RATE if self.init == "none" else FINE_TUNING_RATE),
             seed=self.seed,
-            bias_loss=find_architecture(self.arch).bias_loss,
+            bias_loss=find_architecture(self.arch).recipe.bias_loss,
             init=f"sha256:{hashlib.sha256(weights.read_bytes()).hexdigest()}" if weights else self.init,
         )
 
