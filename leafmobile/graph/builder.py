@@ -13,10 +13,10 @@ Operand = str | Tensor | float
 
 
 class Builder:
-    def __init__(self, size: int) -> None:
-        self.graph = Graph(size)
+    def __init__(self, size: int, boxes: int = 0) -> None:
+        self.graph = Graph(size, boxes=boxes)
         self.layer = ""
-        self._shapes: dict[str, Shape] = {INPUT: self.graph.shape(INPUT)}
+        self._shapes: dict[str, Shape] = {INPUT: self.graph.shape(INPUT), **self.graph.float_inputs}
 
     def shape(self, operand: Operand) -> Shape:
         return self._shapes[operand] if isinstance(operand, str) else tuple(torch.as_tensor(operand).shape)

@@ -8,7 +8,14 @@ from torch.nn import functional
 
 from leafmobile.answers import Answers
 from leafmobile.graph.grid import HIGHEST, LOWEST, Grid
-from leafmobile.graph.ir import INPUT, OUTPUTS, Graph, Node, Op
+from leafmobile.graph.ir import INPUT, Graph, Node, Op
+
+Batch = Tensor | tuple[Tensor, ...]
+"""Images, or for a detector images and their boxes."""
+
+
+def inputs_of(batch: Batch) -> tuple[Tensor, ...]:
+    return batch if isinstance(batch, tuple) else (batch,)
 
 
 def _conv(node: Node, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -70,11 +77,12 @@ def snap(values: Tensor, grid: Grid) -> Tensor:
 
 
 def walk(
-    graph: Graph, images: Tensor, constants: Mapping[str, Tensor] | None = None
+    graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = None
 ) -> Iterator[tuple[Node, list[Tensor], Tensor]]:
     """Run a batch, yielding each node with its inputs and its output. `constants` replace the graph's."""
     values = {name: torch.from_numpy(value) for name, value in graph.constants.items()}
-    values |= {**(constants or {}), INPUT: images}
+    values |= constants or {}
+    values |= zip([INPUT, *graph.float_inputs], inputs_of(batch), strict=True)
     on_grid = {*graph.constants, *(node.name for node in graph.nodes if node.int8)}
     last_reader = {tensor: node for node in graph.nodes for tensor in node.inputs}
     for node in graph.nodes:
@@ -92,18 +100,21 @@ def walk(
                 del values[tensor]
 
 
-def logits(graph: Graph, images: Tensor, constants: Mapping[str, Tensor] | None = None) -> Tensor:
-    wanted = graph.logits
-    return next(output for node, _, output in walk(graph, images, constants) if node.name == wanted)
+def logits(graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = None) -> list[Tensor]:
+    return _tensors(graph.logits, walk(graph, batch, constants))
 
 
 @torch.no_grad()
-def run(graph: Graph, images: Tensor) -> tuple[Tensor, Tensor]:
-    """The contract's two outputs for a batch."""
-    outputs = {node.name: output for node, _, output in walk(graph, images) if node.name in OUTPUTS}
-    probabilities, familiarity = (outputs[name] for name in OUTPUTS)
-    return probabilities, familiarity
+def run(graph: Graph, batch: Batch) -> tuple[Tensor, ...]:
+    """The contract's outputs for a batch."""
+    return tuple(_tensors(graph.outputs, walk(graph, batch)))
 
 
-def answer(graph: Graph, images: Tensor) -> Answers:
-    return Answers(*(output.numpy() for output in run(graph, images)))
+def answer(graph: Graph, batch: Batch) -> Answers:
+    probabilities, familiarity, *_ = run(graph, batch)
+    return Answers(probabilities.numpy(), familiarity.numpy())
+
+
+def _tensors(names: Sequence[str], steps: Iterator[tuple[Node, list[Tensor], Tensor]]) -> list[Tensor]:
+    found = {node.name: output for node, _, output in steps if node.name in names}
+    return [found[name] for name in names]

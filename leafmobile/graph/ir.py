@@ -33,10 +33,14 @@ WEIGHTED: set[Op] = {"conv", "linear"}
 INPUT = "image"
 """The photo, `[1, 3, size, size]` from 0 to 255. A file takes it as uint8 with the channels last."""
 
-OUTPUTS = ("probabilities", "familiarity")
+BOXES = "boxes"
+"""A detector's second input: float32 `[1, R, 4]`."""
 
-# The class layer and the familiarity cost almost nothing, and rounding there moves every answer.
-FLOAT_LAYERS = {"head", "familiarity"}
+OUTPUTS = ("probabilities", "familiarity")
+DETECTOR_OUTPUTS = (*OUTPUTS, "embedding", "scores", "offsets")
+
+# The class layer, the familiarity and a detector's voting cost little, and rounding there moves every answer.
+FLOAT_LAYERS = {"head", "familiarity", "voting"}
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,22 @@ class Node:
 class Graph:
     size: int
     nodes: list[Node] = field(default_factory=list)
-    """In running order. Two of them have the names in `OUTPUTS`."""
+    """In running order. Some have the names in `outputs`."""
     constants: dict[str, np.ndarray] = field(default_factory=dict)
     """Float32, each used by one node. Those with a grid lie exactly on it."""
     grids: dict[str, Grid] = field(default_factory=dict)
     """For all that int8 nodes read or write, except biases, and for every weight. Empty in a float graph."""
+    boxes: int = 0
+    """How many a detector takes. A classifier takes none."""
+
+    @property
+    def float_inputs(self) -> dict[str, Shape]:
+        """What a file takes after the photo."""
+        return {BOXES: (1, self.boxes, 4)} if self.boxes else {}
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return DETECTOR_OUTPUTS if self.boxes else OUTPUTS
 
     def copy(self) -> Self:
         nodes = [replace(node, inputs=list(node.inputs)) for node in self.nodes]
@@ -88,9 +103,9 @@ class Graph:
         return next((node for node in self.nodes if node.name == tensor), None)
 
     @property
-    def logits(self) -> str:
-        """The tensor that the final softmax reads."""
-        return next(node.inputs[0] for node in self.nodes if node.name == OUTPUTS[0])
+    def logits(self) -> list[str]:
+        """The tensors that the final softmaxes read: the photo's, then a detector's boxes'."""
+        return [node.inputs[0] for node in self.nodes if node.op == "softmax" and node.name in self.outputs]
 
     def consumers(self, tensor: str) -> list[Node]:
         return [node for node in self.nodes if tensor in node.inputs]
@@ -99,7 +114,7 @@ class Graph:
         if tensor in self.constants:
             return self.constants[tensor].shape
         producer = self.producer(tensor)
-        return producer.shape if producer else (1, 3, self.size, self.size)
+        return producer.shape if producer else self.float_inputs.get(tensor, (1, 3, self.size, self.size))
 
     def variable_inputs(self, node: Node) -> list[str]:
         return [tensor for tensor in node.inputs if tensor not in self.constants]

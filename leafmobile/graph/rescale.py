@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from leafmobile.graph.ir import OUTPUTS, Graph, Node
+from leafmobile.graph.ir import Graph, Node
 
 
 @dataclass
@@ -49,7 +49,7 @@ def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> Sca
             continue
         group.tensors.add(current)
         writer = graph.producer(current)
-        if writer is None or current in OUTPUTS:
+        if writer is None or current in graph.outputs:
             return None
         if not (scaled_by_caller and current == tensor):
             if mixes_channels(writer) and writer.activation != "relu6":

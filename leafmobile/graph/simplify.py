@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from leafmobile.graph.ir import OUTPUTS, WEIGHTED, Graph, Node
+from leafmobile.graph.ir import WEIGHTED, Graph, Node
 from leafmobile.graph.rescale import find_group, scale_outputs
 
 
 def simplify(graph: Graph) -> None:
     _drop_unread(graph)
     for node in list(graph.nodes):
-        if node.name not in OUTPUTS and not _fold_into_producer(graph, node):
+        if node.name not in graph.outputs and not _fold_into_producer(graph, node):
             _make_depthwise(graph, node)
     for node in list(graph.nodes):
         _sink_scalar(graph, node)
@@ -26,7 +26,7 @@ def make_depthwise(graph: Graph, node: Node, gains: np.ndarray, offsets: np.ndar
 
 def _drop_unread(graph: Graph) -> None:
     for node in reversed(list(graph.nodes)):
-        if node.name not in OUTPUTS and not graph.consumers(node.name):
+        if node.name not in graph.outputs and not graph.consumers(node.name):
             graph.nodes.remove(node)
             for name in node.inputs:
                 graph.constants.pop(name, None)

@@ -18,6 +18,7 @@ class _Description(BaseModel):
     size: int
     nodes: list[Node]
     zero_points: dict[str, int]
+    boxes: int = 0
 
 
 def save_graph(graph: Graph, path: Path) -> None:
@@ -26,7 +27,11 @@ def save_graph(graph: Graph, path: Path) -> None:
         arrays[f"constant/{name}"] = graph.grids[name].levels(values) if name in graph.grids else values
     zero_points = {name: grid.zero_point for name, grid in graph.grids.items()}
     description = _Description(
-        format_version=FORMAT_VERSION, size=graph.size, nodes=graph.nodes, zero_points=zero_points
+        format_version=FORMAT_VERSION,
+        size=graph.size,
+        nodes=graph.nodes,
+        zero_points=zero_points,
+        boxes=graph.boxes,
     )
     write_tensors(path, arrays, description.model_dump_json())
 
@@ -42,4 +47,4 @@ def load_graph(path: Path) -> Graph:
         raise InputError(f"{path} is damaged. Restore it from a copy, or train again.") from error
     constants = {name.removeprefix("constant/"): array for name, array in arrays.items()}
     constants |= {name: grids[name].values(constants[name]) for name in constants.keys() & grids.keys()}
-    return Graph(stored.size, stored.nodes, constants, grids)
+    return Graph(stored.size, stored.nodes, constants, grids, stored.boxes)

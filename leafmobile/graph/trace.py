@@ -1,19 +1,18 @@
-"""From a PyTorch classifier to a float graph that is checked to compute the same."""
+"""From a PyTorch network to a float graph that is checked to compute the same."""
 
 import operator
-from typing import Any
+from typing import Any, Protocol
 
 import torch
-from torch import fx
+from torch import Tensor, fx
 from torch.utils._pytree import tree_leaves
 
 from leafmobile.errors import InputError, first_line
 from leafmobile.graph.builder import Builder
 from leafmobile.graph.execute import logits
-from leafmobile.graph.ir import INPUT, OUTPUTS, Graph
+from leafmobile.graph.ir import INPUT, Graph
 from leafmobile.graph.lowering import RULES, Padded, UnsupportedError
 from leafmobile.graph.simplify import simplify
-from leafmobile.models.classifier import Classifier
 
 _READS_PADDED = {"conv2d", "max_pool2d", "avg_pool2d"}
 
@@ -23,37 +22,51 @@ class UnexportableError(InputError):
         super().__init__(f"This architecture cannot be exported: {cause}. Choose another --arch.")
 
 
+class Network(Protocol):
+    """A `torch.nn.Module` whose `forward` keeps the contract of a classifier, or of a detector."""
+
+    size: int
+
+    def eval(self) -> Any: ...
+
+
 class _Variable(str):
     """A graph tensor's name, told apart from an operation's text arguments."""
 
 
-def trace(model: Classifier) -> Graph:
-    images = 255 * torch.rand(2, 3, model.size, model.size, generator=torch.Generator().manual_seed(0))
+def trace(model: Network, boxes: int = 0) -> Graph:
+    """A detector's graph is for a fixed number of `boxes`."""
+    random = torch.Generator().manual_seed(0)
+    batch: tuple[Tensor, ...] = (255 * torch.rand(2, 3, model.size, model.size, generator=random),)
+    if boxes:
+        batch += (torch.rand(2, boxes, 2, 2, generator=random).sort(2).values.flatten(2),)
     with torch.no_grad():
-        graph = _lower_model(model.eval(), images[:1])
+        graph = _lower_model(model.eval(), Builder(model.size, boxes), tuple(part[:1] for part in batch))
         simplify(graph)
-        traced = logits(graph, images)
-        expected = model.activations(images).logits
+        traced = logits(graph, batch)[0]
+        expected = model.eval().activations(*batch).logits
     if (traced - expected).abs().max() > 1e-3 * expected.abs().max():
         raise UnexportableError("its traced graph gives other answers than the model")
     return graph
 
 
-def _lower_model(model: Classifier, image: torch.Tensor) -> Graph:
-    builder = Builder(model.size)
+def _lower_model(model: torch.nn.Module, builder: Builder, inputs: tuple[Tensor, ...]) -> Graph:
+    graph = builder.graph
     try:
-        program = torch.export.export(model, (image,))
-        outputs = _Tracer(program.module(check_guards=False), builder).run(_Variable(INPUT))
+        program = torch.export.export(model, inputs)
+        tracer = _Tracer(program.module(check_guards=False), builder)
+        outputs = tracer.run(*map(_Variable, [INPUT, *graph.float_inputs]))
     except UnexportableError:
         raise
     except Exception as error:  # from torch.export, or from a rule that met arguments it was not written for
         raise UnexportableError(
             f"tracing stopped at {builder.layer or 'the start'} ({first_line(error)})"
         ) from error
-    for node in builder.graph.nodes:
-        if node.name in outputs:
-            node.name = OUTPUTS[outputs.index(node.name)]
-    return builder.graph
+    names = dict(zip(outputs, graph.outputs, strict=True))
+    for node in graph.nodes:
+        node.name = names.get(node.name, node.name)
+        node.inputs = [names.get(tensor, tensor) for tensor in node.inputs]
+    return graph
 
 
 class _Tracer(fx.Interpreter):

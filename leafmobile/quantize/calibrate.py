@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from torch import Tensor
-
+from leafmobile.graph.execute import Batch
 from leafmobile.graph.ir import Graph
 from leafmobile.quantize.equalize import equalize
 from leafmobile.quantize.gates import expand_hardswish
@@ -13,8 +12,8 @@ from leafmobile.quantize.statistics import channel_statistics
 from leafmobile.quantize.weights import round_constants
 
 
-def calibrate(float_graph: Graph, batches: Sequence[Tensor], thrifty: bool = True) -> Graph:
-    """An int8 graph fitted to these batches of images. `thrifty` bounds the time that equalisation adds."""
+def calibrate(float_graph: Graph, batches: Sequence[Batch], thrifty: bool = True) -> Graph:
+    """An int8 graph fitted to these batches. `thrifty` bounds the time that equalisation adds."""
     graph = float_graph.copy()
     expand_hardswish(graph)
     equalize(graph, batches, thrifty)

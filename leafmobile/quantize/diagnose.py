@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from leafmobile.graph.execute import walk
+from leafmobile.graph.execute import Batch, walk
 from leafmobile.graph.ir import WEIGHTED, Graph, Node
 
 Key = tuple[str, int]
@@ -15,12 +15,12 @@ Key = tuple[str, int]
 
 
 @torch.no_grad()
-def worst_layers(float_graph: Graph, int8_graph: Graph, images: Tensor, count: int = 3) -> list[str]:
+def worst_layers(float_graph: Graph, int8_graph: Graph, batch: Batch, count: int = 3) -> list[str]:
     """The layers that add the most noise, each with its signal-to-noise ratio before and after."""
-    expected = dict(_readings(float_graph, images))
+    expected = dict(_readings(float_graph, batch))
     keys = _keys(float_graph)
     noise = {
-        key: _noise(expected[key], values) for key, values in _readings(int8_graph, images) if key in expected
+        key: _noise(expected[key], values) for key, values in _readings(int8_graph, batch) if key in expected
     }
     changes: dict[str, tuple[float, float]] = {}
     for reader in float_graph.nodes:
@@ -41,10 +41,10 @@ def _keys(graph: Graph) -> dict[str, Key]:
     return keys
 
 
-def _readings(graph: Graph, images: Tensor) -> Iterator[tuple[Key, Tensor]]:
+def _readings(graph: Graph, batch: Batch) -> Iterator[tuple[Key, Tensor]]:
     """What each layer reads. What it writes would include values that its activation then discards."""
     keys = _keys(graph)
-    return ((keys[node.name], inputs[0]) for node, inputs, _ in walk(graph, images) if node.name in keys)
+    return ((keys[node.name], inputs[0]) for node, inputs, _ in walk(graph, batch) if node.name in keys)
 
 
 def _weighted_source(graph: Graph, node: Node) -> Node | None:

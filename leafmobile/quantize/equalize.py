@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import prod
 
 import numpy as np
-from torch import Tensor
 
+from leafmobile.graph.execute import Batch
 from leafmobile.graph.ir import WEIGHTED, Graph, Node
 from leafmobile.graph.rescale import ScaleGroup, find_group, scale_outputs
 from leafmobile.quantize.channels import Channels
@@ -22,7 +22,7 @@ EXCITATION_ROOM = 2
 LARGEST_EXCITATION_FACTOR = 8
 
 
-def equalize(graph: Graph, batches: Sequence[Tensor], thrifty: bool = True) -> None:
+def equalize(graph: Graph, batches: Sequence[Batch], thrifty: bool = True) -> None:
     channels = Channels(
         channel_statistics(graph, batches), channel_sensitivity(graph, batches[:SENSITIVITY_BATCHES])
     )

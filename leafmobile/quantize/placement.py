@@ -12,7 +12,7 @@ MOVERS: set[Op] = {"concat", "max_pool", "relu", "relu6", "reshape", "slice", "t
 def mark_int8(graph: Graph, float_nodes: Collection[str] = ()) -> None:
     in_int8 = {INPUT}
     for node in graph.nodes:
-        allowed = node.layer not in FLOAT_LAYERS and node.name not in float_nodes
+        allowed = node.layer not in FLOAT_LAYERS and node.name not in (*float_nodes, *graph.outputs)
         node.int8 = allowed and _suits_int8(graph, node, in_int8)
         if node.int8:
             in_int8.add(node.name)

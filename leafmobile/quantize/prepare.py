@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor
 
 from leafmobile.answers import Answers
-from leafmobile.graph.execute import answer
+from leafmobile.graph.execute import Batch, answer
 from leafmobile.graph.ir import WEIGHTED, Graph
 from leafmobile.parity import Parity
 from leafmobile.progress import note
@@ -35,7 +34,7 @@ class _Candidate(NamedTuple):
     moved: float
 
 
-def prepare_int8(float_graph: Graph, draw_batch: Callable[[], Tensor]) -> Graph:
+def prepare_int8(float_graph: Graph, draw_batch: Callable[[], Batch]) -> Graph:
     """`draw_batch` gives a fresh batch of training images each time."""
     note("Calibrating int8 on training photos.")
     batches = [draw_batch() for _ in range(CALIBRATION_BATCHES)]
@@ -58,7 +57,7 @@ def _keep_cheaper_unless_beaten(cheaper: _Candidate, dearer: _Candidate) -> _Can
 
 
 class _Remedies:
-    def __init__(self, float_graph: Graph, draw_batch: Callable[[], Tensor]) -> None:
+    def __init__(self, float_graph: Graph, draw_batch: Callable[[], Batch]) -> None:
         self._float_graph, self._draw_batch = float_graph, draw_batch
         self._trial = [draw_batch() for _ in range(TRIAL_BATCHES)]
         self._expected = self._answers(float_graph)
@@ -87,7 +86,7 @@ class _Remedies:
         return best
 
     def _answers(self, graph: Graph) -> Answers:
-        return Answers.joined(answer(graph, images) for images in self._trial)
+        return Answers.joined(answer(graph, batch) for batch in self._trial)
 
     def _noisiest_tensors(self, graph: Graph) -> list[str]:
         noise = rounding_noise(graph, [self._draw_batch(), self._draw_batch()])

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from leafmobile.graph.execute import Batch
 from leafmobile.graph.grid import HIGHEST, LOWEST, Grid
 from leafmobile.graph.ir import INPUT, Graph
 from leafmobile.quantize.placement import grid_sharers
@@ -25,7 +25,7 @@ SIGMOID_REACH = 6.25
 
 
 def choose_activation_grids(
-    graph: Graph, batches: Sequence[Tensor], statistics: Mapping[str, ChannelStatistics]
+    graph: Graph, batches: Sequence[Batch], statistics: Mapping[str, ChannelStatistics]
 ) -> dict[str, Grid]:
     """Grids for a graph whose nodes are marked. It is run in float."""
     grids: dict[str, Grid] = {}
@@ -41,8 +41,8 @@ def choose_activation_grids(
                 low, high = max(low, -SIGMOID_REACH), min(high, SIGMOID_REACH)
             spans |= dict.fromkeys(tensors, (low, high))
     counts = {tensor: np.zeros(BINS) for tensor in spans}
-    for images in batches:
-        for tensor, values in values_that_matter(graph.in_float(), images):
+    for batch in batches:
+        for tensor, values in values_that_matter(graph.in_float(), batch):
             if tensor in spans:
                 counts[tensor] += torch.histc(values.clamp(*spans[tensor]), BINS, *spans[tensor]).numpy()
     for tensors in sharers:

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leafmobile.graph.execute import snap, walk
+from leafmobile.graph.execute import Batch, inputs_of, snap, walk
 from leafmobile.graph.ir import Graph
 
 
-def channel_sensitivity(graph: Graph, batches: Sequence[Tensor]) -> dict[str, np.ndarray]:
+def channel_sensitivity(graph: Graph, batches: Sequence[Batch]) -> dict[str, np.ndarray]:
     """For each channel, the variance of a logit that white noise of variance 1 there would cause."""
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
     for name, _, gradient in _gradients(graph, batches):
@@ -19,7 +19,7 @@ def channel_sensitivity(graph: Graph, batches: Sequence[Tensor]) -> dict[str, np
     return dict(totals)
 
 
-def rounding_noise(graph: Graph, batches: Sequence[Tensor]) -> dict[str, float]:
+def rounding_noise(graph: Graph, batches: Sequence[Batch]) -> dict[str, float]:
     """For each tensor with a grid, the variance of a logit that its rounding and clipping cause."""
     totals: dict[str, float] = defaultdict(float)
     for name, values, gradient in _gradients(graph.in_float(), batches):
@@ -30,21 +30,21 @@ def rounding_noise(graph: Graph, batches: Sequence[Tensor]) -> dict[str, float]:
     return totals
 
 
-def _gradients(graph: Graph, batches: Sequence[Tensor]) -> Iterator[tuple[str, Tensor, Tensor]]:
+def _gradients(graph: Graph, batches: Sequence[Batch]) -> Iterator[tuple[str, Tensor, Tensor]]:
     """Each tensor's values, and the gradient of a random blend of the logits, whose squares sum to a mean."""
     random = torch.Generator().manual_seed(0)
-    photos, last = sum(map(len, batches)), graph.logits
-    for images in batches:
-        values: dict[str, Tensor] = {}
+    photos, heads = sum(len(inputs_of(batch)[0]) for batch in batches), graph.logits
+    for batch in batches:
         with torch.enable_grad():
-            for node, _, output in walk(graph, images.detach().requires_grad_()):
-                values[node.name] = output
-                if node.name == last:
-                    break
-            logits = values[last]
-            blend = torch.randn(logits.shape, generator=random) / (photos * logits.shape[1]) ** 0.5
+            inputs = tuple(part.detach().requires_grad_() for part in inputs_of(batch))
+            values = {node.name: output for node, _, output in walk(graph, inputs)}
+            logits = [values[name] for name in heads]
+            blends = [
+                torch.randn(each.shape, generator=random) / (photos * each[0].numel()) ** 0.5
+                for each in logits
+            ]
             # Moving all logits alike changes no probability.
-            blend -= blend.mean(1, keepdim=True)
-            gradients = torch.autograd.grad(logits, list(values.values()), blend, materialize_grads=True)
+            blends = [blend - blend.mean(-1, keepdim=True) for blend in blends]
+            gradients = torch.autograd.grad(logits, list(values.values()), blends, materialize_grads=True)
         for (name, value), gradient in zip(values.items(), gradients, strict=True):
             yield name, value.detach(), gradient

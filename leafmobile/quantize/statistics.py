@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leafmobile.graph.execute import walk
+from leafmobile.graph.execute import Batch, walk
 from leafmobile.graph.ir import Graph
 from leafmobile.quantize.gates import SHUT, find_gates
 
@@ -26,21 +26,21 @@ class ChannelStatistics:
 
 
 @torch.no_grad()
-def values_that_matter(graph: Graph, images: Tensor) -> Iterator[tuple[str, Tensor]]:
+def values_that_matter(graph: Graph, batch: Batch) -> Iterator[tuple[str, Tensor]]:
     """Every tensor of a batch. Behind a shut gate a value counts as zero: clipping it changes nothing."""
     gates = {gate.product.name: gate for gate in find_gates(graph)}
     gated = {gate.source for gate in gates.values()}
-    for node, inputs, output in walk(graph, images):
+    for node, inputs, output in walk(graph, batch):
         if gate := gates.get(node.name):
             yield gate.source, inputs[0] * (inputs[1] > SHUT)
         if node.name not in gated:
             yield node.name, output
 
 
-def channel_statistics(graph: Graph, batches: Sequence[Tensor]) -> dict[str, ChannelStatistics]:
+def channel_statistics(graph: Graph, batches: Sequence[Batch]) -> dict[str, ChannelStatistics]:
     seen: dict[str, list[Tensor]] = {}
-    for images in batches:
-        for name, values in values_that_matter(graph, images):
+    for batch in batches:
+        for name, values in values_that_matter(graph, batch):
             by_channel = values.movedim(1, -1).flatten(0, -2)
             summary = torch.stack([by_channel.amin(0), by_channel.amax(0), by_channel.mean(0)])
             seen.setdefault(name, []).append(summary)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leafmobile.graph.execute import logits
+from leafmobile.graph.execute import Batch, logits
 from leafmobile.graph.ir import WEIGHTED, Graph
 from leafmobile.progress import track
 from leafmobile.quantize.weights import round_bias
@@ -20,7 +20,7 @@ from leafmobile.quantize.weights import round_bias
 RATE = 0.015
 
 
-def tune(float_graph: Graph, int8_graph: Graph, draw_batch: Callable[[], Tensor], steps: int) -> Graph:
+def tune(float_graph: Graph, int8_graph: Graph, draw_batch: Callable[[], Batch], steps: int) -> Graph:
     """A copy of `int8_graph` with tuned biases."""
     graph = int8_graph.copy()
     layers = [node for node in graph.nodes if node.op in WEIGHTED and node.int8]
@@ -36,12 +36,13 @@ def tune(float_graph: Graph, int8_graph: Graph, draw_batch: Callable[[], Tensor]
     optimizer = torch.optim.Adam(shifts, eps=1e-12, fused=True)
     for step in track(range(steps), "Tuning int8"):
         optimizer.param_groups[0]["lr"] = RATE * (1 + math.cos(math.pi * step / steps)) / 2
-        images = draw_batch()
+        batch = draw_batch()
         with torch.no_grad():
-            taught = _centred_logits(float_graph, images)
+            taught = _centred_logits(float_graph, batch)
         with torch.enable_grad():
             # On logits, not probabilities: training photos are answered too surely to teach much.
-            functional.mse_loss(_centred_logits(graph, images, biases()), taught).backward()
+            learnt = _centred_logits(graph, batch, biases())
+            torch.stack(list(map(functional.mse_loss, learnt, taught))).sum().backward()
         optimizer.step()
         optimizer.zero_grad()
     for layer, (name, bias) in zip(layers, biases().items(), strict=True):
@@ -50,6 +51,7 @@ def tune(float_graph: Graph, int8_graph: Graph, draw_batch: Callable[[], Tensor]
     return graph
 
 
-def _centred_logits(graph: Graph, images: Tensor, constants: Mapping[str, Tensor] | None = None) -> Tensor:
-    values = logits(graph, images, constants)
-    return values - values.mean(1, keepdim=True)
+def _centred_logits(
+    graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = None
+) -> list[Tensor]:
+    return [values - values.mean(-1, keepdim=True) for values in logits(graph, batch, constants)]

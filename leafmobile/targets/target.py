@@ -11,12 +11,26 @@ import numpy as np
 
 from leafmobile.card import Card, ExportRecord, Precision
 from leafmobile.chatter import hushed
-from leafmobile.data.photos import Pixels
 from leafmobile.errors import InputError, LeafmobileError, first_line
 from leafmobile.graph.ir import Graph, Node
 
-Runner = Callable[[Pixels], tuple[np.ndarray, np.ndarray]]
-"""One photo `[1, H, W, 3]` to float32 probabilities `[1, K]` and familiarity `[1, 1]`."""
+Runner = Callable[..., tuple[np.ndarray, ...]]
+"""One photo `[1, H, W, 3]`, and a detector's boxes, to the float32 outputs in the contract's order."""
+
+DESCRIPTIONS = {
+    "boxes": "Proposals, the whole leaf first: left, top, right and bottom, as shares of the photo.",
+    "familiarity": "Higher is more like the training photos.",
+    "embedding": "The pooled features that the card's SVMs read.",
+    "scores": "For each box, the background's probability and then each class's.",
+    "offsets": "For each box, how to move and resize it.",
+}
+"""For the formats that describe their tensors."""
+
+
+def blank_inputs(size: int, boxes: int) -> list[np.ndarray]:
+    """For a run whose answer does not matter."""
+    grey = np.full((1, size, size, 3), 128, np.uint8)
+    return [grey, np.tile(np.array([0, 0, 1, 1], np.float32), (1, boxes, 1))] if boxes else [grey]
 
 
 class Format(Protocol):
@@ -69,13 +83,13 @@ class Target:
         return Card.from_json(text, path)
 
     def open_runner(self, path: Path, threads: int = 1, verbose: bool = False) -> Runner:
-        size = self.read_card(path).input_size
+        card = self.read_card(path)
         with self._reading(path), hushed(verbose):
             runner = self._format().open_runner(path, threads)
             # Runtimes do their printing, and find most damage, on the first run.
-            runner(np.zeros((1, size, size, 3), np.uint8))
+            runner(*blank_inputs(card.input_size, card.boxes))
         # ExecuTorch reads any array as if it were contiguous.
-        return lambda pixels: runner(np.ascontiguousarray(pixels))
+        return lambda *inputs: runner(*map(np.ascontiguousarray, inputs))
 
     def _format(self) -> Format:
         if not self.runs_here:

@@ -6,7 +6,7 @@ Apple does not say whether it keeps fp16's subnormal numbers, so no answer may d
 import numpy as np
 
 from leafmobile.graph.grid import HIGHEST, LOWEST, Grid
-from leafmobile.graph.ir import FLOAT_LAYERS, INPUT, OUTPUTS, WEIGHTED, Graph, Node
+from leafmobile.graph.ir import FLOAT_LAYERS, INPUT, WEIGHTED, Graph, Node
 from leafmobile.graph.rescale import find_group
 
 SMALLEST_NORMAL = float(np.finfo(np.float16).smallest_normal)
@@ -23,7 +23,7 @@ def nodes_in_half(graph: Graph) -> set[str]:
     return {
         node.name
         for node in graph.nodes
-        if node.layer not in wide_layers and node.name not in OUTPUTS and _fits(graph, node)
+        if node.layer not in wide_layers and node.name not in graph.outputs and _fits(graph, node)
     }
 
 

@@ -4,7 +4,7 @@ An int8 node is `dequantize`, the operation and its activation, then `quantize`,
 `constexpr_affine_dequantize`. That is the pattern which coremltools' optimiser writes for the Neural Engine.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import prod
 
 import numpy as np
@@ -13,7 +13,7 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, Var, types
 
 from leafmobile.card import Precision
-from leafmobile.graph.ir import INPUT, OUTPUTS, WEIGHTED, Graph, Node, Op
+from leafmobile.graph.ir import INPUT, WEIGHTED, Graph, Node, Op
 from leafmobile.targets.coreml.half import nodes_in_half, weight_grid_in_half, with_small_pixels
 from leafmobile.targets.target import UnsupportedNodeError
 
@@ -92,18 +92,21 @@ def lower(graph: Graph, precision: Precision, opset: target) -> Program:
     if precision == "fp16":
         graph = with_small_pixels(graph)
     in_half = set() if precision == "fp32" else nodes_in_half(graph)
-    with Function({INPUT: mb.placeholder(graph.shape(INPUT))}, opset_version=opset) as function:
-        tensors = _Tensors(graph, function.inputs[INPUT])
+    placeholders = {name: mb.placeholder(graph.shape(name)) for name in [INPUT, *graph.float_inputs]}
+    with Function(placeholders, opset_version=opset) as function:
+        tensors = _Tensors(graph, function.inputs)
         for node in graph.nodes:
             if node.op not in _OPERATIONS or len(node.shape) > HIGHEST_RANK:
                 raise UnsupportedNodeError("Core ML", node)
             inputs = tensors.read(node, np.float16 if node.name in in_half else np.float32)
             result = _OPERATIONS[node.op](node, *inputs)
             tensors.write(node, _OPERATIONS[node.activation](node, result) if node.activation else result)
-        outputs = [tensors.floats[name] for name in OUTPUTS]
-        for output, name in zip(outputs, OUTPUTS, strict=True):
+        outputs = [tensors.floats[name] for name in graph.outputs]
+        for output, name in zip(outputs, graph.outputs, strict=True):
             output.set_name(name)
-        function.set_outputs([mb.identity(x=outputs[0], name=CLASS_SCORES), *outputs])
+        if not graph.boxes:
+            outputs.insert(0, mb.identity(x=outputs[0], name=CLASS_SCORES))
+        function.set_outputs(outputs)
     program = Program()
     program.add_function("main", function)
     return program
@@ -112,9 +115,9 @@ def lower(graph: Graph, precision: Precision, opset: target) -> Program:
 class _Tensors:
     """Gives each node its inputs in its own float type."""
 
-    def __init__(self, graph: Graph, image: Var) -> None:
+    def __init__(self, graph: Graph, inputs: Mapping[str, Var]) -> None:
         self.graph = graph
-        self.floats = {INPUT: image}
+        self.floats = dict(inputs)
         self.levels: dict[str, Var] = {}
 
     def read(self, node: Node, dtype: Float) -> list[Var]:

@@ -12,7 +12,6 @@ from executorch.runtime import Method, Runtime
 
 from leafmobile.card import Card, Precision
 from leafmobile.chatter import hushed
-from leafmobile.data.photos import Pixels
 from leafmobile.graph.ir import Graph
 from leafmobile.targets.executorch.lowering import lower
 from leafmobile.targets.executorch.program import serialise
@@ -35,9 +34,9 @@ def open_runner(path: Path, threads: int) -> Runner:
     def forward_on(_pool: object) -> Method:
         return _load_method(content, "forward")
 
-    def run(pixels: Pixels) -> tuple[np.ndarray, np.ndarray]:
-        probabilities, familiarity = forward_on(_thread_pool(threads)).execute([torch.tensor(pixels)])
-        return probabilities.numpy(), familiarity.numpy()
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        outputs = forward_on(_thread_pool(threads)).execute([torch.tensor(values) for values in inputs])
+        return tuple(output.numpy() for output in outputs)
 
     return run
 

@@ -13,7 +13,7 @@ from executorch.backends.xnnpack.utils.xnnpack_constants import (
     XNN_MAX_TENSOR_DIMS,
 )
 
-from leafmobile.graph.ir import OUTPUTS, Graph, Node, Window
+from leafmobile.graph.ir import Graph, Node, Window
 from leafmobile.targets.executorch.subgraph import Bounds, Subgraph, Value
 from leafmobile.targets.executorch.tensors import CHANNELS_LAST, Form, Tensors
 from leafmobile.targets.target import UnsupportedNodeError
@@ -39,8 +39,8 @@ def lower(graph: Graph) -> Subgraph:
         if len(node.shape) > XNN_MAX_TENSOR_DIMS:
             raise UnsupportedNodeError("ExecuTorch", node)
         lowering.emit(node)
-    for name in OUTPUTS:
-        lowering.subgraph.add_output(lowering.tensors.read(name, Form(int8=False, order=(0, 1))))
+    for name in graph.outputs:
+        lowering.subgraph.add_output(lowering.tensors.read(name, Form.plain_float(graph.shape(name))))
     return lowering.subgraph
 
 

@@ -9,7 +9,7 @@ from executorch.exir._serialize._program import PTEFile, serialize_pte_binary
 from executorch.exir.scalar_type import ScalarType
 from executorch.exir.version import EXECUTORCH_SCHEMA_VERSION
 
-from leafmobile.graph.ir import OUTPUTS, Graph, Shape
+from leafmobile.graph.ir import Graph, Shape
 from leafmobile.targets.executorch.subgraph import Subgraph
 
 TENSOR_ALIGNMENT = 64
@@ -33,20 +33,21 @@ def serialise(graph: Graph, subgraph: Subgraph, texts: dict[str, str]) -> bytes:
 
 def _forward(graph: Graph) -> schema.ExecutionPlan:
     image = ((1, graph.size, graph.size, 3), ScalarType.BYTE, 1)
-    outputs = [(graph.shape(name), ScalarType.FLOAT, 4) for name in OUTPUTS]
+    floats = [(graph.shape(name), ScalarType.FLOAT, 4) for name in [*graph.float_inputs, *graph.outputs]]
     values, arena = [], 0
-    for shape, scalar_type, item_size in [image, *outputs]:
+    for shape, scalar_type, item_size in [image, *floats]:
         values.append(schema.EValue(_tensor(shape, scalar_type, arena)))
         # With a gap after each, since XNNPACK's kernels read a little past a tensor's end.
         arena += (prod(shape) * item_size // TENSOR_ALIGNMENT + 2) * TENSOR_ALIGNMENT
-    call = schema.Instruction(schema.DelegateCall(delegate_index=0, args=[0, 1, 2]))
+    places = list(range(len(values)))
+    call = schema.Instruction(schema.DelegateCall(delegate_index=0, args=places))
     subgraph = schema.BackendDelegateDataReference(schema.DataLocation.INLINE, 0)
     return schema.ExecutionPlan(
         name="forward",
         container_meta_type=schema.ContainerMetadata("", ""),
         values=values,
-        inputs=[0],
-        outputs=[1, 2],
+        inputs=places[: -len(graph.outputs)],
+        outputs=places[-len(graph.outputs) :],
         chains=[schema.Chain([], [], [call], stacktrace=None)],
         operators=[],
         delegates=[schema.BackendDelegate("XnnpackBackend", subgraph, compile_specs=[])],

@@ -54,8 +54,11 @@ class Subgraph:
 
     def add_pixel_input(self, shape: Shape) -> Value:
         image = self._define(shape, "uint8", Grid(np.array(1, np.float32)))
-        self._expose(image, XNN_VALUE_FLAG_EXTERNAL_INPUT, self.description.input_ids)
+        self.add_input(image)
         return image
+
+    def add_input(self, value: Value) -> None:
+        self._expose(value, XNN_VALUE_FLAG_EXTERNAL_INPUT, self.description.input_ids)
 
     def add_output(self, value: Value) -> None:
         self._expose(value, XNN_VALUE_FLAG_EXTERNAL_OUTPUT, self.description.output_ids)

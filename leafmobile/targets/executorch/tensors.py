@@ -17,6 +17,10 @@ class Form(NamedTuple):
     order: tuple[int, ...]
     """The graph's axes, in the order that they are stored."""
 
+    @classmethod
+    def plain_float(cls, shape: Shape) -> "Form":
+        return cls(int8=False, order=tuple(range(len(shape))))
+
     def arrange(self, by_axis: Sequence[int]) -> Shape:
         return tuple(by_axis[axis] for axis in self.order)
 
@@ -30,6 +34,8 @@ class Tensors:
         image = subgraph.add_pixel_input((1, graph.size, graph.size, 3))
         pixels = self.create(INPUT, Form(int8=False, order=CHANNELS_LAST))
         subgraph.node("Convert", pixels, input_id=image.id)
+        for name, shape in graph.float_inputs.items():
+            subgraph.add_input(self.create(name, Form.plain_float(shape)))
 
     def first_form(self, name: str) -> Form:
         return next(iter(self._written[name]))

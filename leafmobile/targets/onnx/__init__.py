@@ -7,8 +7,7 @@ import numpy as np
 import onnxruntime
 
 from leafmobile.card import Card, Precision
-from leafmobile.data.photos import Pixels
-from leafmobile.graph.ir import INPUT, OUTPUTS, Graph
+from leafmobile.graph.ir import Graph
 from leafmobile.targets.target import Runner
 
 RUNTIME = f"ONNX Runtime {onnxruntime.__version__}"
@@ -28,10 +27,10 @@ def open_runner(path: Path, threads: int) -> Runner:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = _open_session(path, options)
+    names = [tensor.name for tensor in session.get_inputs()]
 
-    def run(pixels: Pixels) -> tuple[np.ndarray, np.ndarray]:
-        probabilities, familiarity = session.run(OUTPUTS, {INPUT: pixels})
-        return probabilities, familiarity
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        return tuple(session.run(None, dict(zip(names, inputs, strict=True))))
 
     return run
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from leafmobile.card import Precision
 from leafmobile.graph.grid import HIGHEST, LOWEST
-from leafmobile.graph.ir import OUTPUTS, WEIGHTED, Activation, Graph, Node, Shape
+from leafmobile.graph.ir import WEIGHTED, Activation, Graph, Node, Shape
 from leafmobile.targets.onnx.protobuf import ModelFile
 from leafmobile.targets.onnx.tensors import Tensors
 
@@ -28,7 +28,7 @@ def lower(graph: Graph, precision: Precision) -> ModelFile:
     lowering = _Lowering(graph, precision)
     for node in graph.nodes:
         lowering.emit(node)
-    for name in OUTPUTS:
+    for name in graph.outputs:
         lowering.file.add_output(name, graph.shape(name), lowering.tensors.read(name, int8=False))
     return lowering.file
 

@@ -38,8 +38,9 @@ class ModelFile:
     def cast_to_float(self, tensor: str) -> str:
         return self.node("Cast", [tensor], to=onnx.TensorProto.FLOAT)
 
-    def add_input(self, name: str, shape: Shape) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.UINT8, shape))
+    def add_input(self, name: str, shape: Shape, dtype: type[np.generic]) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def add_output(self, name: str, shape: Shape, tensor: str) -> None:

@@ -13,11 +13,13 @@ class Tensors:
 
     def __init__(self, graph: Graph, precision: Precision, file: ModelFile) -> None:
         self.graph, self.precision, self.file = graph, precision, file
-        image = file.add_input(INPUT, (1, graph.size, graph.size, 3))
+        image = file.add_input(INPUT, (1, graph.size, graph.size, 3), np.uint8)
         pixels = file.node("Transpose", [image], perm=(0, 3, 1, 2))
         # Pixels are their own levels.
         self._levels = {INPUT: pixels} if INPUT in graph.grids else {}
         self._floats = {} if INPUT in graph.grids else {INPUT: file.cast_to_float(pixels)}
+        for name, shape in graph.float_inputs.items():
+            self._floats[name] = file.add_input(name, shape, np.float32)
 
     def write(self, name: str, values: str, int8: bool) -> None:
         if int8:

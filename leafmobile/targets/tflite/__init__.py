@@ -8,8 +8,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from leafmobile.card import Card, Precision
-from leafmobile.data.photos import Pixels
-from leafmobile.graph.ir import OUTPUTS, Graph
+from leafmobile.graph.ir import Graph
 from leafmobile.targets.target import Runner
 from leafmobile.targets.tflite.lowering import lower
 from leafmobile.targets.tflite.metadata import CARD_FILE, LABELS_FILE, describe
@@ -18,7 +17,7 @@ RUNTIME = f"LiteRT {version('ai-edge-litert')}"
 
 
 def write(graph: Graph, card: Card, precision: Precision, path: Path) -> None:
-    path.write_bytes(lower(graph, precision).serialise(metadata=describe(card)))
+    path.write_bytes(lower(graph, precision).serialise(metadata=describe(graph, card)))
     with zipfile.ZipFile(path, "a") as archive:
         # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
         archive.writestr(zipfile.ZipInfo(LABELS_FILE), "".join(f"{label}\n" for label in card.labels))
@@ -28,14 +27,14 @@ def write(graph: Graph, card: Card, precision: Precision, path: Path) -> None:
 def open_runner(path: Path, threads: int) -> Runner:
     interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
     interpreter.allocate_tensors()
-    image = interpreter.get_input_details()[0]["index"]
-    by_name = {output["name"]: output["index"] for output in interpreter.get_output_details()}
-    probabilities, familiarity = (by_name[name] for name in OUTPUTS)
+    input_places = [tensor["index"] for tensor in interpreter.get_input_details()]
+    output_places = [tensor["index"] for tensor in interpreter.get_output_details()]
 
-    def run(pixels: Pixels) -> tuple[np.ndarray, np.ndarray]:
-        interpreter.set_tensor(image, pixels)
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        for place, values in zip(input_places, inputs, strict=True):
+            interpreter.set_tensor(place, values)
         interpreter.invoke()
-        return interpreter.get_tensor(probabilities), interpreter.get_tensor(familiarity)
+        return tuple(map(interpreter.get_tensor, output_places))
 
     return run
 

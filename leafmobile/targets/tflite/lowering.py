@@ -10,10 +10,10 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from leafmobile.card import Precision
-from leafmobile.graph.ir import INPUT, OUTPUTS, Graph, Node
+from leafmobile.graph.ir import Graph, Node
 from leafmobile.targets.target import UnsupportedNodeError
 from leafmobile.targets.tflite.flatbuffer import ModelFile
-from leafmobile.targets.tflite.tensors import Form, Tensors
+from leafmobile.targets.tflite.tensors import PLAIN_FLOAT, Form, Tensors
 
 HIGHEST_RANK = 5
 
@@ -38,8 +38,8 @@ def lower(graph: Graph, precision: Precision) -> ModelFile:
         if len(node.shape) > HIGHEST_RANK:
             raise UnsupportedNodeError("TFLite", node)
         lowering.emit(node)
-    outputs = {name: lowering.tensors.read(name, Form(int8=False, channels_last=False)) for name in OUTPUTS}
-    lowering.file.set_signature({INPUT: lowering.tensors.image}, outputs)
+    outputs = {name: lowering.tensors.read(name, PLAIN_FLOAT) for name in graph.outputs}
+    lowering.file.set_signature(lowering.tensors.inputs, outputs)
     return lowering.file
 
 

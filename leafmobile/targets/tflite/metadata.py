@@ -6,7 +6,8 @@ ai-edge-litert has no writer for it. A table here maps the schema's field number
 import flatbuffers
 
 from leafmobile.card import Card
-from leafmobile.graph.ir import INPUT, OUTPUTS
+from leafmobile.graph.ir import INPUT, Graph
+from leafmobile.targets.target import DESCRIPTIONS
 
 LABELS_FILE, CARD_FILE = "labels.txt", "card.json"
 
@@ -17,19 +18,20 @@ _RGB = 1
 _DESCRIPTIONS, _TENSOR_AXIS_LABELS = 1, 2
 
 
-def describe(card: Card) -> bytes:
-    probabilities, familiarity = OUTPUTS
+def describe(graph: Graph, card: Card) -> bytes:
+    probabilities, *others = graph.outputs
     image_content: Table = {0: _IMAGE_PROPERTIES, 1: {0: _RGB}}
     feature_content: Table = {0: _FEATURE_PROPERTIES, 1: {}}
     labels = _file(LABELS_FILE, "The classes, in order.", _TENSOR_AXIS_LABELS)
     inputs = [_tensor(INPUT, "The whole photo, upright and stretched, from 0 to 255.", image_content)]
+    inputs += [_tensor(name, DESCRIPTIONS[name], feature_content) for name in graph.float_inputs]
     outputs = [
         _tensor(probabilities, "One per class.", feature_content, labels),
-        _tensor(familiarity, "Higher is more like the training photos.", feature_content),
+        *(_tensor(name, DESCRIPTIONS[name], feature_content) for name in others),
     ]
     model: Table = {
         0: card.architecture,
-        1: "A plant-disease classifier exported by leafmobile.",
+        1: f"A plant-disease {'detector' if graph.boxes else 'classifier'} exported by leafmobile.",
         3: [{2: inputs, 3: outputs}],  # subgraph_metadata
         6: [_file(CARD_FILE, "Thresholds, measured figures and credits.", _DESCRIPTIONS)],
         7: "1.0.0",  # min_parser_version

@@ -26,17 +26,19 @@ class Form(NamedTuple):
         return tuple(by_axis[axis] for axis in self.order(len(by_axis)))
 
 
+PLAIN_FLOAT = Form(int8=False, channels_last=False)
+
+
 class Tensors:
     """Converts a tensor when an operator needs another form of it, and only once."""
 
     def __init__(self, graph: Graph, precision: Precision, file: ModelFile) -> None:
         self.graph, self.precision, self.file = graph, precision, file
         self._written: dict[str, dict[Form, int]] = {}
-        self.image = file.tensor(
-            INPUT, (1, graph.size, graph.size, 3), np.uint8, Grid(np.array(1, np.float32))
-        )
+        image = file.tensor(INPUT, (1, graph.size, graph.size, 3), np.uint8, Grid(np.array(1, np.float32)))
         form = Form(INPUT in graph.grids, channels_last=True)
-        file.operator("QUANTIZE" if form.int8 else "DEQUANTIZE", [self.image], self.create(INPUT, form))
+        file.operator("QUANTIZE" if form.int8 else "DEQUANTIZE", [image], self.create(INPUT, form))
+        self.inputs = {INPUT: image} | {name: self.create(name, PLAIN_FLOAT) for name in graph.float_inputs}
 
     def first_form(self, name: str) -> Form:
         return next(iter(self._written[name]))

@@ -1,0 +1,38 @@
+"""The detector's part of a card: all that host code needs beside the network."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+NOTHING_FOUND = "nothing found"
+"""The last label of a detector that learnt from drawn boxes, where a photo may have none."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Svms(_Record):
+    """A linear SVM for each class. Standardisation and calibration are folded into the weights."""
+
+    features: list[int]
+    """Those selected, by their place in the embedding followed by the 32 handcrafted features."""
+    weights: list[list[float]]
+    biases: list[float]
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        return features[..., self.features] @ np.transpose(self.weights) + self.biases
+
+
+class DetectorRecord(_Record):
+    boxes: int = Field(gt=0)
+    """How many proposals the network takes."""
+    boxes_from: Literal["labels", "lesion step"]
+    """What it learnt its boxes from."""
+    needs_leaf: bool
+    """The classical step found the leaf in nearly all training photos, so a photo without one is foreign."""
+    least_score: float
+    """A box that scores less is not shown."""
+    svms: Svms | None = None
+    """None with one class, and for R-CNN, whose SVMs are in its network."""
