@@ -1,8 +1,9 @@
 """A labelled set of photos, whatever layout it came in."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -26,6 +27,21 @@ class Photo:
     split: Split | None = None
     """None where the data set leaves the choice to us."""
     boxes: tuple[Box, ...] = ()
+    mix: tuple[str, ...] = ()
+    """Its classes, where it shows several."""
+    source: str = ""
+    """In training, the name of the data set that it came from."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.mix or (self.label,)
+
+    def showing(self, classes: Collection[str]) -> Self:
+        ordered = tuple(sorted(classes))
+        return replace(self, label=" + ".join(ordered), mix=ordered if len(ordered) > 1 else ())
+
+    def order(self) -> tuple[tuple[str, ...], str]:
+        return self.path.parts, self.split or ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,18 @@ class Dataset:
     """Photos of no class. Their label is empty."""
     missing: list[Path] = field(default_factory=list)
     """Photos that a label file names and the folder lacks."""
+    further_roots: tuple[Path, ...] = ()
+    """Of the sets that were joined to the one at `root`."""
+
+    @property
+    def place(self) -> str:
+        """Where the photos lie, for a message."""
+        return " with ".join(map(str, [self.root, *self.further_roots]))
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels, and the classes that only mixed photos show."""
+        return sorted({name for photo in self.photos + self.mixed for name in photo.classes})
 
     @property
     def labels(self) -> list[str]:

@@ -26,6 +26,8 @@ class Examples:
         self._paths = [photo.path for photo in photos]
         self._cache = cache
         self.targets = class_indices(photos, labels)
+        self.sources = np.array([photo.source for photo in photos])
+        """The name of each photo's data set."""
 
     @classmethod
     def decode(cls, photos: Sequence[Photo], labels: Sequence[str], cache: PixelCache) -> Self:

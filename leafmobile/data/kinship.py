@@ -44,13 +44,13 @@ def version_links(photos: Sequence[Photo]) -> list[Link]:
     ]
 
 
-def shot_links(photos: Sequence[Photo]) -> list[Link]:
-    """Along PlantVillage's runs of shot numbers, cut so that no run holds more than a sixth of its class."""
+def shot_links(photos: Sequence[Photo], parts: int = 6) -> list[Link]:
+    """Along PlantVillage's runs of shot numbers, cut so that each class falls into `parts` or more."""
     sizes = Counter(photo.label for photo in photos)
     return [
         (first, second)
         for (label, _), shots in _series(photos).items()
-        for run in _runs(shots, longest=max(2 * _SHOTS_OF_A_LEAF, sizes[label] // 6))
+        for run in _runs(shots, longest=max(2 * _SHOTS_OF_A_LEAF, sizes[label] // parts))
         for (_, first), (_, second) in pairwise(run)
     ]
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-# Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos.
-_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir"}
+# Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos,
+# and what `predict --explain` draws.
+_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir", "leafmobile-heat-maps"}
 
 
 def find_files(folder: Path) -> list[Path]:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from leafmobile.data.audit import audit_dataset
+from leafmobile.data.audit import Audit, audit_dataset
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset
+from leafmobile.data.folds import Fold, split_for_fold
 from leafmobile.data.kinship import connected, version_links
 from leafmobile.data.splits import complete_splits
 from leafmobile.data.wording import counted, some
@@ -14,12 +15,29 @@ from leafmobile.progress import note
 _MOST_NAMED = 20
 
 
-def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int) -> Dataset:
+def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int, fold: Fold | None = None) -> Dataset:
     """Decode every photo once into `cache`. Each photo returned is readable and has a split."""
     if len(listed.labels) < 2:
         found = f"only the class '{listed.labels[0]}'" if listed.labels else "no photo of a single class"
-        raise InputError(f"{listed.root} has {found}. A classifier needs photos of at least two classes.")
+        raise InputError(f"{listed.place} has {found}. A classifier needs photos of at least two classes.")
+    audit = decode(listed, cache)
+    dataset = split(audit, seed, fold)
+    _require_trainable(dataset, listed, audit.dataset, fold)
 
+    for finding in audit.findings():
+        note(finding)
+    untouched = len(audit.dataset.split("test")) if fold else 0
+    if kept_out := len(audit.dataset.photos) - untouched - len(dataset.photos):
+        note(f"Keeping {counted(kept_out)} out of training that may show a validation or test leaf.")
+    if unvalidated := _absent(dataset.labels, dataset, "val"):
+        note(f"No validation photos for {some(unvalidated)}: the validation score says nothing of them.")
+    sizes = ", ".join(f"{len(dataset.split(name)):,} {name}" for name in SPLITS)
+    note(f"{counted(len(dataset.labels), 'class')} from {dataset.layout}; photos: {sizes}.")
+    return dataset
+
+
+def decode(listed: Dataset, cache: PixelCache) -> Audit:
+    """Fill `cache`, naming the photos that cannot be read."""
     audit = audit_dataset(listed, cache)
     for path, reason in list(audit.unreadable.items())[:_MOST_NAMED]:
         note(f"Skipping {path}: {reason}.")
@@ -27,28 +45,25 @@ def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int) -> Datas
         note(
             f"Skipping {len(audit.unreadable) - _MOST_NAMED:,} more; `leafmobile data check` names them all."
         )
+    return audit
 
+
+def split(audit: Audit, seed: int, fold: Fold | None = None) -> Dataset:
     usable = audit.dataset.photos
     # Photos of several classes get no split, but two others may be copies by way of one.
     groups = connected(len(audit.labelled), audit.copy_links + version_links(audit.labelled))
     same_leaf = [(group[0], index) for group in groups for index in group[1:] if index < len(usable)]
-    dataset = replace(audit.dataset, photos=complete_splits(usable, same_leaf, seed))
-    _require_trainable(dataset, listed, audit.dataset)
-
-    for finding in audit.findings():
-        note(finding)
-    if kept_out := len(usable) - len(dataset.photos):
-        note(f"Keeping {counted(kept_out)} out of training that may show a validation or test leaf.")
-    if unvalidated := _absent(dataset.labels, dataset, "val"):
-        note(f"No validation photos for {some(unvalidated)}: the validation score says nothing of them.")
-    sizes = ", ".join(f"{len(dataset.split(split)):,} {split}" for split in SPLITS)
-    note(f"{counted(len(dataset.labels), 'class')} from {dataset.layout}; photos: {sizes}.")
-    return dataset
+    photos = (
+        split_for_fold(usable, same_leaf, fold, seed) if fold else complete_splits(usable, same_leaf, seed)
+    )
+    return replace(audit.dataset, photos=photos)
 
 
-def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset) -> None:
+def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset, fold: Fold | None) -> None:
     if untrained := _absent(listed.labels, dataset, "train"):
-        if untrained[0] not in _absent(untrained, readable, "train", None):
+        if fold and untrained[0] in dataset.labels:
+            cause = f"all show one leaf, which is scored in fold {fold.number}"
+        elif untrained[0] not in _absent(untrained, readable, "train", None):
             cause = "all are copies of validation or test photos"
         elif untrained[0] not in _absent(untrained, listed, "train", None):
             cause = "none can be read"
@@ -56,12 +71,12 @@ def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset) -> 
             cause = "only validation or test photos have that label"
         others = f" (nor for {some(untrained[1:])})" if untrained[1:] else ""
         raise InputError(
-            f"{dataset.root} has no training photos for the class '{untrained[0]}'{others}: {cause}. "
-            "Add some, or remove the class from every split."
+            f"{dataset.place} has no training photos for the class '{untrained[0]}'{others}: {cause}. "
+            "Add some, or drop the class with a --class-map that sets it to false."
         )
     if not dataset.split("val") or len(dataset.split("train")) < 2 * len(dataset.labels):
         raise InputError(
-            f"{dataset.root} has too few photos of different leaves to train and validate on "
+            f"{dataset.place} has too few photos of different leaves to train and validate on "
             f"({counted(len(dataset.photos))} in {len(dataset.labels)} classes). Give each class at least 10."
         )
 

@@ -32,7 +32,7 @@ class Provenance:
     def of(cls, dataset: Dataset) -> Self:
         return cls(
             [
-                (Photo(each.path.resolve(), each.label, each.split), content_hash(each))
+                (Photo(each.path.resolve(), each.label, each.split, source=each.source), content_hash(each))
                 for each in dataset.photos
             ]
         )
@@ -56,9 +56,16 @@ class Provenance:
         """All but the paths."""
         return [(hashed, photo.label, photo.split) for photo, hashed in self.photos]
 
+    def hashes(self, split: Split) -> set[str]:
+        return {hashed for photo, hashed in self.photos if photo.split == split}
+
     def training_sample(self) -> list[str]:
-        """A few hashes for the card, by which a file away from its run still knows its training set."""
-        return sorted({hashed for photo, hashed in self.photos if photo.split == "train"})[:SAMPLE_SIZE]
+        """A few hashes of each set for the card, by which a file away from its run still knows them."""
+        by_source = defaultdict(set)
+        for photo, hashed in self.photos:
+            if photo.split == "train":
+                by_source[photo.source].add(hashed)
+        return [hashed for hashes in by_source.values() for hashed in sorted(hashes)[:SAMPLE_SIZE]]
 
     def still_there(self, split: Split) -> list[Photo]:
         return [

@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from leafmobile.data.copies import Link
 from leafmobile.data.dataset import Photo, Split
@@ -13,29 +14,39 @@ HELD_OUT_SHARE = 0.15
 """Of each class, for each split that we make."""
 
 
-def complete_splits(photos: Sequence[Photo], same_leaf: Sequence[Link], seed: int) -> list[Photo]:
+def complete_splits(
+    photos: Sequence[Photo], same_leaf: Sequence[Link], seed: int, make: Sequence[Split] = ("val", "test")
+) -> list[Photo]:
     """Give every photo a split, and leave out those that would show training a held-out leaf.
 
-    Given validation and test photos stay as they are. `same_leaf` links positions in `photos`.
+    Given validation and test photos stay as they are. Each source without validation photos gets those
+    splits in `make` that it lacks. `same_leaf` links positions in `photos`.
     """
     splits: dict[int, Split] = {index: photo.split or "train" for index, photo in enumerate(photos)}
-    for group in connected(len(photos), same_leaf):
-        if any(splits[index] != "train" for index in group):
-            for index in [index for index in group if splits[index] == "train"]:
-                del splits[index]
-
-    given = set(splits.values())
-    if "val" not in given:
-        pool = {index for index, split in splits.items() if split == "train"}
-        links = [link for link in [*same_leaf, *shot_links(photos)] if pool.issuperset(link)]
+    leaves = connected(len(photos), same_leaf)
+    _keep_out_of_training(leaves, splits)
+    for source in sorted({photo.source for photo in photos}):
+        own = {index: split for index, split in splits.items() if photos[index].source == source}
+        given = set(own.values())
+        if "val" in given:
+            continue
+        pool = {index for index, split in own.items() if split == "train"}
+        links = [link for leaf in leaves for link in pairwise(index for index in leaf if index in pool)]
+        links += [link for link in shot_links(photos) if pool.issuperset(link)]
         groups = [group for group in connected(len(photos), links) if group[0] in pool]
-        held_out = _hold_out(photos, groups, ["val"] if "test" in given else ["val", "test"], seed)
+        held_out = _hold_out(photos, groups, [split for split in make if split not in given], seed)
         splits |= held_out
-        for pair in neighbouring_shots(photos):
-            for kept, other in (pair, pair[::-1]):
-                if kept in held_out and splits.get(other) == "train":
-                    del splits[other]
+        neighbours = [pair for pair in neighbouring_shots(photos) if held_out.keys() & pair]
+        _keep_out_of_training([*leaves, *neighbours], splits)
     return [replace(photos[index], split=split) for index, split in splits.items()]
+
+
+def _keep_out_of_training(leaves: Sequence[Sequence[int]], splits: dict[int, Split]) -> None:
+    """Forget the training photos of each leaf that has a held-out photo."""
+    for leaf in leaves:
+        if any(splits.get(index, "train") != "train" for index in leaf):
+            for index in [index for index in leaf if splits.get(index) == "train"]:
+                del splits[index]
 
 
 def _hold_out(

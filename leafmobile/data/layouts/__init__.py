@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from leafmobile.data.class_map import ClassMap, renamed, renaming_for
 from leafmobile.data.dataset import Dataset, Photo, Split
-from leafmobile.data.layouts import coco, folders, table, voc, yolo
-from leafmobile.data.layouts.tree import Entry, Tree, folded, plain, read_text, split_named
+from leafmobile.data.layouts import coco, folders, plantnet, table, voc, yolo
+from leafmobile.data.layouts.tree import Entry, Tree, split_named
+from leafmobile.data.text import folded, plain, read_text
 from leafmobile.data.wording import counted, some
 from leafmobile.errors import InputError
 from leafmobile.progress import note
@@ -17,11 +19,23 @@ _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}
 _UNSUPPORTED = (".arw", ".cr2", ".cr3", ".dng", ".jp2", ".jxl", ".nef", ".orf", ".raf", ".rw2")
 
 
-def read_dataset(root: Path) -> Dataset:
+def read_dataset(root: Path, class_map: ClassMap | None = None) -> Dataset:
     """List the photos under `root`, or in the table `root`, with their labels and given splits.
 
-    Decodes nothing. Says on stderr which photos a classifier cannot use.
+    With a model's `class_map`, the labels are that model's. Decodes nothing. Says on stderr which photos
+    a classifier cannot use.
     """
+    dataset = list_dataset(root)
+    if class_map:
+        dataset = renamed(dataset, renaming_for(dataset, class_map))
+        if not dataset.classes:
+            raise InputError(f"The model's class map drops every class of {root}. Choose other photos.")
+    note_unusable(dataset)
+    return dataset
+
+
+def list_dataset(root: Path) -> Dataset:
+    """Under the set's own class names, and without a word on photos of several classes or none."""
     tree = _tree(root)
     layout, entries = _choose_layout(root, tree)
     dataset = _assemble(root, layout, tree, entries)
@@ -30,25 +44,29 @@ def read_dataset(root: Path) -> Dataset:
             f"None of the {counted(len(tree.photos))} in {tree.root} has a label. "
             "Put them in a folder for each class, or give each its class in a CSV of file and label."
         )
-    _note_left_out(dataset, tree, entries)
+    _note_left_out(dataset.missing, "named in the labels but not found")
+    _note_left_out(tree.files(*_UNSUPPORTED), "in a format that must be converted first")
+    spelling = _spellings(entries)
+    _note_lost({spelling[name] for name in _classes(entries)} - set(dataset.classes))
     return dataset
 
 
-def _note_left_out(dataset: Dataset, tree: Tree, entries: list[Entry]) -> None:
-    for paths, why in [
-        ([photo.path for photo in dataset.mixed], "with more than one class"),
-        (
-            [photo.path for photo in dataset.unlabelled],
-            "with no label (a name such as NA or unlabelled is none)",
-        ),
-        (dataset.missing, "named in the labels but not found"),
-        (tree.files(*_UNSUPPORTED), "in a format that must be converted first"),
-    ]:
-        if paths:
-            note(f"Leaving out {counted(len(paths))} {why}: {some(paths, 2)}.")
-    if lost := sorted(_classes(entries) - set(map(folded, dataset.labels))):
-        spelling = _spellings(entries)
-        note(f"That leaves no photos of {some([spelling[name] for name in lost], 10)}.")
+def note_unusable(dataset: Dataset) -> None:
+    """Say which photos a classifier cannot use."""
+    unlabelled = [photo.path for photo in dataset.unlabelled]
+    _note_left_out(unlabelled, "with no label (a name such as NA or unlabelled is none)")
+    _note_left_out([photo.path for photo in dataset.mixed], "with more than one class")
+    _note_lost(set(dataset.classes) - set(dataset.labels))
+
+
+def _note_left_out(paths: list[Path], why: str) -> None:
+    if paths:
+        note(f"Leaving out {counted(len(paths))} {why}: {some(paths, 2)}.")
+
+
+def _note_lost(classes: set[str]) -> None:
+    if classes:
+        note(f"That leaves no photos of {some(sorted(classes), 10)}.")
 
 
 def _tree(root: Path) -> Tree:
@@ -66,6 +84,8 @@ def _choose_layout(root: Path, tree: Tree) -> tuple[str, list[Entry]]:
     if root.is_file():
         return "a label table", table.read(tree, [root], guess=True)
     by_folder = folders.read(tree)
+    if names := plantnet.name_file(tree):
+        return "Pl@ntNet's species folders", plantnet.with_names(by_folder, names)
     has_class_folders = len(_classes(by_folder)) > 1
     for layout, entries in _label_files(tree, has_class_folders):
         if _classes(entries) and (not has_class_folders or _overrules(entries, by_folder, layout)):
@@ -114,10 +134,10 @@ def _assemble(root: Path, layout: str, tree: Tree, entries: list[Entry]) -> Data
     on_disk = set(tree.photos)
     dataset = Dataset(root, [], layout)
     for (path, split), group in sorted(said.items(), key=lambda item: (item[0][0].parts, item[0][1] or "")):
-        classes = sorted(spelling[name] for name in _classes(group))
+        classes = [spelling[name] for name in _classes(group)]
         boxes = [box for entry in group for box in entry.boxes]
         boxes = [replace(box, label=spelling[folded(box.label)]) for box in boxes]
-        photo = Photo(path, " + ".join(classes), split, tuple(boxes))
+        photo = Photo(path, "", split, tuple(boxes)).showing(classes)
         if path not in on_disk and not path.is_file():
             dataset.missing.append(path)
         elif len(classes) == 1:

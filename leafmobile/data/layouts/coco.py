@@ -6,7 +6,8 @@ from typing import Any
 
 from leafmobile.data.dataset import Box
 from leafmobile.data.layouts.boxes import scaled_box
-from leafmobile.data.layouts.tree import Entry, Tree, read_text
+from leafmobile.data.layouts.tree import Entry, Tree
+from leafmobile.data.text import read_text
 from leafmobile.errors import InputError
 
 

@@ -3,7 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree, folded, split_named
+from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree, split_named
+from leafmobile.data.text import folded
 from leafmobile.errors import InputError
 
 

@@ -1,7 +1,6 @@
 """What every layout's reader starts from, the files under a root, and what it gives back."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from pathlib import Path
 from leafmobile.data.dataset import Box, Split
 from leafmobile.data.listing import find_files
 from leafmobile.data.photos import is_photo
+from leafmobile.data.text import folded
 from leafmobile.errors import InputError
 
 _SPLIT_NAMES: dict[str, Split] = {
@@ -17,8 +17,7 @@ _SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(["val", "valid", "validate", "validation"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-_SPLIT_ENDING = re.compile(r"[ _-]?(set|data|images|imgs|\d{4})$")
-_SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_SPLIT_AFFIX = re.compile(r"^images[ _-]|[ _-]?(set|data|images|imgs|\d{4})$")
 CONTAINERS = {"images", "imgs", "photos", "jpegimages", "labels", "annotations"}
 """Folders named for the kind of file in them, which say nothing of class or split."""
 
@@ -37,25 +36,9 @@ class Entry:
         return cls(path, tuple(box.label for box in boxes), split, tuple(boxes))
 
 
-def plain(text: str) -> str:
-    """Without stray spaces or control codes, and with accents stored one way, as macOS has its own."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", text)).strip()
-
-
-def folded(text: str) -> str:
-    return plain(text).casefold()
-
-
 def split_named(name: str) -> Split | None:
     """The split that a name such as `Valid`, `train_images` or `val2017` stands for."""
-    return _SPLIT_NAMES.get(_SPLIT_ENDING.sub("", folded(name)))
-
-
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
+    return _SPLIT_NAMES.get(_SPLIT_AFFIX.sub("", folded(name)))
 
 
 class Tree:

@@ -1,0 +1,51 @@
+"""Several data sets as one, under common labels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from leafmobile.data.class_map import ClassMap, complete_class_map, full_path, renamed
+from leafmobile.data.dataset import Dataset
+from leafmobile.data.layouts import list_dataset, note_unusable
+from leafmobile.data.wording import some
+from leafmobile.errors import InputError
+from leafmobile.progress import note
+
+
+def read_datasets(roots: Sequence[Path], written_map: Mapping[str, Any]) -> tuple[Dataset, ClassMap]:
+    """The photos of all sets, each with its `source`, and the map spelt out. No map gives an empty one."""
+    sets = dict(zip(_names(roots), map(list_dataset, roots), strict=True))
+    class_map = complete_class_map(written_map, sets)
+    parts = {name: renamed(dataset, class_map[name]) for name, dataset in sets.items()}
+    joined = Dataset(
+        root=roots[0],
+        further_roots=tuple(roots[1:]),
+        layout=" and ".join(dict.fromkeys(part.layout for part in parts.values())),
+        photos=[replace(photo, source=name) for name, part in parts.items() for photo in part.photos],
+        mixed=[replace(photo, source=name) for name, part in parts.items() for photo in part.mixed],
+        unlabelled=[photo for part in parts.values() for photo in part.unlabelled],
+        missing=[path for part in parts.values() for path in part.missing],
+    )
+    note_unusable(joined)
+    kept = Counter(label for name in sets for old, label in class_map[name].items() if label == old)
+    if written_map and kept:
+        note(f"Classes that keep their names: {some(list(kept), 10)}.")
+    if shared := [label for label, count in kept.items() if count > 1]:
+        note(f"Taking {some(shared, 10)} to mean the same in each set. A --class-map can tell them apart.")
+    return joined, class_map if written_map else {}
+
+
+def _names(roots: Sequence[Path]) -> list[str]:
+    """Each set's folder or file name, with as many folders before it as tell it from the others."""
+    trails = [full_path(root).parts for root in roots]
+    names = []
+    for root, trail in zip(roots, trails, strict=True):
+        if trails.count(trail) > 1:
+            raise InputError(f"{root} is given twice. Give each data set once.")
+        length = 1
+        while sum(other[-length:] == trail[-length:] for other in trails) > 1:
+            length += 1
+        names.append("/".join(trail[-length:]))
+    return names
