@@ -19,10 +19,10 @@ from leafmobile.data.examples import Examples
 from leafmobile.data.layouts import read_dataset
 from leafmobile.models import build_classifier
 from leafmobile.training.loop import Trainer
-from leafmobile.training.plan import Plan
+from leafmobile.training.request import make_plan
 
 PHOTOS = DATA / "ibean" / "train"
-PLAN = Plan()
+PLAN = make_plan({"arch": "msnet"})
 ROUNDS = 2
 
 Epoch = Callable[[], int]

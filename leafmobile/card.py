@@ -2,16 +2,18 @@
 
 import json
 from importlib.metadata import version
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from leafmobile.answers import Thresholds
+from leafmobile.data.class_map import ClassMap
+from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
 from leafmobile.parity import Parity
 from leafmobile.settings import OptionValues, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Precision = Literal["int8", "fp16", "fp32"]
 
@@ -35,10 +37,12 @@ class ExportRecord(_Record):
 
 class Card(_Record):
     format_version: int = FORMAT_VERSION
-    task: Literal["classification"] = "classification"
+    task: Literal["classification", "detection"] = "classification"
     architecture: str
     options: OptionValues = {}
     labels: list[str] = Field(min_length=2)
+    class_map: ClassMap = {}
+    """From the class names of the data sets that it was trained on to `labels`."""
     input_size: int = Field(gt=0)
     thresholds: Thresholds
     training: Settings
@@ -51,9 +55,15 @@ class Card(_Record):
     credits: list[str] = []
     tools: dict[str, str] = {}
     export: ExportRecord | None = None
+    detector: DetectorRecord | None = None
+
+    @property
+    def boxes(self) -> int:
+        """How many the network takes beside the photo."""
+        return self.detector.boxes if self.detector else 0
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=2) + "\n"
+        return self.model_dump_json(indent=2, exclude=None if self.detector else {"detector"}) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes, source: object) -> Self:
@@ -64,7 +74,7 @@ class Card(_Record):
                 raise InputError(
                     f"{source} was written by a newer leafmobile. Upgrade leafmobile to open it."
                 )
-            return cls.model_validate(fields)
+            return cls.model_validate(_from_version_1(fields) if fields["format_version"] == 1 else fields)
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -73,6 +83,21 @@ class Card(_Record):
         except (ValueError, TypeError) as error:
             cause = str(error)
         raise InputError(f"The card of {source} is damaged ({cause}). Restore it from a copy.")
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 did not record what no one could choose."""
+    method = {
+        "optimizer": "adamw",
+        "weight_decay": 0.05,
+        "warm_up": 0.08,
+        "final_learning_rate": 0,
+        "head_pace": 5,
+        "label_smoothing": 0.05,
+        "augmentation": "basic",
+    }
+    options = {"skip_blocks": True, "search": False} if fields["architecture"] == "msnet" else {}
+    return fields | {"format_version": 2, "options": options, "training": method | fields["training"]}
 
 
 def tool_versions(*packages: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A run folder: what training leaves, and all that evaluation and export need."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
@@ -27,6 +28,10 @@ class RunFolder:
             raise InputError(f"There is no {path}. Give --model a run folder or an exported file.")
         if run.unfinished.path.is_dir():
             raise InputError(f"Training in {path} has not finished. Repeat its train command with --resume.")
+        if run.folds_file.exists():
+            raise InputError(
+                f"{path} is a cross-validation. Give one of its runs, such as {run.fold_run(1).path}."
+            )
         raise InputError(
             f"{path} is not a model. Give a folder that `leafmobile train` wrote, or an exported file."
         )
@@ -54,9 +59,36 @@ class RunFolder:
         return self.path / "history.json"
 
     @property
+    def curves_file(self) -> Path:
+        return self.path / "curves.png"
+
+    @property
+    def search_file(self) -> Path:
+        return self.path / "search.json"
+
+    @property
+    def search_plot_file(self) -> Path:
+        return self.path / "search.png"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "settings.toml"
+
+    @property
+    def fold_runs(self) -> Path:
+        return self.path / "fold-runs"
+
+    @property
+    def folds_file(self) -> Path:
+        """A cross-validation has this in place of a card."""
+        return self.path / "folds.json"
+
+    @property
     def files(self) -> list[Path]:
-        """In the order that they are written."""
-        return [self.data_file, self.int8_file, self.weights_file, self.history_file, self.card_file]
+        """All that training may write, ending with those that mark the folder as complete."""
+        model = [self.data_file, self.int8_file, self.weights_file, self.fold_runs, self.settings_file]
+        records = [self.history_file, self.curves_file, self.search_file, self.search_plot_file]
+        return [*model, *records, self.folds_file, self.card_file]
 
     @property
     def unfinished(self) -> "RunFolder":
@@ -74,6 +106,26 @@ class RunFolder:
         model = build_classifier(card.architecture, len(card.labels), card.input_size, options=card.options)
         load_weights(model, self.weights_file)
         return model.eval()
+
+    def fold_run(self, number: int) -> "RunFolder":
+        return RunFolder(self.fold_runs / f"fold-{number}")
+
+    def require_int8(self) -> None:
+        if not self.card().training.int8:
+            raise InputError(
+                f"{self.path} was trained without int8. Export with --precision fp16, or train it again with "
+                f"--config {self.settings_file} --int8."
+            )
+
+    def training_seconds(self) -> float | None:
+        """Of the epochs and any search, by the clock. Decoding and preparing int8 do not count."""
+        if not self.history_file.exists():
+            return None
+        parts = json.loads(self.history_file.read_bytes())
+        if self.search_file.exists():
+            search = json.loads(self.search_file.read_bytes())
+            parts += [search, *search["fine_tuning"]]
+        return sum(part["seconds"] for part in parts)
 
     def provenance(self) -> Provenance | None:
         return Provenance.read(self.data_file) if self.data_file.exists() else None

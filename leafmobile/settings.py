@@ -1,7 +1,6 @@
-"""The choices that decide what a training run produces."""
+"""The choices that decide what a training run produces. A field's description is its flag's help."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,29 +9,43 @@ OptionValues = Mapping[str, bool | int | float | str]
 """Values for an architecture's own switches, by name."""
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How an architecture trains unless the user says otherwise. None leaves the choice to the schedule."""
-
-    size: int = 224
-    init: Literal["imagenet", "none"] = "imagenet"
-    epochs: int | None = None
-    optimizer: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: float | None = None
-    weight_decay: float = 0.05
-    label_smoothing: float = 0.05
-    bias_loss: bool = False
-
-
-class Settings(BaseModel):
-    """With the same photos, these repeat a run. They go into the card, so they hold no path."""
+class Method(BaseModel):
+    """How the weights are fitted, whatever the photos."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    batch_size: int = Field(default=32, ge=2, description="Photos in a step, over all processes.")
+    optimizer: Literal["adamw", "sgd"] = Field(default="adamw", description="SGD has momentum 0.9.")
+    weight_decay: float = Field(default=0.05, ge=0, description="Biases and norms have none.")
+    warm_up: float = Field(default=0.08, ge=0, le=1, description="The share of steps with a rising rate.")
+    final_learning_rate: float = Field(default=0, ge=0, description="Where the rate's cosine ends.")
+    head_pace: float = Field(default=5, gt=0, description="The class layer's rate over the backbone's.")
+    label_smoothing: float = Field(default=0.05, ge=0, lt=1, description="The share spread over all classes.")
+    bias_loss: bool = Field(default=False, description="Weigh photos by their features' variance.")
+    augmentation: Literal["basic"] = Field(default="basic", description="How training photos are varied.")
+
+
+class Recipe(Method):
+    """How an architecture trains unless the user says otherwise. None leaves the choice to the schedule."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    size: int = Field(default=224, ge=32, le=2048, description="The input's side in pixels.")
+    init: str = Field(default="imagenet", description="imagenet, none, a run folder or a safetensors file.")
+    epochs: int | None = Field(default=None, ge=1, description="Passes over the training photos.")
+    learning_rate: float | None = Field(default=None, gt=0, description="The backbone's peak rate.")
+
+
+class Settings(Method):
+    """With the same photos, these repeat a run. They go into the card, so they hold no path."""
+
     epochs: int = Field(ge=1)
-    batch_size: int = Field(ge=2)
     learning_rate: float = Field(gt=0)
     seed: int = Field(ge=0, lt=2**32)
-    bias_loss: bool
     init: str
     """Where the first weights came from: `imagenet`, `none`, or `sha256:` and a weights file's hash."""
+    teacher: str | None = None
+    """`sha256:` and the hash of the teacher's weights."""
+    int8: bool = True
+    folds: int | None = None
+    """How many runs there are in the cross-validation that this one belongs to."""

@@ -1,56 +1,97 @@
 """`leafmobile train`."""
 
+import inspect
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, DataArgument, print_json, suggest_next
+from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.errors import InputError
 from leafmobile.parity import Limits
 from leafmobile.progress import note
+from leafmobile.run_folder import RunFolder
+from leafmobile.training.fold_scores import CrossValidation
+from leafmobile.training.plan import Plan
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
+def _plan_flags() -> Iterator[inspect.Parameter]:
+    for name, field in sorted(Plan.model_fields.items()):
+        if field.description:
+            flag = Annotated[field.annotation | None, typer.Option(help=field.description)]  # type: ignore[name-defined]
+            yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+
+
+def _with_plan_flags(command: Command) -> Command:
+    """Show typer a flag for each described field of `Plan`, in place of the command's `**choices`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *_plan_flags()])  # type: ignore[attr-defined]
+    return command
+
+
+@_with_plan_flags
 def train(
-    data: DataArgument,
-    arch: Annotated[str | None, typer.Option(help="msnet or timm:NAME. [default: msnet]")] = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="DATA...", help="Folders of labelled photos, or their CSVs of labels."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run folder. [default: runs/<the data's name>]")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="[default: 10 to 30, more for fewer photos]")] = None,
-    size: Annotated[int | None, typer.Option(help="The input's side in pixels. [default: 224]")] = None,
-    batch_size: Annotated[int | None, typer.Option(help="[default: 32]")] = None,
-    learning_rate: Annotated[
-        float | None, typer.Option(help="The peak rate. [default: 0.0006; 0.003 with --init none]")
+    config: Annotated[Path | None, typer.Option(help="A TOML file of these options. Flags win.")] = None,
+    class_map: Annotated[
+        Path | None, typer.Option(help="A TOML file that renames, merges or drops the data's classes.")
     ] = None,
-    init: Annotated[
-        str | None, typer.Option(help="A run folder, a safetensors file, or none. [default: imagenet]")
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A switch of the architecture. Repeatable.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="The same seed repeats a run. [default: 0]")] = None,
     credit: Annotated[
-        list[str] | None, typer.Option(help="Who made the data, and its licence, for the card. Repeatable.")
+        list[str] | None, typer.Option(metavar="TEXT", help="Who made the data, and its licence. Repeatable.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the run in --out, once the new one has finished.")
     ] = False,
     as_json: AsJson = False,
+    **choices: Any,
 ) -> None:
-    """Train a classifier on labelled photos, and prepare its int8 form."""
+    """Train a classifier on labelled photos, and prepare its int8 form.
+
+    What you leave out comes from the architecture's recipe.
+    """
+    from leafmobile.training import team
+
     run = leafmobile.train(
         data,
         out=out,
-        arch=arch,
-        size=size,
-        epochs=epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        seed=seed,
-        init=init,
-        credits=credit or (),
-        resume=resume,
-        overwrite=overwrite,
+        config=config,
+        class_map=class_map,
+        options=dict(map(_name_and_value, option)) if option else None,
+        credits=credit,
+        resume=resume or None,
+        overwrite=overwrite or None,
+        **choices,
     )
+    if not team.leads():
+        return
+    if run.folds_file.exists():
+        _print_folds(run, as_json)
+    else:
+        _print_run(run, data[0] if data else "DATA", as_json)
+
+
+def _name_and_value(option: str) -> tuple[str, str]:
+    name, equals, value = option.partition("=")
+    if not equals:
+        raise InputError(f"--option {option} has no value. Write --option {option}=VALUE.")
+    return name.strip(), value.strip()
+
+
+def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     card = run.card()
     score = card.scores["val"]
     if as_json:
@@ -65,3 +106,17 @@ def train(
         suggest_next(*export, "--precision", "fp16")
     else:
         suggest_next(*export)
+
+
+def _print_folds(run: RunFolder, as_json: bool) -> None:
+    result = CrossValidation.read(run)
+    if as_json:
+        print_json({"path": run.path, **result.model_dump()})
+    else:
+        rows = [
+            [number, fold.count, f"{fold.accuracy:.1%}", f"{fold.macro_f1:.1%}"]
+            for number, fold in enumerate(result.folds, start=1)
+        ]
+        spreads = [f"{each.mean:.1%} ± {each.deviation:.1%}" for each in (result.accuracy, result.macro_f1)]
+        print_table(["fold", "photos", "accuracy", "macro F1"], [*rows, ["mean ± s.d.", "", *spreads]])
+    note("Next: train without --folds, for a model to export.")

@@ -1,12 +1,26 @@
 """MS-Net (Quan et al. 2023): MobileNetV3-Small with two weighted skip blocks."""
 
 import torch
+from pydantic import Field, ValidationInfo, field_validator
 from torch import Tensor, nn
 
+from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
+from leafmobile.settings import Recipe
 
-# The paper searches for these. A small share leaves the pretrained path in charge (ours).
+# Until the search. A small share leaves the pretrained path in charge (ours).
 SKIP_SHARES = (0.25, 0.25)
+
+
+class MSNetOptions(Options):
+    skip_blocks: bool = True
+    search: bool = Field(default=True, validate_default=True)
+    """Whether training ends with a whale search for the skip blocks' shares."""
+
+    @field_validator("search")
+    @classmethod
+    def _needs_skip_blocks(cls, search: bool, given: ValidationInfo) -> bool:
+        return search and given.data.get("skip_blocks", False)
 
 
 class SkipBlock(nn.Sequential):
@@ -28,27 +42,42 @@ class SkipBlock(nn.Sequential):
 class MSNet(nn.Module):
     skip_shares: Tensor
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, skip_blocks: bool, search: bool) -> None:
         super().__init__()
         self.trunk = timm_backbone("mobilenetv3_small_100.lamb_in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
-        self.pool1 = nn.AvgPool2d(4)
-        self.skip1 = SkipBlock(16, hidden=96, kernel=5, out=40)
-        # On top of pool1: the same as a pool of 8, in kernels small enough for fast int8 code.
-        self.pool2 = nn.AvgPool2d(2)
-        self.skip2 = SkipBlock(16, hidden=40, kernel=3, out=96)
-        self.register_buffer("skip_shares", torch.tensor(SKIP_SHARES))
+        self.skip_blocks, self.search = skip_blocks, search
+        if skip_blocks:
+            self.pool1 = nn.AvgPool2d(4)
+            self.skip1 = SkipBlock(16, hidden=96, kernel=5, out=40)
+            # On top of pool1: the same as a pool of 8, in kernels small enough for fast int8 code.
+            self.pool2 = nn.AvgPool2d(2)
+            self.skip2 = SkipBlock(16, hidden=40, kernel=3, out=96)
+            self.register_buffer("skip_shares", torch.tensor(SKIP_SHARES))
 
     def forward_features(self, images: Tensor) -> Tensor:
+        if not self.skip_blocks:
+            return self.trunk.forward_features(images)
+        return self.forward_late(*self.forward_early(images))
+
+    def forward_early(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """All that does not depend on the shares."""
         stages = self.trunk.blocks
         x = stages[0](self.trunk.bn1(self.trunk.conv_stem(images)))  # bneck 1: 16 x 56 x 56 at 224 px
-        early = self.pool1(x)
+        pooled = self.pool1(x)
         x = stages[2](stages[1](x))  # bneck 6: 40 x 14 x 14
-        x = self._fuse(x, self.skip1(early), self.skip_shares[0])
+        return x, self.skip1(pooled), self.skip2(self.pool2(pooled))
+
+    def forward_late(self, x: Tensor, skip1: Tensor, skip2: Tensor) -> Tensor:
+        stages = self.trunk.blocks
+        x = self._fuse(x, skip1, self.skip_shares[0])
         bneck9, bneck10, bneck11 = stages[4]
         x = bneck10(bneck9(stages[3](x)))  # 96 x 7 x 7
-        x = self._fuse(x, self.skip2(self.pool2(early)), self.skip_shares[1])
+        x = self._fuse(x, skip2, self.skip_shares[1])
         return stages[5](bneck11(x))  # 576 x 7 x 7
+
+    def shares_to_search(self) -> Tensor | None:
+        return self.skip_shares if self.search else None
 
     def forward_head(self, features: Tensor) -> Tensor:
         return self.trunk.forward_head(features)
@@ -56,3 +85,6 @@ class MSNet(nn.Module):
     @staticmethod
     def _fuse(trunk: Tensor, skip: Tensor, share: Tensor) -> Tensor:
         return skip * share + trunk * (1 - share)
+
+
+MSNET = Architecture(MSNet, MSNetOptions, Recipe(bias_loss=True), size_multiple=32)

@@ -24,11 +24,13 @@ def load_weights(model: Classifier, path: Path) -> None:
 def load_backbone(model: Classifier, path: Path) -> None:
     """Start from a run's weights or from timm's, under a new head."""
     weights = _read(path)
-    for prefix, module in model.named_modules(prefix=""):
-        # A run names its tensors from the classifier down; timm's file, from its own network down.
-        if hasattr(module, "pretrained_cfg"):
-            wanted = module.state_dict()
-            found = {name: weights.get(f"{prefix}.{name}", weights.get(name)) for name in wanted}
+    # The whole backbone if the file has it, or else the pretrained network inside it.
+    for module in (module for module in model.modules() if hasattr(module, "pretrained_cfg")):
+        wanted = module.state_dict()
+        first = next(iter(wanted))
+        # In the file, that network may be on its own or inside another.
+        for prefix in [name.removesuffix(first) for name in weights if name.endswith(first)]:
+            found = {name: weights.get(prefix + name) for name in wanted}
             if all(value is not None and value.shape == wanted[name].shape for name, value in found.items()):
                 module.load_state_dict(found)
                 return

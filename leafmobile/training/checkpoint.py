@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from leafmobile.tensor_files import read_tensors, write_tensors
+from leafmobile.training import team
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class TrainingState:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     history: list[Epoch] = field(default_factory=list)
 
+    @property
+    def best(self) -> Epoch:
+        return min(self.history, key=lambda epoch: epoch.val_loss)
+
     def record(self, epoch: Epoch) -> None:
         if all(epoch.val_loss < earlier.val_loss for earlier in self.history):
             self.best_weights = {name: value.clone() for name, value in self.model.state_dict().items()}
@@ -41,7 +46,7 @@ class TrainingState:
         )
 
     def restore(self, path: Path) -> None:
-        arrays, description = read_tensors(path)
+        arrays, description = team.from_leader(lambda: read_tensors(path))
         groups: dict[str, dict[str, Tensor]] = {}
         for key, array in arrays.items():
             group, _, name = key.partition("/")
@@ -52,7 +57,7 @@ class TrainingState:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         for parameter, state in self.optimizer.state.items():
             # The file keeps no memory layout, and the fused optimiser assumes the parameter's.
-            for name in ("exp_avg", "exp_avg_sq"):
+            for name in state.keys() - {"step"}:
                 state[name] = torch.empty_like(parameter).copy_(state[name])
         progress = json.loads(description)
         self.history = [Epoch(**epoch) for epoch in progress["history"]]

@@ -35,7 +35,7 @@ class Finished:
     int8_parity: Parity | None = None
 
 
-def finish(model: Classifier, train: Examples, val: Examples, seed: int) -> Finished:
+def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_int8: bool = True) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     embeddings = model.embed(train.batches()).cpu()
     model.cpu().familiarity.fit(embeddings, torch.from_numpy(train.targets))
@@ -43,7 +43,7 @@ def finish(model: Classifier, train: Examples, val: Examples, seed: int) -> Fini
     familiarity = float(np.quantile(answers.familiarity, UNFAMILIAR_SHARE, method="lower"))
     thresholds = Thresholds(familiarity=familiarity, confidence=LEAST_CONFIDENCE)
     val_score = score(confusion_matrix(val.targets, answers.classes, model.head.out_features))
-    if (graph := trace_if_exportable(model)) is None:
+    if not with_int8 or (graph := trace_if_exportable(model)) is None:
         return Finished(thresholds, val_score)
     int8 = _quantize(graph, train, seed)
     int8_answers = Answers.joined(answer(int8, to_images(pixels)) for pixels in val.batches())

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
+from leafmobile.training import team
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -26,7 +28,7 @@ def best_hardware() -> Hardware:
     if torch.cuda.is_available():
         native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return Hardware(torch.device("cuda"), torch.bfloat16 if native_bf16 else torch.float16)
-    if torch.backends.mps.is_available():
+    if torch.backends.mps.is_available() and team.size() == 1:  # MPS has no collectives
         return Hardware(torch.device("mps"), torch.float16)
     # Without these instructions bf16 is emulated, and slower than float32.
     native_bf16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -1,4 +1,4 @@
-"""`train`: from a data set to a finished run folder."""
+"""`train`: from data sets to a finished run folder."""
 
 import json
 from collections.abc import Sequence
@@ -6,133 +6,145 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from leafmobile.answers import Answers
 from leafmobile.card import Card, tool_versions
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset
-from leafmobile.data.examples import Examples
-from leafmobile.data.layouts import read_dataset
-from leafmobile.data.prepare import prepare_for_training
+from leafmobile.data.folds import Fold
+from leafmobile.data.joining import read_datasets
 from leafmobile.data.provenance import Provenance, content_hash
 from leafmobile.errors import InputError
+from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.files import write_file
 from leafmobile.graph.store import save_graph
-from leafmobile.models import ARCHITECTURES, build_classifier, find_architecture
-from leafmobile.models.classifier import Classifier
-from leafmobile.models.weights import load_backbone, save_weights
+from leafmobile.models.weights import save_weights
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
-from leafmobile.training.finish import finish, trace_if_exportable
-from leafmobile.training.loop import Trainer
+from leafmobile.training import team
+from leafmobile.training.config_file import config_text
+from leafmobile.training.finish import finish
+from leafmobile.training.fitting import Fitted, fit
+from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
+from leafmobile.training.plots import curves_png, search_png
+from leafmobile.training.request import Request, make_plan, require_same
 from leafmobile.training.workspace import Workspace
 
 
 def train(
-    data: str | Path,
-    *,
-    out: str | Path | None = None,
-    arch: str | None = None,
-    size: int | None = None,
-    epochs: int | None = None,
-    batch_size: int | None = None,
-    learning_rate: float | None = None,
-    seed: int | None = None,
-    init: str | Path | None = None,
-    credits: Sequence[str] = (),
-    resume: bool = False,
-    overwrite: bool = False,
+    data: str | Path | Sequence[str | Path] | None = None, *, config: str | Path | None = None, **options: Any
 ) -> RunFolder:
-    """Train a classifier and prepare its int8 form. Options left out take defaults, or a resumed run's."""
-    options = {
-        "arch": arch,
-        "size": size,
-        "epochs": epochs,
-        "batch_size": batch_size,
-        "learning_rate": learning_rate,
-        "seed": seed,
-        "init": init and str(init),
-        "credits": list(credits) or None,
-    }
-    options = {name: value for name, value in options.items() if value is not None}
-    plan = Plan.from_options(options)
-    find_architecture(plan.arch)
-    listed = read_dataset(Path(data))
-    workspace = Workspace(Path(out) if out else Path("runs", listed.root.resolve().stem))
-    with workspace.claimed():
-        if resume and workspace.started:
-            plan = workspace.resumed_plan(options)
-        elif resume and not overwrite and workspace.run.card_file.exists():
-            _require_finished_as_asked(workspace.run, listed, options)
-            note(f"The run in {workspace.run.path} has finished; nothing was trained.")
-            return workspace.run
+    """Train a classifier and prepare its int8 form.
+
+    The options are `out`, `resume`, `overwrite` and the fields of `Plan`. One that is left out comes from
+    the `config` file, or else from the run that is resumed, or else from the architecture's recipe.
+    """
+    with team.joined():
+        request = Request.gather({"data": data, **options}, Path(config) if config else None)
+        workspace = Workspace(request.folder)
+        if team.leads():
+            with workspace.claimed():
+                _lead(request, workspace)
+            team.from_leader(lambda: None)  # dismisses the others
         else:
-            workspace.begin(plan, overwrite)
-        if not workspace.draft.card_file.exists():
-            _write_draft(listed, plan, workspace)
-        workspace.publish()
+            _follow(request, workspace)
     return workspace.run
 
 
-def _write_draft(listed: Dataset, plan: Plan, workspace: Workspace) -> None:
-    draft = workspace.draft
-    # Before the photos are decoded, so that a wrong name or a missing network shows at once.
-    model = _first_model(plan, max(len(listed.labels), 1), resuming=workspace.checkpoint.exists())
-    if plan.arch not in ARCHITECTURES:
-        trace_if_exportable(model)  # says so now, and not after the last epoch
-    with PixelCache(plan.size, draft.path) as cache:
-        dataset = prepare_for_training(listed, cache, plan.seed)
-        provenance = _record_photos(dataset, workspace)
-        train, val = (Examples(dataset.split(split), dataset.labels, cache) for split in ("train", "val"))
-        settings = plan.settings(len(train))
-        history = Trainer(model, train, val, settings).fit(workspace.checkpoint)
-        finished = finish(model, train, val, plan.seed)
+def _lead(request: Request, workspace: Workspace) -> None:
+    if request.resume and workspace.started:
+        plan = workspace.plan()
+        listed = _read_as_planned(request, plan)
+    elif request.resume and not request.overwrite and (card := workspace.finished_card()):
+        listed = _read_as_planned(request, Plan.of_finished(card))
+        if not set(card.training_sample) <= set(map(content_hash, listed.photos)):
+            raise InputError(
+                f"The run in {request.folder} has finished, on other photos. Choose another --out."
+            )
+        note(f"The run in {request.folder} has finished; nothing was trained.")
+        return
+    else:
+        plan = make_plan(request.choices)
+        listed, class_map = read_datasets(request.data, request.class_map)
+        plan = plan.model_copy(update={"class_map": class_map})
+        workspace.begin(plan, request.overwrite)
+    if not workspace.drafted:
+        if plan.folds:
+            _draft_folds(plan, plan.folds, listed, workspace)
+        else:
+            _draft_run(plan, None, listed, workspace)
+    workspace.publish()
+
+
+def _read_as_planned(request: Request, plan: Plan) -> Dataset:
+    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map)
+    require_same(
+        plan, request.choices | ({"class_map": class_map} if request.class_map else {}), request.folder
+    )
+    return listed
+
+
+def _follow(request: Request, workspace: Workspace) -> None:
+    """Help to fit each run that the leader announces."""
+    while (task := team.from_leader(lambda: None)) is not None:
+        plan, fold = task
+        listed, _ = read_datasets(request.data, plan.class_map)
+        disk = next(folder for folder in workspace.run.path.absolute().parents if folder.exists())
+        with PixelCache(plan.size, disk) as cache:
+            fit(plan, fold, listed, cache, workspace)
+
+
+def _draft_folds(plan: Plan, folds: int, listed: Dataset, workspace: Workspace) -> None:
+    workspace.record_photos(Provenance.of(listed), listed.place)
+    scores = []
+    for number in range(1, folds + 1):
+        inner = Workspace(workspace.draft.fold_run(number).path)
+        if not inner.run.card_file.exists():
+            note(f"Fold {number} of {folds}.")
+            with inner.claimed():
+                if not inner.drafted:
+                    _draft_run(plan, Fold(number, folds), listed, inner)
+                inner.publish()
+        scores.append(inner.run.card().scores["test"])
+    write_file(workspace.draft.settings_file, inner.run.settings_file.read_bytes())
+    write_file(workspace.draft.folds_file, CrossValidation.of(scores).model_dump_json(indent=2))
+
+
+def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Workspace) -> None:
+    team.from_leader(lambda: (plan, fold))
+    with PixelCache(plan.size, workspace.draft.path) as cache:
+        fitted = fit(plan, fold, listed, cache, workspace)
+        model, examples = fitted.model, fitted.examples
+        finished = finish(model, examples["train"], examples["val"], plan.seed, with_int8=plan.int8)
+        scores = {"val": finished.score}
+        if fold:
+            classes = Answers.joined(map(model.answer, examples["test"].batches())).classes
+            scores["test"] = score(confusion_matrix(examples["test"].targets, classes, len(fitted.labels)))
     if finished.int8:
-        save_graph(finished.int8, draft.int8_file)
-    save_weights(model, draft.weights_file)
-    write_file(draft.history_file, json.dumps([asdict(epoch) for epoch in history], indent=2))
+        save_graph(finished.int8, workspace.draft.int8_file)
     card = Card(
         architecture=plan.arch,
-        labels=dataset.labels,
+        options=plan.options,
+        labels=fitted.labels,
+        class_map=plan.class_map,
         input_size=plan.size,
         thresholds=finished.thresholds,
-        training=settings,
-        training_sample=provenance.training_sample(),
-        scores={"val": finished.score},
+        training=fitted.settings,
+        training_sample=fitted.provenance.training_sample(),
+        scores=scores,
         int8_parity=finished.int8_parity,
         credits=plan.credits,
         tools=tool_versions("leafmobile", "torch", "timm"),
     )
+    _write(workspace.draft, fitted, card)
+
+
+def _write(draft: RunFolder, fitted: Fitted, card: Card) -> None:
+    save_weights(fitted.model, draft.weights_file)
+    write_file(draft.history_file, json.dumps([asdict(epoch) for epoch in fitted.history], indent=2))
+    write_file(draft.curves_file, curves_png(fitted.history))
+    if fitted.search:
+        write_file(draft.search_file, fitted.search.model_dump_json(indent=2))
+        write_file(draft.search_plot_file, search_png(fitted.search))
+    write_file(draft.settings_file, config_text(card))
     write_file(draft.card_file, card.to_json())
-
-
-def _require_finished_as_asked(run: RunFolder, listed: Dataset, options: dict[str, Any]) -> None:
-    card = run.card()
-    Plan.of_finished(card).require_same(
-        {name: value for name, value in options.items() if name != "init"}, run.path
-    )
-    if not set(card.training_sample) <= set(map(content_hash, listed.photos)):
-        raise InputError(f"The run in {run.path} has finished, on other photos. Choose another --out.")
-
-
-def _first_model(plan: Plan, classes: int, resuming: bool) -> Classifier:
-    torch.manual_seed(plan.seed)
-    model = build_classifier(
-        plan.arch, classes, plan.size, pretrained=plan.init == "imagenet" and not resuming
-    )
-    if weights := plan.first_weights():
-        load_backbone(model, weights)
-    return model
-
-
-def _record_photos(dataset: Dataset, workspace: Workspace) -> Provenance:
-    provenance = Provenance.of(dataset)
-    earlier = workspace.draft.provenance()
-    if earlier and workspace.checkpoint.exists() and earlier.contents() != provenance.contents():
-        raise InputError(
-            f"The photos in {dataset.root} are not those that the run in {workspace.run.path} began on. "
-            "Restore them, or start anew with --overwrite."
-        )
-    provenance.write(workspace.draft.data_file)
-    return provenance

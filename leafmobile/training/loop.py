@@ -2,42 +2,60 @@
 
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
 from leafmobile.data.augment import augment
 from leafmobile.data.examples import Examples
-from leafmobile.errors import LeafmobileError
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.errors import InputError, LeafmobileError
+from leafmobile.models.classifier import Activations, Classifier, to_images
 from leafmobile.progress import note, progress_bar
 from leafmobile.settings import Settings
+from leafmobile.training import team
 from leafmobile.training.checkpoint import Epoch, TrainingState
 from leafmobile.training.hardware import best_hardware
 from leafmobile.training.losses import classification_loss
 from leafmobile.training.schedule import balanced_order, batches_per_epoch, rate_factor
+from leafmobile.training.teacher import Teacher
 
-WEIGHT_DECAY = 0.05
-HEAD_PACE = 5
-"""How much faster the new class layer learns than the backbone."""
+AUGMENTATIONS = {"basic": augment}
+SGD_MOMENTUM = 0.9
 NORM_BATCHES = 8
 
 
 class Trainer:
-    def __init__(self, model: Classifier, train: Examples, val: Examples, settings: Settings) -> None:
+    def __init__(
+        self,
+        model: Classifier,
+        train: Examples,
+        val: Examples,
+        settings: Settings,
+        teacher: Teacher | None = None,
+    ) -> None:
+        if settings.batch_size % team.size() or settings.batch_size < 2 * team.size():
+            raise InputError(
+                f"{team.size()} processes cannot share batches of {settings.batch_size} equally, "
+                f"with two photos or more each. Use a --batch-size that is a multiple of {2 * team.size()}."
+            )
         self.hardware = best_hardware()
         self.model = model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.train, self.val, self.settings = train, val, settings
+        self.train, self.val, self.settings, self.teacher = train, val, settings, teacher
+        if teacher:
+            teacher.model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = team.in_parallel(_Activations(self.model))
         self.steps_per_epoch = batches_per_epoch(len(train), settings.batch_size)
-        self.state = TrainingState(model, _optimizer(model), self.hardware.loss_scaler())
+        self.state = TrainingState(model, _optimizer(model, settings), self.hardware.loss_scaler())
 
     def fit(self, checkpoint: Path) -> list[Epoch]:
         """Train, from `checkpoint` if it exists, and leave the model with its best epoch's weights."""
         state, epochs = self.state, self.settings.epochs
-        if checkpoint.exists():
+        if team.from_leader(checkpoint.exists):
             state.restore(checkpoint)
             note(f"Resuming after epoch {len(state.history)}.")
         note(f"Training on {len(self.train)} photos, on {self.hardware}.")
@@ -50,9 +68,12 @@ class Trainer:
                     losses.append(loss)
                     bar.advance(task)
                 self._settle_batch_norms()
-                epoch = Epoch(fmean(losses), *self._validate(), time.perf_counter() - started)
+                epoch = Epoch(
+                    fmean(team.from_all(fmean(losses))), *self._validate(), time.perf_counter() - started
+                )
                 state.record(epoch)
-                state.save(checkpoint)
+                if team.leads():
+                    state.save(checkpoint)
                 note(
                     f"Epoch {number + 1}/{epochs}: loss {epoch.train_loss:.3f}, validation loss "
                     f"{epoch.val_loss:.3f} and accuracy {epoch.val_accuracy:.1%} ({epoch.seconds:.0f} s)"
@@ -65,23 +86,33 @@ class Trainer:
         settings, optimizer, scaler = self.settings, self.state.optimizer, self.state.scaler
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         random = np.random.default_rng([settings.seed, epoch])
-        torch.manual_seed(random.integers(2**63))
+        torch.manual_seed(int(random.integers(2**63)) + team.rank())
         order = balanced_order(self.train.targets, self.steps_per_epoch * settings.batch_size, random)
-        self.model.train()
-        for step, batch in enumerate(order.reshape(-1, settings.batch_size), epoch * self.steps_per_epoch):
-            rate = settings.learning_rate * rate_factor(step, settings.epochs * self.steps_per_epoch)
+        batches = order.reshape(-1, settings.batch_size)[:, team.rank() :: team.size()]
+        if not team.leads():
+            random = np.random.default_rng([settings.seed, epoch, team.rank()])
+        self._network.train()
+        for step, batch in enumerate(batches, epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
-                group["lr"] = rate * group["pace"]
-            images = to_images(augment(self.train.pixels(batch), random), self.hardware.device)
+                group["lr"] = self._rate(step) * group["pace"]
+            pixels = AUGMENTATIONS[settings.augmentation](self.train.pixels(batch), random)
+            images = to_images(pixels, self.hardware.device)
             targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
             with self.hardware.autocast():
-                features, _, logits = self.model.activations(images)
-                loss = classification_loss(logits, targets, features, settings.bias_loss)
+                features, _, logits = self._network(images)
+                loss = classification_loss(logits, targets, features, settings)
+                if self.teacher:
+                    loss = self.teacher.blend(loss, logits, images)
             scaler.scale(loss).backward()
             scaler.step(optimizer)
             scaler.update()
             optimizer.zero_grad()
             yield self._finite(loss)
+
+    def _rate(self, step: int) -> float:
+        settings = self.settings
+        factor = rate_factor(step, settings.epochs * self.steps_per_epoch, settings.warm_up)
+        return settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * factor
 
     def _settle_batch_norms(self) -> None:
         """Measure their statistics on plain photos: running averages trail behind the weights."""
@@ -90,16 +121,22 @@ class Trainer:
         images = (
             to_images(self.train.pixels(batch), self.hardware.device) for batch in order.reshape(-1, size)
         )
-        update_bn(images, self.model)
+        if team.leads():
+            update_bn(images, self.model)
+        team.copy_leaders_buffers(self.model)
 
     @torch.no_grad()
     def _validate(self) -> tuple[float, float]:
-        logits = self.model.head(self.model.embed(self.val.batches())).cpu()
+        """The processes take turns at whole batches, so the figures are those that one process gets."""
+        own = islice(self.val.batches(), team.rank(), None, team.size())
+        shares = team.from_all([self.model.embed([pixels]).cpu() for pixels in own])
+        in_order = [shares[turn % len(shares)][turn // len(shares)] for turn in range(sum(map(len, shares)))]
+        logits = self.model.head(torch.cat(in_order).to(self.hardware.device)).cpu()
         targets = torch.from_numpy(self.val.targets)
         loss = torch.nn.functional.cross_entropy(logits, targets)
         return self._finite(loss), (logits.argmax(1) == targets).double().mean().item()
 
-    def _finite(self, loss: torch.Tensor) -> float:
+    def _finite(self, loss: Tensor) -> float:
         if not loss.isfinite():
             raise LeafmobileError(
                 f"The loss became {loss.item()} in epoch {len(self.state.history) + 1}. Train again with a "
@@ -108,14 +145,28 @@ class Trainer:
         return loss.item()
 
 
-def _optimizer(model: Classifier) -> torch.optim.Optimizer:
+class _Activations(nn.Module):
+    """DistributedDataParallel only sees `forward`, and a classifier's gives probabilities."""
+
+    def __init__(self, model: Classifier) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, images: Tensor) -> Activations:
+        return self.model.activations(images)
+
+
+def _optimizer(model: Classifier, settings: Settings) -> torch.optim.Optimizer:
+    parts = [(list(model.backbone.parameters()), 1), (list(model.head.parameters()), settings.head_pace)]
     groups = [
         {
             "params": [parameter for parameter in part if (parameter.ndim > 1) == decays],
-            "weight_decay": WEIGHT_DECAY if decays else 0,
+            "weight_decay": settings.weight_decay if decays else 0,
             "pace": pace,
         }
-        for part, pace in [(list(model.backbone.parameters()), 1), (list(model.head.parameters()), HEAD_PACE)]
+        for part, pace in parts
         for decays in (True, False)
     ]
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=SGD_MOMENTUM)
     return torch.optim.AdamW(groups, fused=True)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-LABEL_SMOOTHING = 0.05
+from leafmobile.settings import Method
+
 BIAS_ALPHA = BIAS_BETA = 0.3
 
 
@@ -16,6 +17,8 @@ def variance_weights(features: Tensor) -> Tensor:
     return torch.where(spread > 0, weights, 1)
 
 
-def classification_loss(logits: Tensor, targets: Tensor, features: Tensor, bias_loss: bool) -> Tensor:
-    losses = nn.functional.cross_entropy(logits, targets, reduction="none", label_smoothing=LABEL_SMOOTHING)
-    return (losses * variance_weights(features) if bias_loss else losses).mean()
+def classification_loss(logits: Tensor, targets: Tensor, features: Tensor, method: Method) -> Tensor:
+    losses = nn.functional.cross_entropy(
+        logits, targets, reduction="none", label_smoothing=method.label_smoothing
+    )
+    return (losses * variance_weights(features) if method.bias_loss else losses).mean()

@@ -1,74 +1,76 @@
-"""What the user asked `train` for, kept beside the checkpoint so that `--resume` continues the same run."""
+"""What `train` is to do, kept beside the checkpoint so that `--resume` continues the same run."""
 
 import hashlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from leafmobile.card import Card
+from leafmobile.data.class_map import ClassMap
 from leafmobile.errors import InputError
-from leafmobile.models import DEFAULT_ARCHITECTURE, find_architecture
 from leafmobile.run_folder import RunFolder
-from leafmobile.settings import Settings
-from leafmobile.training.schedule import FINE_TUNING_RATE, SCRATCH_RATE, default_epochs
+from leafmobile.settings import OptionValues, Recipe, Settings
+from leafmobile.training.schedule import default_epochs, default_rate
+
+NAMED_INITS = ("imagenet", "none")
+_HASH = "sha256:"
 
 
-class Plan(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+class Plan(Recipe):
+    """The one list of choices: each field is a keyword of `train`, a key of its config file and a flag."""
 
-    arch: str = DEFAULT_ARCHITECTURE
-    size: int = Field(default=224, ge=32, le=2048)
-    epochs: int | None = Field(default=None, ge=1)
-    batch_size: int = Field(default=32, ge=2)
-    learning_rate: float | None = Field(default=None, gt=0)
-    seed: int = Field(default=0, ge=0, lt=2**32)
-    init: str = "imagenet"
-    credits: list[str] = []
-
-    @classmethod
-    def from_options(cls, options: dict[str, Any]) -> Self:
-        try:
-            return cls(**options)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(
-                f"{_flag(first['loc'][0])} cannot be {first['input']}. {first['msg']}."
-            ) from error
+    arch: str = Field(description="A name from `leafmobile models`, or timm:NAME.")
+    options: OptionValues = Field(default={})
+    seed: int = Field(default=0, ge=0, lt=2**32, description="The same seed repeats a run. [default: 0]")
+    teacher: str | None = Field(default=None, description="A run folder whose answers to learn from as well.")
+    folds: int | None = Field(default=None, ge=2, description="Cross-validate, with this many folds.")
+    int8: bool = Field(default=True, description="Prepare the int8 form. [default: yes, but not for folds]")
+    class_map: ClassMap = Field(default={})
+    credits: list[str] = Field(default=[])
 
     @classmethod
     def of_finished(cls, card: Card) -> Self:
         return cls(
-            arch=card.architecture, size=card.input_size, credits=card.credits, **card.training.model_dump()
+            arch=card.architecture,
+            size=card.input_size,
+            options=card.options,
+            class_map=card.class_map,
+            credits=card.credits,
+            **card.training.model_dump(),
         )
-
-    def require_same(self, options: dict[str, Any], folder: Path) -> None:
-        for name, value in options.items():
-            if value != (planned := getattr(self, name)):
-                began = f"without {_flag(name)}" if planned is None else f"with {_flag(name)} {planned}"
-                raise InputError(
-                    f"The run in {folder} began {began}. Leave that out, or choose another --out."
-                )
-
-    def first_weights(self) -> Path | None:
-        if self.init in ("imagenet", "none"):
-            return None
-        path = Path(self.init)
-        if not path.exists():
-            raise InputError(f"There is no {path}. Give --init a run folder, a safetensors file, or none.")
-        return RunFolder.open(path).weights_file if path.is_dir() else path
 
     def settings(self, training_photos: int) -> Settings:
-        weights = self.first_weights()
-        return Settings(
-            epochs=self.epochs or default_epochs(training_photos),
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate or (SCRATCH_RATE if self.init == "none" else FINE_TUNING_RATE),
-            seed=self.seed,
-            bias_loss=find_architecture(self.arch).recipe.bias_loss,
-            init=f"sha256:{hashlib.sha256(weights.read_bytes()).hexdigest()}" if weights else self.init,
-        )
+        decided = {
+            "epochs": self.epochs or default_epochs(training_photos),
+            "learning_rate": self.learning_rate or default_rate(self.optimizer, self.init != "none"),
+            "init": without_path("init", self.init),
+            "teacher": self.teacher and without_path("teacher", self.teacher),
+        }
+        settings = Settings.model_validate(self.model_dump() | decided)
+        if settings.final_learning_rate > settings.learning_rate:
+            raise InputError(
+                f"--final-learning-rate is above the peak of {settings.learning_rate}. Lower it."
+            )
+        return settings
 
 
-def _flag(name: object) -> str:
-    return f"--{str(name).replace('_', '-')}"
+def weights_named(choice: str, value: str) -> Path:
+    """The weights file that the `init` or the `teacher` names."""
+    path = Path(value)
+    wanted = "a run folder, a safetensors file, or none" if choice == "init" else "a run folder"
+    if value.startswith(_HASH):
+        raise InputError(f"A run's settings know its {choice} by a hash alone. Give --{choice} {wanted}.")
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give --{choice} {wanted}.")
+    return path if path.is_file() and choice == "init" else RunFolder.open(path).weights_file
+
+
+def is_path(value: str) -> bool:
+    return value not in NAMED_INITS and not value.startswith(_HASH)
+
+
+def without_path(choice: str, value: str) -> str:
+    if not is_path(value):
+        return value
+    return _HASH + hashlib.sha256(weights_named(choice, value).read_bytes()).hexdigest()

@@ -1,17 +1,20 @@
 """The part of a run folder where training works, and how its result takes the folder over."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
+from leafmobile.card import Card
+from leafmobile.data.provenance import Provenance
 from leafmobile.errors import InputError, LeafmobileError
 from leafmobile.files import remove, require_folder, write_file
 from leafmobile.run_folder import RunFolder
 from leafmobile.training.plan import Plan
+from leafmobile.training.request import make_plan
 
 
 class Workspace:
@@ -21,36 +24,49 @@ class Workspace:
         self.draft = self.run.unfinished
         self.checkpoint = self.draft.path / "checkpoint.safetensors"
         self._plan_file = self.draft.path / "plan.json"
+        self._lock = self.draft.path / "lock"
         self._cleared = self.draft.path / "earlier-run-cleared"
 
     @property
     def started(self) -> bool:
         return self._plan_file.exists()
 
+    @property
+    def drafted(self) -> bool:
+        """Whether all is written, and only `publish` is left."""
+        return self.draft.card_file.exists() or self.draft.folds_file.exists()
+
+    @property
+    def _holds_work(self) -> bool:
+        return self.checkpoint.exists() or self.drafted or any(self.draft.fold_runs.glob("*"))
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder against a second `train`. A refusal before the first epoch leaves nothing."""
         self.draft.path.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self.draft.path / "lock", blocking=False):
+            with FileLock(self._lock, blocking=False):
                 yield
         except Timeout:
             raise InputError(
                 f"Another process is training in {self.run.path}. Choose another --out."
             ) from None
         except LeafmobileError:
-            if not self.checkpoint.exists():
+            if not self._holds_work:
                 self._remove()
             raise
         self._remove()
 
-    def resumed_plan(self, options: dict[str, Any]) -> Plan:
-        plan = Plan.model_validate_json(self._plan_file.read_bytes())
-        plan.require_same(options, self.run.path)
-        return plan
+    def plan(self) -> Plan:
+        return make_plan(json.loads(self._plan_file.read_bytes()))
+
+    def finished_card(self) -> Card | None:
+        """Of a cross-validation, its first fold's."""
+        run = self.run.fold_run(1) if self.run.folds_file.exists() else self.run
+        return run.card() if run.card_file.exists() else None
 
     def begin(self, plan: Plan, overwrite: bool) -> None:
-        if not overwrite and self.checkpoint.exists():
+        if not overwrite and self._holds_work:
             raise InputError(
                 f"{self.run.path} holds an unfinished run. Add --resume, or --overwrite to start anew."
             )
@@ -58,9 +74,19 @@ class Workspace:
             raise InputError(
                 f"{self.run.path} holds a run already. Choose another --out, or add --overwrite."
             )
-        for path in [self._plan_file, self._cleared, *self.draft.files, self.checkpoint]:
-            path.unlink(missing_ok=True)
+        self._plan_file.unlink(missing_ok=True)
+        for path in set(self.draft.path.iterdir()) - {self._lock}:
+            remove(path)
         write_file(self._plan_file, plan.model_dump_json())
+
+    def record_photos(self, provenance: Provenance, place: str) -> None:
+        earlier = self.draft.provenance()
+        if earlier and self._holds_work and earlier.contents() != provenance.contents():
+            raise InputError(
+                f"The photos in {place} are not those that the run in {self.run.path} began on. "
+                "Restore them, or start anew with --overwrite."
+            )
+        provenance.write(self.draft.data_file)
 
     def publish(self) -> None:
         """Put the finished draft in place. It needs no free space, and is safe to repeat after a kill."""

@@ -6,51 +6,38 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
+from PIL import Image
 
 import leafmobile
 from leafmobile import files
 from leafmobile.run_folder import RunFolder
-from leafmobile.training import finish, job
-from leafmobile.training.checkpoint import TrainingState
-from tests.leaves import TINY_TRAINING, draw_leaf
-
-BRIEF = TINY_TRAINING | {"epochs": 2}
-
-
-def contents(run):
-    return {path.name: path.read_bytes() for path in run.files if path.exists() and path != run.history_file}
-
-
-@pytest.fixture
-def without_int8(monkeypatch):
-    """For tests of the folder's handling, which need not wait for quantisation."""
-    for module in (finish, job):
-        monkeypatch.setattr(module, "trace_if_exportable", lambda _: None)
-
-
-def interrupt(data, out, monkeypatch, **options):
-    """Train until the first checkpoint is on disk."""
-    save = TrainingState.save
-
-    def save_and_stop(state, path):
-        save(state, path)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(TrainingState, "save", save_and_stop)
-        leafmobile.train(data, out=out, **BRIEF, **options)
+from leafmobile.training import job
+from tests.leaves import SPOT_COLOURS, TINY_TRAINING, draw_leaf, write_class_folders
+from tests.training.runs import BRIEF, contents, interrupt
 
 
 def test_a_run_learns_and_keeps_its_best_epoch(trained_run):
     card = trained_run.card()
-    best = min(json.loads(trained_run.history_file.read_text()), key=lambda epoch: epoch["val_loss"])
+    history = json.loads(trained_run.history_file.read_text())
+    best = min(history, key=lambda epoch: epoch["val_loss"])
 
     assert card.labels == ["blight", "healthy", "rust"]
     assert card.scores["val"].accuracy == pytest.approx(best["val_accuracy"])
     assert card.scores["val"].accuracy > 0.9
-    assert sorted(trained_run.path.iterdir()) == sorted(trained_run.files)
+    assert sorted(path.name for path in trained_run.path.iterdir()) == [
+        "card.json",
+        "curves.png",
+        "data.json",
+        "history.json",
+        "int8.safetensors",
+        "settings.toml",
+        "weights.safetensors",
+    ]
+    assert Image.open(trained_run.curves_file).size == (900, 350)
+    assert trained_run.training_seconds() == pytest.approx(sum(epoch["seconds"] for epoch in history))
 
 
 def test_only_the_data_record_holds_local_paths(trained_run, leaf_data):
@@ -76,7 +63,7 @@ def test_a_killed_run_resumes_to_the_bytes_of_an_unbroken_one(trained_run, leaf_
     assert contents(run) == contents(trained_run)
 
 
-def test_another_seed_gives_other_weights(leaf_data, tmp_path, without_int8):
+def test_another_seed_gives_other_weights(leaf_data, tmp_path):
     runs = [leafmobile.train(leaf_data, out=tmp_path / str(seed), seed=seed, **BRIEF) for seed in (0, 1)]
 
     assert runs[0].weights_file.read_bytes() != runs[1].weights_file.read_bytes()
@@ -91,17 +78,15 @@ def test_an_existing_run_is_not_overwritten_unasked(run_copy, trained_run, leaf_
         leafmobile.train(leaf_data / "val", out=run_copy.path, resume=True)
     leafmobile.train(leaf_data, out=run_copy.path, resume=True, **TINY_TRAINING)
 
-    assert sorted(run_copy.path.iterdir()) == sorted(run_copy.files)
+    assert not run_copy.unfinished.path.exists()
     assert contents(run_copy) == contents(trained_run)
 
 
-def test_the_earlier_run_stays_whole_until_its_replacement_is(
-    run_copy, trained_run, leaf_data, monkeypatch, without_int8
-):
+def test_the_earlier_run_stays_whole_until_its_replacement_is(run_copy, trained_run, leaf_data):
     stale, notes = run_copy.path / "leaves-int8.tflite", run_copy.path / "notes.txt"
     stale.touch()
     notes.touch()
-    interrupt(leaf_data, run_copy.path, monkeypatch, overwrite=True)
+    interrupt(leaf_data, run_copy.path, overwrite=True)
     assert contents(run_copy) == contents(trained_run)
 
     leafmobile.train(leaf_data, out=run_copy.path, resume=True)
@@ -109,7 +94,7 @@ def test_the_earlier_run_stays_whole_until_its_replacement_is(
     assert (stale.exists(), run_copy.int8_file.exists(), notes.exists()) == (False, False, True)
 
 
-def test_a_kill_while_the_files_move_into_place_is_resumed(run_copy, leaf_data, monkeypatch, without_int8):
+def test_a_kill_while_the_files_move_into_place_is_resumed(run_copy, leaf_data, monkeypatch):
     replace = Path.replace
 
     def stop_at_history(path, destination):
@@ -127,7 +112,7 @@ def test_a_kill_while_the_files_move_into_place_is_resumed(run_copy, leaf_data, 
     assert leafmobile.load(run_copy.path).card.training.epochs == 2
 
 
-def test_a_full_disk_spoils_nothing(run_copy, trained_run, leaf_data, monkeypatch, without_int8):
+def test_a_full_disk_spoils_nothing(run_copy, trained_run, leaf_data, monkeypatch):
     def fill_up(path, content):
         path.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -144,9 +129,9 @@ def test_a_full_disk_spoils_nothing(run_copy, trained_run, leaf_data, monkeypatc
     assert not run_copy.unfinished.history_file.exists()
 
 
-def test_resuming_refuses_other_settings_and_other_photos(leaf_data, tmp_path, monkeypatch, without_int8):
+def test_resuming_refuses_other_settings_and_other_photos(leaf_data, tmp_path):
     data, out = shutil.copytree(leaf_data, tmp_path / "data"), tmp_path / "run"
-    interrupt(data, out, monkeypatch)
+    interrupt(data, out)
 
     with pytest.raises(leafmobile.InputError, match="unfinished run"):
         leafmobile.train(data, out=out, **BRIEF)
@@ -163,8 +148,42 @@ def test_two_trainings_cannot_share_a_folder(leaf_data, tmp_path):
         leafmobile.train(leaf_data, out=tmp_path, **BRIEF)
 
 
-def test_a_loss_that_turns_nan_stops_with_advice(leaf_data, tmp_path, without_int8):
+def test_a_loss_that_turns_nan_stops_with_advice(leaf_data, tmp_path):
     with pytest.raises(leafmobile.LeafmobileError, match="lower --learning-rate"):
         leafmobile.train(leaf_data, out=tmp_path / "run", **BRIEF | {"learning_rate": 1e30})
 
     assert not (tmp_path / "run").exists()
+
+
+def test_sgd_resumes_with_its_momentum(leaf_data, tmp_path):
+    sgd = {"optimizer": "sgd", "warm_up": 0}
+    interrupt(leaf_data, tmp_path / "broken", **sgd)
+    resumed = leafmobile.train(leaf_data, out=tmp_path / "broken", resume=True)
+
+    assert contents(resumed) == contents(leafmobile.train(leaf_data, out=tmp_path / "whole", **BRIEF | sgd))
+
+
+def test_a_run_without_int8_says_how_to_get_it(leaf_data, tmp_path):
+    run = leafmobile.train(leaf_data, out=tmp_path, **BRIEF)
+
+    with pytest.raises(leafmobile.InputError, match=r"without int8.*settings.toml --int8"):
+        leafmobile.export(run.path, target="onnx")
+
+
+def test_two_sets_train_as_one_and_each_is_scored_under_its_own_names(tmp_path):
+    rust, blight = SPOT_COLOURS["rust"], SPOT_COLOURS["blight"]
+    beans = write_class_folders(tmp_path / "beans", 14, 0, {"healthy": None, "rust": rust, "junk": None})
+    peas = write_class_folders(tmp_path / "peas", 20, 500, {"healthy": blight, "Rust": rust})
+    (tmp_path / "map.toml").write_text(
+        '[beans]\nhealthy = "Bean: healthy"\njunk = false\n[peas]\nhealthy = "Pea: healthy"'
+    )
+    run = leafmobile.train([beans, peas], class_map=tmp_path / "map.toml", out=tmp_path / "run", **BRIEF)
+
+    assert run.card().labels == ["Bean: healthy", "Pea: healthy", "rust"]
+    assert str(tmp_path) not in run.card_file.read_text() + run.settings_file.read_text()
+    assert np.sum(leafmobile.evaluate(beans, run.path).confusion, axis=1).tolist() == [2, 0, 2]
+    assert np.sum(leafmobile.evaluate(peas, run.path).confusion, axis=1).tolist() == [0, 3, 3]
+    again = leafmobile.train([beans, peas], config=run.settings_file, out=tmp_path / "again")
+    assert contents(again) == contents(run)
+    with pytest.raises(leafmobile.InputError, match="began with another --class-map"):
+        leafmobile.train([beans, peas], class_map={"junk": False}, out=run.path, resume=True)

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from leafmobile.data.augment import augment
-from leafmobile.training.losses import variance_weights
+from leafmobile.settings import Method
+from leafmobile.training.losses import classification_loss, variance_weights
 from leafmobile.training.schedule import balanced_order, rate_factor
 from tests.networks import drawn_photos
 
@@ -34,6 +35,19 @@ def test_the_rate_rises_and_then_falls_to_nothing():
 
     assert factors[0] < 0.02 and factors[-1] < 1e-4
     assert max(factors) > 0.95 and np.argmax(factors) < 100
+
+
+def test_without_a_warm_up_the_rate_is_a_plain_cosine():
+    assert [rate_factor(step, 3, warm_up=0) for step in range(3)] == pytest.approx([1, 0.75, 0.25])
+
+
+@pytest.mark.parametrize(("bias_loss", "expected"), [(False, 0.836988), (True, 0.809177)])
+def test_the_loss_agrees_with_one_worked_out_by_hand(bias_loss, expected):
+    # Probabilities of 3/4 and 1/4, smoothed by 0.2, lose 0.397543 and 1.276433. They weigh 0.7 and 1.049859.
+    logits, features = torch.tensor([[3.0, 1], [3, 1]]).log(), torch.tensor([[0.0, 2], [0, 4]])
+    method = Method(label_smoothing=0.2, bias_loss=bias_loss)
+
+    assert classification_loss(logits, torch.tensor([0, 1]), features, method) == pytest.approx(expected)
 
 
 def test_augmentation_varies_each_photo_and_repeats_with_its_seed():

@@ -1,0 +1,53 @@
+"""`train`'s options as a TOML file: one that a user wrote, and the one that repeats a run."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from leafmobile.card import Card
+from leafmobile.data.text import read_text
+from leafmobile.errors import InputError
+from leafmobile.training.plan import Plan, is_path
+
+_PATHS = ("data", "out", "class_map")
+_WEIGHTS = ("init", "teacher")
+_REPEATED_FLAGS = {"credit": "credits", "option": "options"}
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"There is no file {file}. Check the path.")
+    try:
+        return tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{file} is not valid TOML: {error}. Write each name once, as name = value, with straight quotes "
+            "around text and around a name with spaces, and / in paths."
+        ) from error
+
+
+def read_config(file: Path) -> dict[str, Any]:
+    """Under the keywords' names, however the file spells them, and with paths that start from the file."""
+    options: dict[str, Any] = {}
+    for key, value in read_toml(file).items():
+        name = _REPEATED_FLAGS.get(key, key).replace("-", "_")
+        if name in options:
+            raise InputError(f"{file} gives {name} twice. Keep one.")
+        holds_path = name in _PATHS or (name in _WEIGHTS and is_path(str(value)))
+        options[name] = _located(value, file.parent) if holds_path else value
+    return options
+
+
+def config_text(card: Card) -> str:
+    plan = Plan.of_finished(card).model_dump(exclude_none=True)
+    options = {name: value for name, value in plan.items() if value not in ({}, [])}
+    advice = "# To repeat this run: leafmobile train DATA --config settings.toml --out ANOTHER_FOLDER\n"
+    return advice + tomlkit.dumps({"arch": card.architecture} | options)
+
+
+def _located(value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_located(item, folder) for item in value]
+    return folder / Path(value).expanduser() if isinstance(value, str) else value

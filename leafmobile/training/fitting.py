@@ -1,0 +1,80 @@
+"""From a plan and its photos to fitted weights: the part of a run that every process of a team does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from leafmobile.data.cache import PixelCache
+from leafmobile.data.dataset import SPLITS, Dataset, Split
+from leafmobile.data.examples import Examples
+from leafmobile.data.folds import Fold
+from leafmobile.data.prepare import prepare_for_training
+from leafmobile.data.provenance import Provenance
+from leafmobile.errors import InputError
+from leafmobile.models import ARCHITECTURES, build_classifier
+from leafmobile.models.baselines import BASELINES
+from leafmobile.models.classifier import Classifier
+from leafmobile.models.weights import load_backbone
+from leafmobile.run_folder import RunFolder
+from leafmobile.settings import Settings
+from leafmobile.training import team
+from leafmobile.training.checkpoint import Epoch
+from leafmobile.training.finish import trace_if_exportable
+from leafmobile.training.leaks import note_seen_by_init, require_unseen_by_teacher
+from leafmobile.training.loop import Trainer
+from leafmobile.training.plan import NAMED_INITS, Plan, weights_named
+from leafmobile.training.search import Search, search_and_tune
+from leafmobile.training.teacher import Teacher
+from leafmobile.training.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Classifier
+    labels: list[str]
+    examples: dict[Split, Examples]
+    provenance: Provenance
+    settings: Settings
+    history: list[Epoch]
+    search: Search | None
+
+
+def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace) -> Fitted:
+    # Before the photos are decoded, so that a wrong name or a missing network shows at once.
+    teacher = Teacher(_run_of("teacher", plan.teacher), listed.labels) if plan.teacher else None
+    model = _first_model(plan, max(len(listed.labels), 1), team.leads() and not workspace.checkpoint.exists())
+
+    dataset = prepare_for_training(listed, cache, plan.seed, fold)
+    provenance = Provenance.of(dataset)
+    if team.from_leader(provenance.contents) != provenance.contents():
+        raise InputError(f"The photos in {dataset.place} differ from the first machine's. Copy those here.")
+    if team.leads():
+        if teacher:
+            require_unseen_by_teacher(teacher.run, listed, provenance)
+        if plan.init not in NAMED_INITS and Path(plan.init).is_dir():
+            note_seen_by_init(_run_of("init", plan.init), listed, provenance)
+        workspace.record_photos(provenance, dataset.place)
+
+    examples = {split: Examples(dataset.split(split), dataset.labels, cache) for split in SPLITS}
+    settings = team.from_leader(lambda: plan.settings(len(examples["train"])))
+    trainer = Trainer(model, examples["train"], examples["val"], settings, teacher)
+    history = trainer.fit(workspace.checkpoint)
+    search = search_and_tune(trainer, workspace.draft.path)
+    return Fitted(model, dataset.labels, examples, provenance, settings, history, search)
+
+
+def _first_model(plan: Plan, classes: int, with_weights: bool) -> Classifier:
+    """Without weights where a checkpoint or the leader will bring them."""
+    torch.manual_seed(plan.seed)
+    pretrained = with_weights and plan.init == "imagenet"
+    model = build_classifier(plan.arch, classes, plan.size, pretrained, plan.options)
+    if with_weights and plan.init not in NAMED_INITS:
+        load_backbone(model, weights_named("init", plan.init))
+    if with_weights and plan.int8 and (plan.arch in BASELINES or plan.arch not in ARCHITECTURES):
+        trace_if_exportable(model)  # says so now, and not after the last epoch
+    return model
+
+
+def _run_of(choice: str, value: str) -> RunFolder:
+    return RunFolder(weights_named(choice, value).parent)

@@ -1,0 +1,103 @@
+"""What the user asked of `train`, from keywords and a config file, and the plan that follows from it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from leafmobile.errors import InputError, did_you_mean
+from leafmobile.models import DEFAULT_ARCHITECTURE, complete_options, find_architecture
+from leafmobile.training.config_file import read_config, read_toml
+from leafmobile.training.plan import Plan, is_path, without_path
+from leafmobile.training.schedule import USUAL_WEIGHT_DECAY
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class Request(BaseModel):
+    data: list[Path] = []
+    out: Path | None = None
+    resume: bool = False
+    overwrite: bool = False
+    class_map: dict[str, Any] = {}
+    """As it was written. The plan has it spelt out."""
+    choices: dict[str, Any]
+    """The plan's other fields, as far as they were given."""
+
+    @classmethod
+    def gather(cls, keywords: Mapping[str, Any], config: Path | None) -> Self:
+        """Keywords win over the config file. None means that one was not given."""
+        known = [name for name in (*cls.model_fields, *Plan.model_fields) if name != "choices"]
+        filed = read_config(config) if config else {}
+        for names, source in [(filed, config), (keywords, "train")]:
+            if unknown := [name for name in names if name not in known]:
+                raise InputError(
+                    f"{source} has an unknown option '{unknown[0]}'.{did_you_mean(unknown[0], known)} "
+                    "`leafmobile train --help` lists them."
+                )
+        given = filed | {name: value for name, value in keywords.items() if value not in (None, (), [])}
+        if isinstance(filed.get("options"), dict):
+            given["options"] = filed["options"] | dict(given["options"])
+        for name, value in given.items():
+            if name in ("data", "credits") and isinstance(value, str | Path):
+                given[name] = [value]
+            elif name == "class_map" and not isinstance(value, Mapping):
+                given[name] = read_toml(Path(str(value)))
+            elif isinstance(value, Path):
+                given[name] = str(value)
+        choices = {name: value for name, value in given.items() if name not in cls.model_fields}
+        request = _validated(cls, given | {"choices": choices})
+        if not request.data:
+            raise InputError("There are no photos to train on. Give DATA, or `data` in the --config file.")
+        return request
+
+    @property
+    def folder(self) -> Path:
+        return self.out or Path("runs", "+".join(root.resolve().stem for root in self.data))
+
+
+def make_plan(choices: Mapping[str, Any]) -> Plan:
+    """The architecture's recipe, with `choices` in place of its own."""
+    arch = str(choices.get("arch", DEFAULT_ARCHITECTURE))
+    recipe = find_architecture(arch).recipe
+    defaults = recipe.model_dump() | {"arch": arch, "int8": not choices.get("folds")}
+    plan = _validated(Plan, defaults | dict(choices))
+    if plan.optimizer != recipe.optimizer:
+        # A rate and a decay that suit one optimiser ruin the other's run.
+        defaults |= {"learning_rate": None, "weight_decay": USUAL_WEIGHT_DECAY[plan.optimizer]}
+    return _validated(Plan, defaults | dict(choices) | {"options": complete_options(arch, plan.options)})
+
+
+def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
+    """Refuse to take a run that began with `plan` for one with other `choices`."""
+    asked = _validated(Plan, plan.model_dump() | dict(choices))
+    for name in sorted(choices, key=lambda name: name != "arch"):
+        planned, value = getattr(plan, name), getattr(asked, name)
+        if name == "options":
+            value = complete_options(plan.arch, {**planned, **value})
+        elif name in ("init", "teacher") and planned and not is_path(planned):
+            value = without_path(name, value)
+        if value != planned:
+            raise InputError(
+                f"The run in {folder} began {_began(name, planned)}. Leave that out, or choose another --out."
+            )
+
+
+def _began(name: str, planned: object) -> str:
+    if planned is None:
+        return f"without {_flag(name)}"
+    return f"with another {_flag(name)}" if name == "class_map" else f"with {_flag(name)} {planned}"
+
+
+def _validated(kind: type[Record], fields: Mapping[str, Any]) -> Record:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{_flag(first['loc'][0])} cannot be {first['input']}. {first['msg']}.") from error
+
+
+def _flag(name: object) -> str:
+    singular = {"credits": "credit", "options": "option"}.get(str(name), str(name))
+    return f"--{singular.replace('_', '-')}"

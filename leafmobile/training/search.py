@@ -1,0 +1,147 @@
+"""After the last epoch: a whale search for the shares that gradients do not set, then fine-tuning."""
+
+import time
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+from leafmobile.data.examples import BATCH_SIZE
+from leafmobile.files import write_file
+from leafmobile.models.classifier import to_images
+from leafmobile.progress import note
+from leafmobile.training import team
+from leafmobile.training.checkpoint import Epoch
+from leafmobile.training.loop import Trainer
+from leafmobile.training.schedule import balanced_order
+from leafmobile.training.whale import minimise
+
+WHALES, ITERATIONS = 6, 6
+NORM_PHOTOS = 64
+FEWEST_PHOTOS, MOST_PHOTOS = 32, 256
+"""Of the validation sample. Between them, it has a photo for each hundred that training saw."""
+EPOCHS_PER_TUNING_EPOCH = 12
+TUNING_PACE = 0.1
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """A backbone whose `forward_features` is `forward_late` of `forward_early`."""
+
+    def shares_to_search(self) -> Tensor | None:
+        """A buffer of values from 0 to 1 that only `forward_late` reads, or None for no search."""
+
+    def forward_early(self, images: Tensor) -> tuple[Tensor, ...]: ...
+
+    def forward_late(self, *early: Tensor) -> Tensor: ...
+
+
+class Search(BaseModel):
+    start: list[float]
+    found: list[float]
+    convergence: list[float]
+    """The lowest loss on the validation sample so far, after each round."""
+    candidates: list[list[float]]
+    losses: list[float]
+    seconds: float
+    fine_tuning: list[Epoch] = []
+    kept: bool = False
+    """Whether the run has the found shares and the fine-tuned weights."""
+
+
+def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
+    """Improve a fitted model whose backbone asks for it, or leave it as it was. `folder` keeps progress."""
+    model, settings = trainer.model, trainer.settings
+    shares = model.backbone.shares_to_search() if isinstance(model.backbone, Searchable) else None
+    if shares is None:
+        return None
+    search = team.from_leader(lambda: _search_once(trainer, folder / "whales.json"))
+    note(f"Fine-tuning with the shares {', '.join(f'{share:.3f}' for share in search.found)}.")
+    shares.copy_(torch.tensor(search.found))
+    gentle = {
+        "epochs": max(1, round(settings.epochs / EPOCHS_PER_TUNING_EPOCH)),
+        "learning_rate": settings.learning_rate * TUNING_PACE,
+        "final_learning_rate": settings.final_learning_rate * TUNING_PACE,
+        "seed": settings.seed + 1,
+    }
+    tuner = Trainer(model, trainer.train, trainer.val, settings.model_copy(update=gentle), trainer.teacher)
+    search.fine_tuning = tuner.fit(folder / "fine-tuning.safetensors")
+    before, after = trainer.state.best, tuner.state.best
+    search.kept = after.val_loss < before.val_loss and after.val_accuracy >= before.val_accuracy
+    if not search.kept:
+        note("That did no better on validation, so the run keeps its weights from before the search.")
+        model.load_state_dict(trainer.state.best_weights)
+    return search
+
+
+def _search_once(trainer: Trainer, saved: Path) -> Search:
+    if not saved.exists():
+        write_file(saved, _search(trainer).model_dump_json())
+    return Search.model_validate_json(saved.read_bytes())
+
+
+@torch.no_grad()
+def _search(trainer: Trainer) -> Search:
+    note("Searching for the fusion's shares.")
+    started, random = time.perf_counter(), np.random.default_rng(trainer.settings.seed)
+    loss_with = _CandidateLoss(trainer, random)
+    start = loss_with.shares.tolist()
+    hunt = minimise(
+        lambda pod: [loss_with(shares) for shares in pod],
+        np.zeros(len(start)),
+        np.ones(len(start)),
+        whales=WHALES,
+        iterations=ITERATIONS,
+        random=random,
+        start=start,
+    )
+    return Search(
+        start=start,
+        found=hunt.best.tolist(),
+        convergence=hunt.convergence.tolist(),
+        candidates=hunt.positions.reshape(-1, len(start)).tolist(),
+        losses=hunt.costs.ravel().tolist(),
+        seconds=time.perf_counter() - started,
+    )
+
+
+class _CandidateLoss:
+    """The loss on a sample of the validation photos, from early features that are computed once."""
+
+    def __init__(self, trainer: Trainer, random: np.random.Generator) -> None:
+        train, val = trainer.train, trainer.val
+        self._model = deepcopy(trainer.model).eval()
+        self._backbone: Any = self._model.backbone
+        self.shares: Tensor = self._backbone.shares_to_search()
+        count = np.clip(trainer.settings.epochs * len(train) // 100, FEWEST_PHOTOS, MOST_PHOTOS)
+        sample = random.permutation(len(val))[:count]
+        self._targets = torch.from_numpy(val.targets[sample])
+        self._val = [self._early(val.pixels(part)) for part in _batches(sample)]
+        drawn = balanced_order(train.targets, NORM_PHOTOS, random)
+        parts = [self._early(train.pixels(part)) for part in _batches(drawn)]
+        self._train = [torch.cat(features) for features in zip(*parts, strict=True)]
+        for module in self._model.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.momentum = 1
+
+    def __call__(self, shares: np.ndarray) -> float:
+        backbone = self._backbone
+        self.shares.copy_(torch.from_numpy(shares))
+        # With the batch norms' old statistics, the shares that training used would always win.
+        backbone.train().forward_late(*self._train)
+        backbone.eval()
+        embeddings = torch.cat([backbone.forward_head(backbone.forward_late(*early)) for early in self._val])
+        return nn.functional.cross_entropy(self._model.head(embeddings).cpu(), self._targets).item()
+
+    def _early(self, pixels: np.ndarray) -> tuple[Tensor, ...]:
+        model = self._model
+        images = to_images(pixels, model.pixel_mean.device)
+        return self._backbone.forward_early((images - model.pixel_mean) * model.pixel_scale)
+
+
+def _batches(indices: np.ndarray) -> list[np.ndarray]:
+    return np.split(indices, range(BATCH_SIZE, len(indices), BATCH_SIZE))
