@@ -1,10 +1,13 @@
 """What a classifier says about some photos."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+Doubt = Literal["unfamiliar", "torn"]
+"""Why an answer is not sure: too low a familiarity, or else too low a probability."""
 
 
 class Thresholds(BaseModel):
@@ -23,7 +26,7 @@ class Answers(NamedTuple):
     """`[N, 1]`"""
 
     @classmethod
-    def joined(cls, parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> Self:
+    def joined(cls, parts: Iterable[tuple[np.ndarray, ...]]) -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
@@ -34,5 +37,19 @@ class Answers(NamedTuple):
     def confidence(self) -> np.ndarray:
         return self.probabilities.max(1)
 
+    def familiar(self, thresholds: Thresholds) -> np.ndarray:
+        return self.familiarity[:, 0] >= thresholds.familiarity
+
     def sure(self, thresholds: Thresholds) -> np.ndarray:
-        return (self.familiarity[:, 0] >= thresholds.familiarity) & (self.confidence >= thresholds.confidence)
+        return self.familiar(thresholds) & (self.confidence >= thresholds.confidence)
+
+    def together(self, thresholds: Thresholds) -> tuple[np.ndarray, Doubt | None]:
+        """One answer for photos of one plant: probabilities `[K]`, and the doubt if it is not sure.
+
+        The Android app follows the same rule. For one photo it agrees with `sure`.
+        """
+        familiar = self.familiar(thresholds)
+        probabilities = (self.probabilities[familiar] if familiar.any() else self.probabilities).mean(0)
+        if 2 * familiar.sum() < len(familiar):
+            return probabilities, "unfamiliar"
+        return probabilities, None if probabilities.max() >= thresholds.confidence else "torn"

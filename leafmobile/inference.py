@@ -1,16 +1,22 @@
 """Loading a run folder or an exported file, and asking it about photos."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from leafmobile.answers import Answers
+import numpy as np
+
+from leafmobile.answers import Answers, Doubt
 from leafmobile.card import Card
 from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, read_pixels
 from leafmobile.errors import InputError
 from leafmobile.progress import track
 from leafmobile.run_folder import BUNDLED, RunFolder
 from leafmobile.targets import target_of
+
+if TYPE_CHECKING:
+    from leafmobile.models.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,20 @@ class Prediction:
     familiarity: float | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
     error: str | None = None
+    reason: Doubt | None = None
+    """Why it is not sure."""
+
+    @property
+    def ranking(self) -> list[str]:
+        """The classes, likeliest first."""
+        return sorted(self.probabilities, key=lambda label: -self.probabilities[label])
+
+
+@dataclass(frozen=True)
+class JointPrediction(Prediction):
+    """One answer for several photos. Its `file` is the first of them, and it has no `familiarity`."""
+
+    photos: list[Prediction] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -31,10 +51,25 @@ class Model:
     card: Card
     answer: Callable[[Pixels], Answers]
     """For a batch of photos at the card's input size."""
+    classifier: "Classifier | None" = None
+    """A run's float network. An exported file has none."""
 
     def predict(self, *photos: str | Path) -> list[Prediction]:
         """One prediction for each photo, and for each photo below a folder."""
         return [self._predict(path) for path in track(_expand(map(Path, photos)), "Predicting")]
+
+    def predict_together(self, *photos: str | Path) -> JointPrediction:
+        """One prediction for photos of one plant. Those that cannot be read do not count."""
+        if not photos:
+            raise InputError("There are no photos to combine. Give at least one.")
+        singles = self.predict(*photos)
+        if not (read := [each for each in singles if not each.error]):
+            return JointPrediction(singles[0].file, error="none of the photos can be read", photos=singles)
+        answers = Answers(
+            np.array([list(each.probabilities.values()) for each in read], np.float32),
+            np.array([[each.familiarity] for each in read], np.float32),
+        )
+        return JointPrediction(**vars(self._conclude(singles[0].file, answers)), photos=singles)
 
     def _predict(self, path: Path) -> Prediction:
         if path.is_dir():
@@ -43,13 +78,17 @@ class Model:
             answers = self.answer(read_pixels(path, self.card.input_size)[None])
         except UnreadablePhotoError as error:
             return Prediction(path, error=error.reason)
+        return replace(self._conclude(path, answers), familiarity=answers.familiarity.item())
+
+    def _conclude(self, file: Path, answers: Answers) -> Prediction:
+        probabilities, doubt = answers.together(self.card.thresholds)
         return Prediction(
-            file=path,
-            label=self.card.labels[answers.classes.item()],
-            confidence=answers.confidence.item(),
-            sure=answers.sure(self.card.thresholds).item(),
-            familiarity=answers.familiarity.item(),
-            probabilities=dict(zip(self.card.labels, answers.probabilities[0].tolist(), strict=True)),
+            file=file,
+            label=self.card.labels[probabilities.argmax()],
+            confidence=probabilities.max().item(),
+            sure=doubt is None,
+            probabilities=dict(zip(self.card.labels, probabilities.tolist(), strict=True)),
+            reason=doubt,
         )
 
 
@@ -60,7 +99,8 @@ def load(model: str | Path | None = None, *, threads: int = 1, verbose: bool = F
         runner = target.open_runner(path, threads, verbose)
         return Model(path, target.read_card(path), lambda batch: Answers.joined(map(runner, batch[:, None])))
     run = RunFolder.open(path)
-    return Model(path, run.card(), run.classifier().answer)
+    classifier = run.classifier()
+    return Model(path, run.card(), classifier.answer, classifier)
 
 
 def _expand(paths: Iterable[Path]) -> list[Path]:

@@ -1,11 +1,13 @@
 """`leafmobile eval`."""
 
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import leafmobile
+from leafmobile.cli.bench import print_rows
 from leafmobile.cli.common import (
     AsJson,
     DataArgument,
@@ -13,9 +15,20 @@ from leafmobile.cli.common import (
     Verbose,
     model_arguments,
     print_json,
-    print_table,
     suggest_next,
 )
+from leafmobile.data.wording import counted
+from leafmobile.errors import InputError
+from leafmobile.progress import note
+from leafmobile.report import units
+
+if TYPE_CHECKING:
+    from leafmobile.evaluation.results import Evaluation
+
+KnownOnly = Annotated[
+    bool, typer.Option("--known-only", help="Allow classes that a model lacks, and score the others.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")]
 
 
 def evaluate(
@@ -25,21 +38,58 @@ def evaluate(
         str | None,
         typer.Option(help="train, val, test or all. [default: test, else val, else unsplit photos]"),
     ] = None,
+    known_only: KnownOnly = False,
+    report: Annotated[bool, typer.Option(help="Test robustness, draw heat maps and write the page.")] = True,
+    out: Annotated[
+        Path | None, typer.Option(help="The report's .html file, or its folder. [default: leafmobile-eval]")
+    ] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
-    """Score a run or an exported file on labelled photos."""
-    result = leafmobile.evaluate(data, model, split=split, verbose=verbose)
-    if as_json:
-        print_json(asdict(result))
-    else:
-        classes = enumerate(zip(result.labels, result.confusion, strict=True))
-        rows = [
-            (label, sum(row), f"{row[index] / sum(row):.1%}") for index, (label, row) in classes if any(row)
-        ]
-        print_table(["class", "photos", "right"], rows)
-        print(
-            f"\nAccuracy {result.accuracy:.1%}, macro F1 {result.macro_f1:.1%}, on {result.count} photos "
-            f"({result.split}). Sure of {result.sure_share:.1%}."
-        )
+    """Score a run or an exported file on labelled photos, and write a report."""
+    from leafmobile.report.evaluation import check_destination, write_evaluation_report
+
+    if out and not report:
+        raise InputError("--out places the report, and --no-report writes none. Leave out one of them.")
+    if out:
+        check_destination(out, overwrite)
+    loaded = leafmobile.load(model, verbose=verbose)
+    result = leafmobile.evaluate(data, loaded, split=split, known_only=known_only, robustness=report)
+    page = None
+    try:
+        if report:
+            page = write_evaluation_report(result, data, loaded, out, overwrite=overwrite)
+    finally:  # a full disk must not cost the figures
+        if as_json:
+            print_json(asdict(result) | {"report": page})
+        else:
+            _print_figures(result)
+    if page:
+        note(f"Report: {page}")
     suggest_next("predict", *model_arguments(model), "PHOTO")
+
+
+def _print_figures(result: "Evaluation") -> None:
+    from leafmobile.report.evaluation_tables import class_table, crop_table, robustness_table
+
+    for table in (class_table(result), crop_table(result)):
+        if table.rows:
+            print_rows(table)
+            print()
+    if result.robustness:
+        table = robustness_table(result)
+        print(table.caption)
+        print_rows(table)
+        print()
+    right = "" if result.sure_accuracy is None else f", and right in {result.sure_accuracy:.1%} of those"
+    print(
+        f"Accuracy {result.accuracy:.1%} (95% interval: {units.interval(result.accuracy_interval)}), "
+        f"macro F1 {result.macro_f1:.1%}, on {counted(result.count)} ({result.split}).\n"
+        f"Sure of {result.sure_share:.1%}{right}. Expected calibration error {result.calibration_error:.3f}."
+    )
+    if unknown := result.unknown:
+        print(
+            f"Not sure of {unknown.not_sure_share:.1%} of {counted(unknown.count)} in "
+            f"{counted(len(unknown.labels), 'class')} that the model lacks."
+        )

@@ -1,5 +1,6 @@
 """`leafmobile predict`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,36 +18,93 @@ from leafmobile.cli.common import (
     suggest_next,
 )
 from leafmobile.errors import InputError
-from leafmobile.progress import note
+from leafmobile.files import require_folder
+from leafmobile.progress import note, track
+from leafmobile.report.table import printable
 
 if TYPE_CHECKING:
-    from leafmobile.inference import Prediction
+    from leafmobile.inference import Model, Prediction
+
+_ADVICE = {
+    "unfamiliar": "Where a photo is unlike those it knows, retake it: one leaf, close, sharp, in daylight. "
+    "If that does not help, the model may not know this crop or disease.",
+    "torn": "Where it is torn, photograph more leaves of that plant, with the clearest signs, and give them "
+    "all with --together.",
+}
 
 
 def predict(
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
     model: ModelOption = None,
+    together: Annotated[
+        bool, typer.Option("--together", help="The photos show one plant: combine them into one answer.")
+    ] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Draw a heat map over each photo.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for the heat maps. [default: leafmobile-heat-maps]")
+    ] = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
     """Diagnose photos."""
+    if out and not explain:
+        raise InputError("--out is the folder for heat maps. Add --explain to draw them.")
+    if out:
+        require_folder(out)
     if model is None:
-        note("Using the bundled model, which knows PlantVillage's lab photos. Give your own with --model.")
-    predictions = leafmobile.load(model, verbose=verbose).predict(*photos)
-    answered = [prediction for prediction in predictions if not prediction.error]
+        note("Using the bundled model. Give your own with --model.")
+    loaded = leafmobile.load(model, verbose=verbose)
+    joint = loaded.predict_together(*photos) if together else None
+    singles = joint.photos if joint else loaded.predict(*photos)
+    heat_maps = _draw(loaded, singles, joint, out) if explain else {}
+
     if as_json:
-        print_json([asdict(prediction) for prediction in predictions])
-    elif answered:
-        print_table(["file", "diagnosis", "confidence"], map(_row, answered))
-    if not all(prediction.sure for prediction in answered):
-        note("Where it is not sure, retake the photo: one leaf of a crop that it knows, close, in daylight.")
-    if unreadable := [f"Cannot read {each.file}: {each.error}." for each in predictions if each.error]:
+        _print_json(singles, joint, heat_maps)
+    else:
+        _print_table(singles, joint, heat_maps)
+    for reason in dict.fromkeys(each.reason for each in ([joint] if joint else singles) if each.reason):
+        note(_ADVICE[reason])
+    if unreadable := [f"Cannot read {each.file}: {each.error}." for each in singles if each.error]:
         raise InputError("\n".join(unreadable))
     suggest_next("bench", *model_arguments(model)[1:])
 
 
-def _row(prediction: "Prediction") -> tuple[object, ...]:
+def _draw(
+    model: "Model", singles: Sequence["Prediction"], joint: "Prediction | None", out: Path | None
+) -> dict[Path, Path]:
+    from leafmobile.report.pictures import HEAT_MAP_FOLDER, explain
+
+    labels = {each.file: (joint or each).ranking[0] for each in singles if not each.error}
+    return {
+        photo: explain(model, photo, label, out or HEAT_MAP_FOLDER)
+        for photo, label in track(labels.items(), "Drawing heat maps")
+    }
+
+
+def _print_json(
+    singles: Sequence["Prediction"], joint: "Prediction | None", heat_maps: dict[Path, Path]
+) -> None:
+    records = [asdict(each) | {"heat_map": heat_maps.get(each.file)} for each in singles]
+    print_json([asdict(joint) | {"photos": records}] if joint else records)
+
+
+def _print_table(
+    singles: Sequence["Prediction"], joint: "Prediction | None", heat_maps: dict[Path, Path]
+) -> None:
+    rows = [[each.file, *_verdict(each), heat_maps.get(each.file)] for each in singles if not each.error]
+    if not rows:
+        return
+    if joint:
+        rows.append(["together", *_verdict(joint), ""])
+    headings = ["file", "diagnosis", "confidence", *(["heat map"] if heat_maps else [])]
+    print_table(headings, ([printable(str(cell)) for cell in row[: len(headings)]] for row in rows))
+
+
+def _verdict(prediction: "Prediction") -> tuple[str, str]:
+    first, second, *_ = prediction.ranking
     if prediction.sure:
-        return prediction.file, prediction.label, f"{prediction.confidence:.1%}"
+        return first, f"{prediction.confidence:.1%}"
+    if prediction.reason == "torn":
+        return f"not sure: torn between {first} and {second}", ""
     # No percentage: a photo unlike any in training can still score high for some class.
-    return prediction.file, f"not sure (nearest: {prediction.label})", ""
+    return f"not sure: unlike the photos it knows (nearest: {first})", ""

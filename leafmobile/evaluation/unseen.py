@@ -10,12 +10,15 @@ from leafmobile.data.provenance import Provenance, content_hash
 from leafmobile.errors import InputError
 from leafmobile.run_folder import RunFolder
 
+UNSEEN: list[Split | None] = ["test", "val", None]
+"""The splits to judge a model on, best first."""
+
 
 def choose_photos(
     data: Path, model: Path, card: Card, preferred: Sequence[Split | None]
 ) -> tuple[Split | None, list[Photo]]:
     """The first of the `preferred` splits that has photos. None stands for the photos in no split."""
-    dataset = read_dataset(data)
+    dataset = read_dataset(data, card.class_map)
     if provenance := _provenance(model, card):
         dataset = provenance.apply_to(dataset)
     for split in preferred:
@@ -32,7 +35,7 @@ def choose_photos(
             return split, photos
     held = " and ".join(sorted({photo.split or "unsplit" for photo in dataset.photos}))
     wanted = " or ".join(filter(None, preferred))
-    raise InputError(f"For this model, {data} holds {held} photos and no {wanted} photos. Choose others.")
+    raise InputError(f"For {model}, {data} holds {held} photos and no {wanted} photos. Choose others.")
 
 
 def _provenance(model: Path, card: Card) -> Provenance | None:

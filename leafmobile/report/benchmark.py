@@ -1,31 +1,17 @@
 """A benchmark's report: one HTML page that needs no other file, with JSON, CSV and Markdown beside it."""
 
-import csv
-import io
 import json
 from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
-
 from leafmobile.bench.results import Benchmark, Result
 from leafmobile.files import write_file
-from leafmobile.report import units
 from leafmobile.report.benchmark_tables import all_tables, device_table, model_table
 from leafmobile.report.charts import device_charts
-from leafmobile.report.table import escape_markdown, printable, to_markdown
+from leafmobile.report.page import render_page
+from leafmobile.report.table import escape_markdown, printable, to_csv, to_markdown
 
 FORMAT_VERSION = 1
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("leafmobile.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters |= {"printable": printable}
-_TEMPLATES.globals |= {"units": units}
 
 
 def write_report(benchmark: Benchmark, folder: str | Path) -> Path:
@@ -43,8 +29,8 @@ def _html(benchmark: Benchmark) -> str:
     ]
     names = dict.fromkeys(printable(result.model) for result in benchmark.results)
     numbers = {name: number for number, name in enumerate(names, start=1)}
-    return _TEMPLATES.get_template("benchmark.html").render(
-        benchmark=benchmark, models=model_table(benchmark), devices=devices, numbers=numbers
+    return render_page(
+        "benchmark.html", benchmark=benchmark, models=model_table(benchmark), devices=devices, numbers=numbers
     )
 
 
@@ -59,21 +45,10 @@ def _markdown(benchmark: Benchmark) -> str:
 
 
 def _csv(benchmark: Benchmark) -> str:
-    rows = [_csv_row(result) for result in benchmark.results]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({heading: None for row in rows for heading in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+    return to_csv([_csv_row(result) for result in benchmark.results])
 
 
 def _csv_row(result: Result) -> dict[str, object]:
     row = asdict(result) | {"notes": " ".join(result.notes)}
     del row["kernels"], row["photos_per_second"]
-    row |= {f"photos_per_second_{batch}": rate for batch, rate in result.photos_per_second.items()}
-    return {heading: _as_text(value) if isinstance(value, str) else value for heading, value in row.items()}
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return ("'" if cell.lstrip().startswith(tuple("=+-@")) else "") + printable(cell)
+    return row | {f"photos_per_second_{batch}": rate for batch, rate in result.photos_per_second.items()}

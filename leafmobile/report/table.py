@@ -1,8 +1,10 @@
 """A table that reads the same in the terminal, in Markdown and in HTML."""
 
+import csv
+import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -31,7 +33,7 @@ class Column(Generic[Row]):
 
 @dataclass(frozen=True)
 class Table:
-    """Its first column holds the names of models."""
+    """Its first column holds names, such as those of models."""
 
     title: str
     caption: str
@@ -96,6 +98,21 @@ def to_markdown(table: Table) -> str:
         for remark, models in table.notes.items()
     )
     return "\n\n".join(filter(None, [f"## {table.title}", table.caption, grid, notes])) + "\n"
+
+
+def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({heading: None for row in rows for heading in row}))
+    writer.writeheader()
+    writer.writerows({heading: _inert(cell) for heading, cell in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return ("'" if cell.lstrip().startswith(tuple("=+-@")) else "") + printable(cell)
 
 
 def escape_markdown(text: str) -> str:

@@ -23,3 +23,14 @@ def milliseconds(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}"
+
+
+def interval(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:.1f} to {percent(ends[1])}"
+
+
+def duration(seconds: float) -> str:
+    for unit, name in [(3600, "h"), (60, "min")]:
+        if seconds >= 2 * unit:
+            return f"{digits(seconds / unit)} {name}"
+    return f"{digits(seconds)} s"

@@ -1,8 +1,11 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import leafmobile
+from leafmobile.evaluation.results import UnknownClasses
+from tests.leaves import SPOT_COLOURS, write_class_folders
 
 
 @pytest.fixture
@@ -53,3 +56,53 @@ def test_classes_are_matched_by_name_and_unreadable_photos_are_named(trained_run
     shutil.copytree(leaf_data / "test" / "blight", data / "mildew")
     with pytest.raises(leafmobile.InputError, match="no class mildew"):
         leafmobile.evaluate(data, trained_run.path, split="all")
+
+
+def test_unknown_classes_can_be_set_apart(trained_run, leaf_data, tmp_path):
+    shutil.copytree(leaf_data / "test" / "rust", tmp_path / "rust")
+    write_class_folders(tmp_path, 4, first_seed=5000, classes={"mildew": (20, 20, 255)})
+    model = leafmobile.load(trained_run.path)
+    result = leafmobile.evaluate(tmp_path, model, split="all", known_only=True)
+    doubts = [not each.sure for each in model.predict(tmp_path / "mildew")]
+
+    assert result.count == 6
+    assert result.unknown == UnknownClasses(["mildew"], 4, sum(doubts) / 4)
+
+
+def test_figures_and_mistakes_agree_with_the_single_predictions(trained_run, leaf_data, tmp_path):
+    data = shutil.copytree(leaf_data / "val", tmp_path / "data")
+    for photo in sorted(data.glob("rust/*"))[:3]:
+        photo.rename(data / "healthy" / photo.name)
+    model = leafmobile.load(trained_run.path)
+    result, predictions = leafmobile.evaluate(data, model, split="all"), model.predict(data)
+    wrong = [each for each in predictions if each.label != each.file.parent.name]
+    sure = [each for each in predictions if each.sure]
+
+    assert len(wrong) >= 3 and result.accuracy == pytest.approx(1 - len(wrong) / 36)
+    assert [each.file for each in result.mistakes] == [
+        each.file for each in sorted(wrong, key=lambda each: -each.confidence)
+    ]
+    assert result.sure_accuracy == pytest.approx(sum(each not in wrong for each in sure) / len(sure))
+
+
+def test_robustness_costs_a_capped_sample_and_only_on_request(trained_run, leaf_data, monkeypatch):
+    monkeypatch.setattr("leafmobile.evaluation.robustness.MOST_PHOTOS", 10)
+    model, batches = leafmobile.load(trained_run.path), []
+    counting = replace(model, answer=lambda pixels: batches.append(len(pixels)) or model.answer(pixels))
+
+    assert leafmobile.evaluate(leaf_data, counting, split="val").robustness == []
+    assert batches == [16, 16, 4]
+    first, second = (leafmobile.evaluate(leaf_data, counting, split="val", robustness=True) for _ in "12")
+    assert sum(batches) == 3 * 36 + 2 * 6 * 10
+    assert [each.count for each in first.robustness] == [10] * 7
+    assert first == second
+
+
+@pytest.mark.parametrize("split", [None, "all"])
+def test_the_cards_class_map_renames_and_drops_classes(run_copy, tmp_path, split):
+    class_map = {"farm": {"Rost": "rust", "soil": False}}
+    run_copy.card_file.write_text(run_copy.card().model_copy(update={"class_map": class_map}).to_json())
+    data = write_class_folders(tmp_path / "farm", 4, 5000, {"Rost": SPOT_COLOURS["rust"], "soil": None})
+    result = leafmobile.evaluate(data, run_copy.path, split=split)
+
+    assert [sum(row) for row in result.confusion] == [0, 0, 4]

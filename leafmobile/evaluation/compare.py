@@ -1,0 +1,110 @@
+"""`compare`: several runs side by side, on the same photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from leafmobile.bench.cost import count_cost
+from leafmobile.data.dataset import Photo
+from leafmobile.errors import InputError
+from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
+from leafmobile.evaluation.metrics import wilson_interval
+from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
+from leafmobile.evaluation.results import Evaluation
+from leafmobile.files import size_on_disk
+from leafmobile.inference import Model
+from leafmobile.progress import note
+from leafmobile.run_folder import RunFolder
+from leafmobile.targets import target_of
+
+_FROM_CARDS = (
+    "The photos cannot be found, so these are the cards' validation figures. Those photos chose each run's "
+    "best epoch, which flatters it a little. Give --data for figures on test photos."
+)
+
+
+@dataclass(frozen=True)
+class ComparedRun:
+    model: str
+    architecture: str
+    input_size: int
+    split: str
+    count: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    macro_precision: float | None
+    """None, like the recall, where the figures come from the card."""
+    macro_recall: float | None
+    macro_f1: float
+    parameters: int
+    macs: int
+    flops: int
+    bytes: int
+    """Of the float weights."""
+    training_seconds: float | None
+    notes: list[str]
+
+
+def compare(*runs: str | Path, data: str | Path | None = None, known_only: bool = False) -> list[ComparedRun]:
+    """Score runs on photos that none of them trained on: those in `data`, or else their own test photos."""
+    if not runs:
+        raise InputError("There is nothing to compare. Give the folders that `leafmobile train` wrote.")
+    folders = [_open(Path(run)) for run in runs]
+    common = own_photos(folders) if data is None else photos_in(Path(data), folders, known_only)
+    notes = _unequal_tasks(folders)
+    if common is None:
+        require_same_validation(folders)
+        return [_row(run, "val", None, [_FROM_CARDS, *notes]) for run in folders]
+    return [
+        _row(run, common.split, photos, common.notes + notes)
+        for run, photos in zip(folders, common.by_run, strict=True)
+    ]
+
+
+def _open(path: Path) -> RunFolder:
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give folders that `leafmobile train` wrote.")
+    if target_of(path):
+        raise InputError(
+            f"{path} is an exported file. Give its run folder, or use `leafmobile bench --data`."
+        )
+    return RunFolder.open(path)
+
+
+def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
+    same = len({frozenset(run.card().labels) for run in runs}) == 1
+    return [] if same else ["The runs have different classes, and each chooses among all of its own."]
+
+
+def _row(run: RunFolder, split: str, photos: Sequence[Photo] | None, notes: list[str]) -> ComparedRun:
+    card, classifier = run.card(), run.classifier()
+    figures: dict[str, Any] = {"macro_precision": None, "macro_recall": None}
+    if photos is None:
+        figures |= card.scores["val"].model_dump()
+    else:
+        note(f"Scoring {run.path}.")
+        scored = _score(Model(run.path, card, classifier.answer), split, photos)
+        figures = {name: getattr(scored, name) for name in [*figures, "accuracy", "macro_f1", "count"]}
+    cost = count_cost(classifier)
+    return ComparedRun(
+        model=str(run.path),
+        architecture=card.architecture,
+        input_size=card.input_size,
+        split=split,
+        **figures,
+        accuracy_interval=wilson_interval(round(figures["accuracy"] * figures["count"]), figures["count"]),
+        parameters=cost.parameters,
+        macs=cost.macs,
+        flops=cost.flops,
+        bytes=size_on_disk(run.weights_file),
+        training_seconds=run.training_seconds(),
+        notes=notes,
+    )
+
+
+def _score(model: Model, split: str, photos: Sequence[Photo]) -> Evaluation:
+    outcomes = collect_outcomes(model, photos)
+    if not outcomes.plain:
+        raise InputError("None of the photos can be read. Check them with `leafmobile data check`.")
+    return Evaluation.of(split, model.card.labels, outcomes, Outcomes())

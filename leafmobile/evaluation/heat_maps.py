@@ -1,0 +1,78 @@
+"""Which parts of a photo speak for a class."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from leafmobile.data.photos import Pixels
+from leafmobile.inference import Model
+
+if TYPE_CHECKING:
+    from leafmobile.models.classifier import Classifier
+
+_STEPS = 10
+_CELLS = 7
+_TINY = np.finfo(np.float32).tiny
+
+
+class HeatMap(NamedTuple):
+    heat: np.ndarray
+    """A coarse grid over the whole photo, from 0 to 1. All 0 where nothing speaks for the class."""
+    method: Literal["Grad-CAM", "occlusion"]
+
+
+def heat_map(model: Model, pixels: Pixels, label: str) -> HeatMap:
+    """Grad-CAM where there are gradients and a feature map; else occlusion, which needs only answers."""
+    target = model.card.labels.index(label)
+    if model.classifier and (heat := grad_cam(model.classifier, pixels, target)) is not None:
+        return HeatMap(_scaled(heat), "Grad-CAM")
+    return HeatMap(_scaled(occlusion(model, pixels, target)), "occlusion")
+
+
+def grad_cam(classifier: "Classifier", pixels: Pixels, target: int) -> np.ndarray | None:
+    """Selvaraju et al. 2017, on the last feature map. None for a transformer's tokens.
+
+    The gradients are averaged as the features grow from nothing (ours). That changes nothing under a linear
+    head; a head with a hidden layer saturates when it is sure, and its one gradient often points at soil.
+    """
+    import torch
+
+    from leafmobile.models.classifier import to_images
+
+    with torch.no_grad():
+        features = classifier.eval().activations(to_images(pixels[None])).features
+    if features.ndim != 4 or features.shape[2] != features.shape[3]:
+        return None
+    with torch.enable_grad():
+        growing = (features * torch.linspace(1 / _STEPS, 1, _STEPS).view(-1, 1, 1, 1)).requires_grad_()
+        logits = classifier.head(classifier.backbone.forward_head(growing))
+        [gradients] = torch.autograd.grad(logits[:, target].sum(), growing)
+    return (gradients.mean((0, 2, 3), keepdim=True) * features).sum(1)[0].relu().numpy()
+
+
+def occlusion(model: Model, pixels: Pixels, target: int) -> np.ndarray:
+    """For each cell, how far the class's log-odds rise when it and its neighbours alone are uncovered.
+
+    Covering one patch at a time, the usual way, measures only noise on a leaf with many lesions.
+    """
+    places = (np.arange(len(pixels), dtype=np.float32) + 0.5) * _CELLS / len(pixels)
+    # Each fades out over a cell, because a hard edge is itself something to see.
+    windows = [(2 - abs(places - cell - 0.5)).clip(0, 1) for cell in range(_CELLS)]
+    cover = np.broadcast_to(np.median(pixels, (0, 1)).astype(np.float32), pixels.shape)
+
+    def uncovered(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return cover + np.outer(rows, columns)[..., None] * (pixels - cover)
+
+    odds = [_log_odds(model, [uncovered(rows, columns) for columns in windows], target) for rows in windows]
+    return (np.array(odds) - _log_odds(model, [cover], target)).clip(min=0)
+
+
+def _log_odds(model: Model, photos: Sequence[np.ndarray], target: int) -> np.ndarray:
+    """Against the sum of the other classes, which still moves when the probability has rounded to 1."""
+    probabilities = model.answer(np.stack(photos).round().astype(np.uint8)).probabilities.clip(min=_TINY)
+    return np.log(probabilities[:, target]) - np.log(np.delete(probabilities, target, 1).sum(1))
+
+
+def _scaled(heat: np.ndarray) -> np.ndarray:
+    return (heat / (heat.max() or 1)).astype(np.float32)

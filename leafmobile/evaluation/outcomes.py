@@ -1,0 +1,80 @@
+"""One pass over labelled photos: each is decoded once, and only a batch of them is in memory."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from leafmobile.data.dataset import Photo
+from leafmobile.data.examples import BATCH_SIZE
+from leafmobile.data.photos import Pixels, UnreadablePhotoError, fit_to_input, open_photo
+from leafmobile.evaluation.robustness import changed
+from leafmobile.inference import Model
+from leafmobile.progress import note, track
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    file: Path
+    label: str
+    predicted: str
+    confidence: float
+    sure: bool
+
+    @property
+    def right(self) -> bool:
+        return self.label == self.predicted
+
+
+@dataclass
+class Outcomes:
+    plain: list[Outcome] = field(default_factory=list)
+    by_change: dict[str, list[Outcome]] = field(default_factory=lambda: defaultdict(list))
+    """For the photos that were also changed, starting with `unchanged`."""
+    unreadable: list[Path] = field(default_factory=list)
+
+
+def collect_outcomes(model: Model, photos: Sequence[Photo], to_change: Container[int] = ()) -> Outcomes:
+    """`to_change` has the positions of the photos to test robustness on."""
+    outcomes = Outcomes()
+    decoded = _decode(photos, model.card.input_size, outcomes.unreadable)
+    while batch := list(islice(decoded, BATCH_SIZE)):
+        plain = _ask(model, [photos[index] for index, _, _ in batch], [pixels for _, pixels, _ in batch])
+        outcomes.plain += plain
+        for (index, pixels, aspect), unchanged in zip(batch, plain, strict=True):
+            if index in to_change:
+                versions = changed(pixels, aspect, seed=index)
+                answered = _ask(model, [photos[index]] * len(versions), list(versions.values()))
+                for change, outcome in zip(["unchanged", *versions], [unchanged, *answered], strict=True):
+                    outcomes.by_change[change].append(outcome)
+    return outcomes
+
+
+def _decode(
+    photos: Sequence[Photo], size: int, unreadable: list[Path]
+) -> Iterator[tuple[int, Pixels, float]]:
+    for index, photo in enumerate(track(photos, "Scoring")):
+        try:
+            yield index, *_pixels_and_aspect(photo.path, size)
+        except UnreadablePhotoError as error:
+            note(f"Skipping {photo.path}: {error.reason}.")
+            unreadable.append(photo.path)
+
+
+def _pixels_and_aspect(path: Path, size: int) -> tuple[Pixels, float]:
+    image = open_photo(path)
+    return fit_to_input(image, size), image.width / image.height
+
+
+def _ask(model: Model, photos: Sequence[Photo], pixels: Sequence[Pixels]) -> list[Outcome]:
+    answers = model.answer(np.stack(pixels))
+    sure = answers.sure(model.card.thresholds)
+    return [
+        Outcome(photo.path, photo.label, model.card.labels[predicted], float(confidence), bool(is_sure))
+        for photo, predicted, confidence, is_sure in zip(
+            photos, answers.classes, answers.confidence, sure, strict=True
+        )
+    ]

@@ -1,0 +1,41 @@
+"""Whether answers given with a probability of 80% are right 80% of the time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The answers whose confidence is above `low`, up to `high`."""
+
+    low: float
+    high: float
+    count: int
+    confidence: float
+    accuracy: float
+
+
+def reliability(confidence: np.ndarray, right: np.ndarray) -> list[Bin]:
+    """The bins that have answers."""
+    places = np.clip(np.ceil(confidence * BINS) - 1, 0, BINS - 1).astype(int)
+    return [
+        Bin(
+            low=place / BINS,
+            high=(place + 1) / BINS,
+            count=int(within.sum()),
+            confidence=float(confidence[within].mean()),
+            accuracy=float(right[within].mean()),
+        )
+        for place in range(BINS)
+        if (within := places == place).any()
+    ]
+
+
+def calibration_error(bins: Sequence[Bin]) -> float:
+    """The expected calibration error: the gap between confidence and accuracy, averaged over the answers."""
+    gaps = sum(each.count * abs(each.confidence - each.accuracy) for each in bins)
+    return gaps / sum(each.count for each in bins)

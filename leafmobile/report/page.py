@@ -1,0 +1,21 @@
+"""Rendering the HTML templates."""
+
+import jinja2
+
+from leafmobile.data.wording import counted
+from leafmobile.report import units
+from leafmobile.report.table import printable
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("leafmobile.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"printable": printable, "percent": units.percent, "counted": counted}
+_TEMPLATES.globals |= {"units": units}
+
+
+def render_page(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)

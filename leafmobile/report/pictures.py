@@ -1,0 +1,50 @@
+"""Heat maps drawn over their photos."""
+
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from leafmobile.data.photos import fit_to_input, open_photo
+from leafmobile.evaluation.heat_maps import heat_map
+from leafmobile.inference import Model
+from leafmobile.report.destination import write_new_file
+
+HEAT_MAP_FOLDER = Path("leafmobile-heat-maps")
+
+_LONGEST_SIDE = 1600
+_OPACITY = 0.45
+
+
+class Explained(NamedTuple):
+    """Two JPEGs of one size, without the photo's metadata: it may say where the photo was taken."""
+
+    photo: bytes
+    overlay: bytes
+    method: str
+
+
+def explain(model: Model, photo: str | Path, label: str, out: str | Path = HEAT_MAP_FOLDER) -> Path:
+    """Draw what speaks for `label` over the photo, into a new file in the folder `out`."""
+    overlay = draw_heat_map(model, Path(photo), label, _LONGEST_SIDE).overlay
+    return write_new_file(Path(out), f"{Path(photo).stem}-heat-map", ".jpg", overlay)
+
+
+def draw_heat_map(model: Model, photo: Path, label: str, longest_side: int) -> Explained:
+    image = open_photo(photo)
+    heat, method = heat_map(model, fit_to_input(image, model.card.input_size), label)
+    image.thumbnail((longest_side, longest_side))
+    # The model saw the whole photo stretched, so stretching the grid back lines them up.
+    levels = cv2.resize(heat, image.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    colours = cv2.applyColorMap((255 * levels).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
+    overlay = Image.blend(image, Image.fromarray(colours), _OPACITY)
+    return Explained(_jpeg(image), _jpeg(overlay), method)
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(image)).save(file, "JPEG", quality=82)
+    return file.getvalue()

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from leafmobile.answers import Answers, Thresholds
+
+THRESHOLDS = Thresholds(familiarity=0.5, confidence=0.625)
+
+
+@pytest.mark.parametrize(
+    ("photos", "first_class", "doubt"),
+    [
+        ([(0.9, 0.8), (0.5, 0.7)], 0.7, None),
+        ([(0.75, 0.5), (0.5, 0.5)], 0.625, None),  # reaching a threshold is enough
+        ([(0.9, 0.8), (0.0, 0.1)], 0.9, None),  # half are familiar, and the other has no vote
+        ([(0.9, 0.8), (0.0, 0.1), (0.0, 0.2)], 0.9, "unfamiliar"),
+        ([(1.0, 0.1), (0.8, 0.2)], 0.9, "unfamiliar"),  # none is familiar, so all vote
+        ([(0.9, 0.8), (0.2, 0.8)], 0.55, "torn"),
+        ([(0.5, 0.1)], 0.5, "unfamiliar"),
+    ],
+)
+def test_photos_of_one_plant_are_combined(photos, first_class, doubt):
+    probability, familiarity = np.array(photos, np.float32).T
+    answers = Answers(np.c_[probability, 1 - probability], familiarity[:, None])
+
+    probabilities, found = answers.together(THRESHOLDS)
+
+    assert probabilities == pytest.approx([first_class, 1 - first_class])
+    assert found == doubt
