@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pytest
 import timm
 import torch
 from torch import nn
@@ -12,6 +13,7 @@ from leafmobile.answers import Thresholds
 from leafmobile.card import Card
 from leafmobile.graph.trace import trace
 from leafmobile.models import ARCHITECTURES, build_classifier
+from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier, to_images
 from leafmobile.quantize.calibrate import calibrate
 from leafmobile.settings import Settings
@@ -105,7 +107,8 @@ def transformer():
 
 
 BACKBONES = {"mobile": mobile, "classic": classic, "transformer": transformer}
-NETWORKS = [*BACKBONES, *ARCHITECTURES]
+NETWORKS = [*BACKBONES, *(name for name in ARCHITECTURES if name not in BASELINES)]
+EVERY_NETWORK = [*NETWORKS, *(pytest.param(name, marks=pytest.mark.exhaustive) for name in BASELINES)]
 
 
 def drawn_photos(count, first_seed=0):

@@ -9,6 +9,8 @@ from leafmobile.report.units import count
 
 def models(classes: Classes = 38, size: Size = 224, as_json: AsJson = False) -> None:
     """List the architectures, with their parameters and operations."""
+    from leafmobile.models import DEFAULT_ARCHITECTURE
+
     costs = leafmobile.architecture_costs(classes, size).items()
     if as_json:
         print_json(
@@ -21,4 +23,4 @@ def models(classes: Classes = 38, size: Size = 224, as_json: AsJson = False) -> 
         rows = [(name, f"{cost.parameters:,}", count(cost.macs), count(cost.flops)) for name, cost in costs]
         print_table(["name", "parameters", "MACs", "FLOPs"], rows)
     note(f"With {classes} classes, at {size} px. Any of timm's networks also works, as timm:NAME.")
-    suggest_next("bench", *dict(costs))
+    suggest_next("bench", DEFAULT_ARCHITECTURE)

@@ -6,15 +6,19 @@ from pydantic import ValidationError
 
 from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models.architecture import Architecture
+from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier
-from leafmobile.models.msnet import MSNet
+from leafmobile.models.msnet import MSNET
+from leafmobile.models.rem_shufflenet import REM_SHUFFLENET
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import OptionValues, Recipe
+from leafmobile.settings import OptionValues
 
 DEFAULT_ARCHITECTURE = "msnet"
 
 ARCHITECTURES = {
-    "msnet": Architecture(MSNet, recipe=Recipe(bias_loss=True), size_multiple=32),
+    "msnet": MSNET,
+    "rem-shufflenet": REM_SHUFFLENET,
+    **BASELINES,
 }
 
 

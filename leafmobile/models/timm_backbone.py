@@ -1,4 +1,4 @@
-"""Any of timm's networks as a backbone, with its ImageNet weights from Hugging Face."""
+"""Any of timm's networks as a backbone, with the ImageNet weights that timm downloads."""
 
 from typing import Any
 
@@ -20,6 +20,6 @@ def timm_backbone(name: str, pretrained: bool) -> Any:
         if not pretrained:
             raise InputError(f"timm cannot build '{name}': {cause}") from error
         raise InputError(
-            f"Cannot get the ImageNet weights of {name} from huggingface.co ({cause}). Connect and retry, "
+            f"Cannot get the ImageNet weights of {name} ({cause}). Connect and retry, "
             "give --init a weights file, or train from scratch with --init none."
         ) from error

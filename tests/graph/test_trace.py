@@ -16,7 +16,7 @@ from tests import networks
 IMAGES = to_images(networks.drawn_photos(5, first_seed=50))
 
 
-@pytest.mark.parametrize("network", networks.NETWORKS)
+@pytest.mark.parametrize("network", networks.EVERY_NETWORK)
 def test_the_graph_computes_what_the_model_does(network):
     with torch.no_grad():
         expected = networks.classifier(network)(IMAGES)

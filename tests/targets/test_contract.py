@@ -35,7 +35,7 @@ def written(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("target", "precision"), FILES)
-@pytest.mark.parametrize("network", networks.NETWORKS)
+@pytest.mark.parametrize("network", networks.EVERY_NETWORK)
 def test_the_file_computes_what_pytorch_does(written, network, target, precision):
     runner = TARGETS[target].open_runner(written(network, target, precision))
     outputs = [

@@ -91,6 +91,10 @@ def test_xnnpack_takes_every_convolution_as_int8_in_one_piece(written, network):
     assert slow_parts(written(network, "int8")) == set()
 
 
+def test_attention_by_deviation_and_channel_shuffles_stay_in_xnnpack(written):
+    assert slow_parts(written("rem-shufflenet", "int8")) == {"transpose"}
+
+
 def test_float_convolutions_and_transposes_would_be_noticed(written):
     assert "float convolution" in slow_parts(written("mobile", "fp32"))
     assert "transpose" in slow_parts(written("classic", "int8"))
