@@ -121,11 +121,16 @@ class RunFolder:
         """Of the epochs and any search, by the clock. Decoding and preparing int8 do not count."""
         if not self.history_file.exists():
             return None
-        parts = json.loads(self.history_file.read_bytes())
-        if self.search_file.exists():
-            search = json.loads(self.search_file.read_bytes())
-            parts += [search, *search["fine_tuning"]]
-        return sum(part["seconds"] for part in parts)
+        try:
+            parts = json.loads(self.history_file.read_bytes())
+            if self.search_file.exists():
+                search = json.loads(self.search_file.read_bytes())
+                parts += [search, *search["fine_tuning"]]
+            return sum(part["seconds"] for part in parts)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"The history.json or search.json of {self.path} is damaged. Restore it, or delete it."
+            ) from error
 
     def provenance(self) -> Provenance | None:
         return Provenance.read(self.data_file) if self.data_file.exists() else None

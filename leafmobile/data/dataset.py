@@ -1,6 +1,6 @@
 """A labelled set of photos, whatever layout it came in."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -77,3 +77,7 @@ class Dataset:
 
     def split(self, name: Split) -> list[Photo]:
         return [photo for photo in self.photos if photo.split == name]
+
+
+View = Callable[[Dataset], Dataset]
+"""Rearranges a set for a model that can use other photos than a classifier can."""

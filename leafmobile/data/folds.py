@@ -35,7 +35,9 @@ def split_for_fold(photos: Sequence[Photo], same_leaf: Sequence[Link], fold: Fol
     scored = _deal(photos, groups, fold.of, seed)[fold.number - 1]
     near = {index for pair in neighbouring_shots(photos) if scored.intersection(pair) for index in pair}
 
-    splits: dict[int, Split] = dict.fromkeys(pool - near, "train") | dict.fromkeys(scored, "test")
+    splits: dict[int, Split] = {
+        index: "test" if index in scored else "train" for index in (pool - near) | scored
+    }
     place = {index: position for position, index in enumerate(sorted(splits))}
     kept_leaves = [[place[index] for index in leaf if index in place] for leaf in leaves]
     return complete_splits(

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from leafmobile.data.class_map import ClassMap, complete_class_map, full_path, renamed
-from leafmobile.data.dataset import Dataset
+from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.layouts import list_dataset, note_unusable
 from leafmobile.data.wording import some
 from leafmobile.errors import InputError
 from leafmobile.progress import note
 
 
-def read_datasets(roots: Sequence[Path], written_map: Mapping[str, Any]) -> tuple[Dataset, ClassMap]:
+def read_datasets(
+    roots: Sequence[Path], written_map: Mapping[str, Any], view: View | None = None
+) -> tuple[Dataset, ClassMap]:
     """The photos of all sets, each with its `source`, and the map spelt out. No map gives an empty one."""
     sets = dict(zip(_names(roots), map(list_dataset, roots), strict=True))
     class_map = complete_class_map(written_map, sets)
@@ -25,9 +27,10 @@ def read_datasets(roots: Sequence[Path], written_map: Mapping[str, Any]) -> tupl
         layout=" and ".join(dict.fromkeys(part.layout for part in parts.values())),
         photos=[replace(photo, source=name) for name, part in parts.items() for photo in part.photos],
         mixed=[replace(photo, source=name) for name, part in parts.items() for photo in part.mixed],
-        unlabelled=[photo for part in parts.values() for photo in part.unlabelled],
+        unlabelled=[replace(photo, source=name) for name, part in parts.items() for photo in part.unlabelled],
         missing=[path for part in parts.values() for path in part.missing],
     )
+    joined = view(joined) if view else joined
     note_unusable(joined)
     kept = Counter(label for name in sets for old, label in class_map[name].items() if label == old)
     if written_map and kept:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos,
-# and what `predict --explain` draws.
-_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir", "leafmobile-heat-maps"}
+# and what `predict` draws.
+_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir", "leafmobile-heat-maps", "leafmobile-boxes"}
 
 
 def find_files(folder: Path) -> list[Path]:

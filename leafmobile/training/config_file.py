@@ -20,12 +20,15 @@ def read_toml(file: Path) -> dict[str, Any]:
     if not file.is_file():
         raise InputError(f"There is no file {file}. Check the path.")
     try:
-        return tomllib.loads(read_text(file))
+        entries = tomllib.loads(read_text(file))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"{file} is not valid TOML: {error}. Write each name once, as name = value, with straight quotes "
-            "around text and around a name with spaces, and / in paths."
+            f"{file} is not valid TOML: {error}. Write each name once, as name = value, with plain spaces, "
+            "straight quotes around text and around a name of several words, and / in paths."
         ) from error
+    if not entries:
+        raise InputError(f"{file} has no entries. Write some, or leave the file out.")
+    return entries
 
 
 def read_config(file: Path) -> dict[str, Any]:

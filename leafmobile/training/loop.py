@@ -95,19 +95,21 @@ class Trainer:
         for step, batch in enumerate(batches, epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
                 group["lr"] = self._rate(step) * group["pace"]
-            pixels = AUGMENTATIONS[settings.augmentation](self.train.pixels(batch), random)
-            images = to_images(pixels, self.hardware.device)
-            targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
-            with self.hardware.autocast():
-                features, _, logits = self._network(images)
-                loss = classification_loss(logits, targets, features, settings)
-                if self.teacher:
-                    loss = self.teacher.blend(loss, logits, images)
+            loss = self._loss(batch, random)
             scaler.scale(loss).backward()
             scaler.step(optimizer)
             scaler.update()
             optimizer.zero_grad()
             yield self._finite(loss)
+
+    def _loss(self, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+        pixels = AUGMENTATIONS[self.settings.augmentation](self.train.pixels(batch), random)
+        images = to_images(pixels, self.hardware.device)
+        targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
+        with self.hardware.autocast():
+            features, _, logits = self._network(images)
+            loss = classification_loss(logits, targets, features, self.settings)
+            return self.teacher.blend(loss, logits, images) if self.teacher else loss
 
     def _rate(self, step: int) -> float:
         settings = self.settings
@@ -152,12 +154,13 @@ class _Activations(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, images: Tensor) -> Activations:
-        return self.model.activations(images)
+    def forward(self, *inputs: Tensor) -> Activations:
+        return self.model.activations(*inputs)
 
 
 def _optimizer(model: Classifier, settings: Settings) -> torch.optim.Optimizer:
-    parts = [(list(model.backbone.parameters()), 1), (list(model.head.parameters()), settings.head_pace)]
+    new = [parameter for name, parameter in model.named_parameters() if not name.startswith("backbone.")]
+    parts = [(list(model.backbone.parameters()), 1), (new, settings.head_pace)]
     groups = [
         {
             "params": [parameter for parameter in part if (parameter.ndim > 1) == decays],

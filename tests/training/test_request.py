@@ -57,6 +57,7 @@ def test_keywords_win_and_paths_start_from_the_file(config, tmp_path):
     [
         ("epoch = 3", "unknown option 'epoch'. Did you mean 'epochs'?"),
         ("epochs = ", "not valid TOML.*line 1"),
+        ("# nothing", "has no entries"),
         ("epochs = 0", "--epochs cannot be 0"),
         ("batch-size = 8\nbatch_size = 4", "batch_size twice"),
         ("options = 3", "--option cannot be 3"),

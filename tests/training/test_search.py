@@ -41,10 +41,15 @@ def test_the_search_improves_the_run_and_leaves_its_record(searched):
     )
 
 
-@pytest.mark.parametrize("worse", [{"val_loss": 99}, {"val_loss": 0, "val_accuracy": 0}])
-def test_a_search_that_does_worse_changes_nothing(leaf_data, tmp_path, monkeypatch, worse):
-    plain = leafmobile.train(leaf_data, out=tmp_path / "plain", options={"search": False}, **MSNET)
+@pytest.fixture(scope="module")
+def plain(leaf_data, tmp_path_factory):
+    return leafmobile.train(
+        leaf_data, out=tmp_path_factory.mktemp("plain"), options={"search": False}, **MSNET
+    )
 
+
+@pytest.mark.parametrize("worse", [{"val_loss": 99}, {"val_loss": 0, "val_accuracy": 0}])
+def test_a_search_that_does_worse_changes_nothing(plain, leaf_data, tmp_path, monkeypatch, worse):
     class Unlucky(Trainer):
         def fit(self, checkpoint):
             history = super().fit(checkpoint)

@@ -82,8 +82,10 @@ def test_one_process_computes_the_same_figures_from_the_weights(together, leaf_d
     logits = model.head(model.embed(read_pixels(photo.path, 32)[None] for photo in photos)).detach()
     targets = torch.tensor([run.card().labels.index(photo.label) for photo in photos])
 
-    assert best["val_loss"] == pytest.approx(torch.nn.functional.cross_entropy(logits, targets), rel=1e-4)
-    assert best["val_accuracy"] == pytest.approx((logits.argmax(1) == targets).double().mean())
+    assert best["val_loss"] == pytest.approx(
+        torch.nn.functional.cross_entropy(logits, targets).item(), rel=1e-4
+    )
+    assert best["val_accuracy"] == pytest.approx((logits.argmax(1) == targets).double().mean().item())
     assert json.loads(done.stdout)["accuracy"] == pytest.approx(best["val_accuracy"])
     assert done.stderr.count("Epoch 1/2") == 1
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafmobile.data.class_map import ClassMap, renamed, renaming_for
-from leafmobile.data.dataset import Dataset, Photo, Split
+from leafmobile.data.dataset import Dataset, Photo, Split, View
 from leafmobile.data.layouts import coco, folders, plantnet, table, voc, yolo
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
 from leafmobile.data.text import folded, plain, read_text
@@ -19,7 +19,7 @@ _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}
 _UNSUPPORTED = (".arw", ".cr2", ".cr3", ".dng", ".jp2", ".jxl", ".nef", ".orf", ".raf", ".rw2")
 
 
-def read_dataset(root: Path, class_map: ClassMap | None = None) -> Dataset:
+def read_dataset(root: Path, class_map: ClassMap | None = None, view: View | None = None) -> Dataset:
     """List the photos under `root`, or in the table `root`, with their labels and given splits.
 
     With a model's `class_map`, the labels are that model's. Decodes nothing. Says on stderr which photos
@@ -30,6 +30,7 @@ def read_dataset(root: Path, class_map: ClassMap | None = None) -> Dataset:
         dataset = renamed(dataset, renaming_for(dataset, class_map))
         if not dataset.classes:
             raise InputError(f"The model's class map drops every class of {root}. Choose other photos.")
+    dataset = view(dataset) if view else dataset
     note_unusable(dataset)
     return dataset
 
