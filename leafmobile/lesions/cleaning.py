@@ -39,9 +39,16 @@ def normalise(pixels: Pixels) -> Pixels:
     return np.rint((pixels - low) * np.float32(255 / (high - low))).astype(np.uint8)
 
 
+def brightened(pixels: Pixels) -> Pixels:
+    """Lift an underexposed photo. Min-max would too, but a single glint defeats it."""
+    white = np.percentile(pixels[::4, ::4], 99.5)
+    return np.asarray(cv2.convertScaleAbs(pixels, alpha=float(np.clip(190 / max(white, 1), 1, 3))))
+
+
 def fidelity(reference: Pixels, other: Pixels) -> Fidelity:
     signal = reference.astype(np.float64)
     error = other - signal
-    squared = np.mean(error**2)
-    psnr, snr = 10 * np.log10([255**2, np.mean(signal**2)] / squared) if squared else (np.inf, np.inf)
+    squared = float(np.mean(error**2))
+    powers = np.array([255**2, np.mean(signal**2)])
+    psnr, snr = 10 * np.log10(powers / squared) if squared else (np.inf, np.inf)
     return Fidelity(float(psnr), float(snr), float(np.sqrt(squared)), float(np.abs(error).mean()))

@@ -1,0 +1,53 @@
+"""`leafmobile measure`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+import leafmobile
+from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.errors import InputError
+from leafmobile.progress import note
+from leafmobile.report.table import printable
+
+if TYPE_CHECKING:
+    from leafmobile.lesions.job import Measurement
+    from leafmobile.lesions.tissue import Threshold
+
+
+def measure(
+    photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
+    out: Annotated[
+        Path, typer.Option(help="The folder for the drawings and the CSV. Nothing in it is replaced.")
+    ] = Path("leafmobile-measure"),
+    threshold: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LEVEL|otsu", help="Find lesions as the paper does, below a grey level such as its 125."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Outline each leaf and its lesions, and say how much of it is diseased."""
+    level = int(threshold) if threshold and threshold.isdecimal() else cast("Threshold | None", threshold)
+    measurements = leafmobile.measure(*photos, out=out, threshold=level)
+    read = [each for each in measurements if not each.error]
+    if as_json:
+        print_json([asdict(each) for each in measurements])
+    elif read:
+        print_table(["file", "severity", "lesions", "drawing"], map(_row, read))
+    if any(each.refusal for each in read):
+        note("Where there is no number, retake the photo: one whole leaf on plain paper, in daylight.")
+    if unreadable := [f"Cannot read {each.file}: {each.error}." for each in measurements if each.error]:
+        raise InputError("\n".join(map(printable, unreadable)))
+    suggest_next("predict", *photos[:1])
+
+
+def _row(measurement: "Measurement") -> tuple[object, ...]:
+    name = printable(str(measurement.file))
+    if measurement.refusal:
+        return name, measurement.refusal, "", ""
+    severity = f"{measurement.severity_percent:.1f}%"
+    return name, severity, measurement.lesion_count, printable(str(measurement.drawing))

@@ -1,0 +1,37 @@
+"""From one photo's pixels to its leaf, its lesions and its severity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafmobile.data.photos import Pixels
+from leafmobile.lesions.masks import Mask
+from leafmobile.lesions.outline import outline_leaf
+from leafmobile.lesions.tissue import Threshold, find_lesions
+from leafmobile.lesions.trust import Doubt, doubt_about
+
+
+@dataclass(frozen=True)
+class Assessment:
+    leaf: Mask
+    lesions: Mask
+    """A part of the leaf."""
+
+    @property
+    def severity_percent(self) -> float:
+        return float(100 * self.lesions.sum() / self.leaf.sum())
+
+    def within(self, boxes: NDArray[np.float32]) -> "Assessment":
+        """With only what lies in a detector's boxes, which are laid out as `lesion_boxes` has them."""
+        sought = np.zeros_like(self.lesions)
+        for left, top, right, bottom in np.rint(boxes).astype(int).clip(0):
+            sought[top:bottom, left:right] = True
+        return Assessment(self.leaf, self.lesions & sought)
+
+
+def assess(pixels: Pixels, threshold: Threshold | None = None) -> Assessment | Doubt:
+    leaf = outline_leaf(pixels)
+    if leaf is None:
+        return Doubt.NO_LEAF
+    return doubt_about(pixels, leaf) or Assessment(leaf, find_lesions(pixels, leaf, threshold))

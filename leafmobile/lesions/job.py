@@ -1,0 +1,119 @@
+"""Measuring photos: how much of each leaf is diseased, with drawings and a table of features."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+
+from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, open_photo
+from leafmobile.errors import InputError
+from leafmobile.files import require_folder, write_file
+from leafmobile.lesions.assessment import assess
+from leafmobile.lesions.drawing import draw, is_drawing
+from leafmobile.lesions.features import FEATURE_NAMES, describe
+from leafmobile.lesions.masks import lesion_boxes
+from leafmobile.lesions.tissue import Threshold
+from leafmobile.lesions.trust import Doubt
+from leafmobile.progress import note, track
+from leafmobile.report.table import to_csv
+
+LONGEST_SIDE = 1024
+"""Larger photos are reduced to this."""
+
+_LONGEST_STEM = 180  # bytes, which leaves room for a number and for the name of the draft
+
+
+@dataclass(frozen=True)
+class Measurement:
+    file: Path
+    severity_percent: float | None = None
+    """None where the photo was refused, or could not be read."""
+    lesion_count: int | None = None
+    boxes: list[list[int]] = field(default_factory=list)
+    """Left, top, right and bottom of each lesion, in pixels of the upright photo, largest first."""
+    features: dict[str, float] = field(default_factory=dict)
+    """Of all the lesions together. Empty where there are none."""
+    drawing: Path | None = None
+    refusal: str | None = None
+    error: str | None = None
+
+
+def measure(
+    *photos: str | Path, out: str | Path | None = None, threshold: Threshold | None = None
+) -> list[Measurement]:
+    """One measurement for each photo, and for each photo below a folder.
+
+    With `out`, the drawings and a CSV are written to that folder, under names that are still free.
+    """
+    if threshold not in (None, "otsu", *range(256)):
+        raise InputError(f"'{threshold}' is no threshold. Give a grey level from 0 to 255, or otsu.")
+    folder = None if out is None else Path(out)
+    if folder:
+        require_folder(folder)
+    paths = _expand(map(Path, photos))
+    measurements = [_measure(path, threshold, folder) for path in track(paths, "Measuring")]
+    if folder and not all(each.error for each in measurements):
+        table = _free_path(folder, "measurements", ".csv")
+        write_file(table, to_csv([_csv_row(each) for each in measurements]))
+        note(f"Table: {table}")
+    return measurements
+
+
+def _expand(paths: Iterable[Path]) -> list[Path]:
+    """A folder with no photos stays in the list, to be reported like a photo that cannot be read."""
+    found = [photo for path in paths for photo in (path.is_dir() and find_photos(path)) or [path]]
+    photos = [path for path in found if not is_drawing(path)]
+    if found and not photos:
+        raise InputError("These are drawings from an earlier measurement. Give the photos themselves.")
+    return photos
+
+
+def _measure(path: Path, threshold: Threshold | None, folder: Path | None) -> Measurement:
+    if path.is_dir():
+        return Measurement(path, error="there are no photos in that folder")
+    try:
+        pixels, reduction = _read(path)
+    except UnreadablePhotoError as error:
+        return Measurement(path, error=error.reason)
+    found = assess(pixels, threshold)
+    if isinstance(found, Doubt):
+        return Measurement(path, refusal=found.value)
+    drawing = _free_path(folder, f"{_shortened(path.stem)}-measured", ".jpg") if folder else None
+    if drawing:
+        write_file(drawing, draw(pixels, found))
+    boxes = np.rint(lesion_boxes(found.lesions, smallest=1) * np.tile(reduction, 2)).astype(int).tolist()
+    features = dict(zip(FEATURE_NAMES, describe(pixels, found.lesions).tolist(), strict=True))
+    return Measurement(
+        path, round(found.severity_percent, 2), len(boxes), boxes, features if boxes else {}, drawing
+    )
+
+
+def _read(path: Path) -> tuple[Pixels, tuple[float, float]]:
+    """The pixels to measure, and how many times wider and higher the photo is."""
+    image = open_photo(path)
+    width, height = image.size
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(image), (width / image.width, height / image.height)
+
+
+def _shortened(stem: str) -> str:
+    return stem.encode(errors="replace")[:_LONGEST_STEM].decode(errors="ignore")
+
+
+def _free_path(folder: Path, stem: str, suffix: str) -> Path:
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(path for name in names if not (path := folder / f"{name}{suffix}").exists())
+
+
+def _csv_row(measurement: Measurement) -> dict[str, object]:
+    return {
+        "file": str(measurement.file),
+        "severity_percent": measurement.severity_percent,
+        "lesion_count": measurement.lesion_count,
+        "not_measured": measurement.refusal or measurement.error,
+        "drawing": measurement.drawing and measurement.drawing.name,
+        **dict.fromkeys(FEATURE_NAMES),
+        **{name: round(value, 6) for name, value in measurement.features.items()},
+    }
