@@ -4,13 +4,13 @@ import json
 from importlib.metadata import version
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from leafmobile.answers import Thresholds
 from leafmobile.data.class_map import ClassMap
 from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
-from leafmobile.parity import Parity
+from leafmobile.parity import DetectorParity, Parity
 from leafmobile.settings import OptionValues, Settings
 
 FORMAT_VERSION = 2
@@ -50,12 +50,23 @@ class Card(_Record):
     """The hashes of a few training photos, by which `eval` recognises the set."""
     scores: dict[str, Score] = {}
     """The float model's figures, by split."""
-    int8_parity: Parity | None = None
+    int8_parity: DetectorParity | Parity | None = None
     """The quantised graph against the float model, on the validation photos."""
     credits: list[str] = []
     tools: dict[str, str] = {}
     export: ExportRecord | None = None
     detector: DetectorRecord | None = None
+
+    @model_validator(mode="after")
+    def _has_what_its_task_needs(self) -> Self:
+        if (self.task == "detection") != (self.detector is not None):
+            raise ValueError("a detector's card, and no other, has `detector`")
+        return self
+
+    @property
+    def classes(self) -> int:
+        """How many the network tells apart. The label for a photo with no box is host code's."""
+        return len(self.labels) - (self.detector is not None and self.detector.boxes_from == "labels")
 
     @property
     def boxes(self) -> int:

@@ -3,20 +3,30 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from leafmobile.answers import Answers, Doubt
 from leafmobile.card import Card
+from leafmobile.data.dataset import Box
 from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, read_pixels
+from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
 from leafmobile.progress import track
 from leafmobile.run_folder import BUNDLED, RunFolder
 from leafmobile.targets import target_of
+from leafmobile.targets.target import Runner
 
 if TYPE_CHECKING:
+    from leafmobile.detection.pipeline import Detector
     from leafmobile.models.classifier import Classifier
+    from leafmobile.models.regions.network import RegionNetwork
+
+
+@dataclass(frozen=True)
+class FoundBox(Box):
+    score: float
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,8 @@ class Prediction:
     error: str | None = None
     reason: Doubt | None = None
     """Why it is not sure."""
+    boxes: list[FoundBox] = field(default_factory=list)
+    """A detector's, best first. There are none on a photo unlike those it knows."""
 
     @property
     def ranking(self) -> list[str]:
@@ -52,7 +64,9 @@ class Model:
     answer: Callable[[Pixels], Answers]
     """For a batch of photos at the card's input size."""
     classifier: "Classifier | None" = None
-    """A run's float network. An exported file has none."""
+    """A run's float network. An exported file has none, nor has a detector."""
+    detector: "Detector | None" = None
+    """The host code that a detector's `answer` goes through."""
 
     def predict(self, *photos: str | Path) -> list[Prediction]:
         """One prediction for each photo, and for each photo below a folder."""
@@ -71,14 +85,27 @@ class Model:
         )
         return JointPrediction(**vars(self._conclude(singles[0].file, answers)), photos=singles)
 
+    def examine(self, pixels: Pixels) -> tuple[Answers, list[FoundBox]]:
+        """For one photo at the card's input size."""
+        if not self.detector:
+            return self.answer(pixels[None]), []
+        answers, detections, *_ = self.detector.find(pixels)
+        if not answers.familiar(self.card.thresholds).item():
+            return answers, []
+        shown = (part.tolist() for part in detections.from_score(self.detector.record.least_score))
+        return answers, [
+            FoundBox(self.card.labels[kind], left, top, right, bottom, score)
+            for (left, top, right, bottom), kind, score in zip(*shown, strict=True)
+        ]
+
     def _predict(self, path: Path) -> Prediction:
         if path.is_dir():
             return Prediction(path, error="there are no photos in that folder")
         try:
-            answers = self.answer(read_pixels(path, self.card.input_size)[None])
+            answers, boxes = self.examine(read_pixels(path, self.card.input_size))
         except UnreadablePhotoError as error:
             return Prediction(path, error=error.reason)
-        return replace(self._conclude(path, answers), familiarity=answers.familiarity.item())
+        return replace(self._conclude(path, answers), familiarity=answers.familiarity.item(), boxes=boxes)
 
     def _conclude(self, file: Path, answers: Answers) -> Prediction:
         probabilities, doubt = answers.together(self.card.thresholds)
@@ -97,10 +124,22 @@ def load(model: str | Path | None = None, *, threads: int = 1, verbose: bool = F
     path = BUNDLED if model is None else Path(model)
     if path.exists() and (target := target_of(path)):
         runner = target.open_runner(path, threads, verbose)
-        return Model(path, target.read_card(path), lambda batch: Answers.joined(map(runner, batch[:, None])))
+        card = target.read_card(path)
+        if card.detector:
+            return _with_host_code(path, card, runner, card.detector)
+        return Model(path, card, lambda batch: Answers.joined(map(runner, batch[:, None])))
     run = RunFolder.open(path)
+    if record := (card := run.card()).detector:
+        return _with_host_code(path, card, cast("RegionNetwork", run.network()).run, record)
     classifier = run.classifier()
-    return Model(path, run.card(), classifier.answer, classifier)
+    return Model(path, card, classifier.answer, classifier)
+
+
+def _with_host_code(path: Path, card: Card, network: Runner, record: DetectorRecord) -> Model:
+    from leafmobile.detection.pipeline import Detector  # imports OpenCV and scikit-image
+
+    detector = Detector(network, record)
+    return Model(path, card, detector.answer, detector=detector)
 
 
 def _expand(paths: Iterable[Path]) -> list[Path]:

@@ -9,6 +9,18 @@ from leafmobile.answers import Answers, Thresholds
 
 
 @dataclass(frozen=True)
+class BoxParity:
+    count: int
+    """The boxes that the reference shows."""
+    agreement: float
+    """Of the boxes that either shows, the share that the other also finds, with about the same score."""
+    overlap: float
+    """The mean IoU between the two refinements of each proposal."""
+    largest_score_change: float
+    """Over all proposals and classes."""
+
+
+@dataclass(frozen=True)
 class Parity:
     count: int
     agreement: float
@@ -62,6 +74,14 @@ class Parity:
         return f"{counts}{self.agreement:.1%} agreement, top probability moved {self.probability_change:.4f}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class DetectorParity(Parity):
+    boxes: BoxParity
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}; {self.boxes.agreement:.1%} agreement on {self.boxes.count} boxes"
+
+
 @dataclass(frozen=True)
 class Limits:
     """What a file may cost before it is refused."""
@@ -75,6 +95,8 @@ class Limits:
     familiarity_change: float = 0.05
     sure_change: float = 0.2
     """As a share of the photos. A weak model has many answers at the edge of being sure."""
+    box_agreement: float = 0.9
+    box_overlap: float = 0.9
 
     def breaches(self, parity: Parity) -> list[str]:
         allowed_loss = max(int(self.loss_points * parity.labelled / 100), self.loss_photos)
@@ -92,12 +114,26 @@ class Limits:
             ("the mean change in familiarity", parity.familiarity_change, self.familiarity_change),
             ("the change in the number of sure answers", abs(parity.sure_change), allowed_sure),
         ]
+        floors = [("agreement", parity.agreement, self.agreement)]
+        if isinstance(parity, DetectorParity):
+            boxes = parity.boxes
+            ceilings.append(
+                (
+                    "the largest change in a box's score",
+                    boxes.largest_score_change,
+                    self.largest_probability_change,
+                )
+            )
+            floors.append(("agreement on boxes", boxes.agreement, self.box_agreement))
+            floors.append(("the mean overlap of boxes", boxes.overlap, self.box_overlap))
         # Written so that a NaN is a breach.
         found = [
             f"{name} is {value:.3g} (limit {limit:g})"
             for name, value, limit in ceilings
             if not value <= limit
         ]
-        if parity.agreement < self.agreement:
-            found.append(f"agreement is {parity.agreement:.1%} (limit {self.agreement:.1%})")
-        return found
+        return found + [
+            f"{name} is {value:.1%} (limit {limit:.1%})"
+            for name, value, limit in floors
+            if not value >= limit
+        ]

@@ -3,13 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, get_args
+from typing import TYPE_CHECKING, Self, cast, get_args
 
 from leafmobile.card import Card, Precision
 from leafmobile.data.provenance import Provenance
 from leafmobile.errors import InputError
 
 if TYPE_CHECKING:
+    from leafmobile.models import Network
     from leafmobile.models.classifier import Classifier
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -98,14 +99,19 @@ class RunFolder:
     def card(self) -> Card:
         return Card.from_json(self.card_file.read_bytes(), self.path)
 
-    def classifier(self) -> "Classifier":
-        from leafmobile.models import build_classifier  # imports torch
+    def network(self) -> "Network":
+        from leafmobile.models import build_network  # imports torch
         from leafmobile.models.weights import load_weights
 
         card = self.card()
-        model = build_classifier(card.architecture, len(card.labels), card.input_size, options=card.options)
-        load_weights(model, self.weights_file)
-        return model.eval()
+        network = build_network(card.architecture, card.classes, card.input_size, options=card.options)
+        load_weights(network, self.weights_file)
+        return network.eval()
+
+    def classifier(self) -> "Classifier":
+        if self.card().detector:
+            raise InputError(f"{self.path} is a detector, and this takes a classifier. Choose another run.")
+        return cast("Classifier", self.network())
 
     def fold_run(self, number: int) -> "RunFolder":
         return RunFolder(self.fold_runs / f"fold-{number}")

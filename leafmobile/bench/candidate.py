@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from leafmobile.bench.cost import Cost, count_cost
 from leafmobile.bench.results import Result
@@ -17,12 +19,23 @@ from leafmobile.evaluation.job import Evaluation, evaluate
 from leafmobile.exporting.gate import probe_images
 from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.files import files_of, size_on_disk
-from leafmobile.inference import Model, load
-from leafmobile.models import build_classifier
+from leafmobile.inference import load
+from leafmobile.models import build_network
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import TARGETS, target_of
-from leafmobile.targets.target import Target
+from leafmobile.targets.target import Target, blank_inputs
+
+_NETWORK_ALONE = "The network alone. `eval` times the proposals and the other host code."
+
+
+class Design(NamedTuple):
+    """All that a network's cost depends on."""
+
+    architecture: str
+    classes: int
+    size: int
+    options: tuple[tuple[str, bool | int | float | str], ...]
 
 
 @dataclass(frozen=True)
@@ -52,18 +65,26 @@ class Candidate:
         return self.card.export.precision if self.card.export else "fp32"
 
     @property
-    def network(self) -> tuple[str, int, int]:
-        """The architecture, classes and size: all that its cost depends on."""
-        return self.card.architecture, len(self.card.labels), self.card.input_size
+    def design(self) -> Design:
+        card = self.card
+        return Design(card.architecture, card.classes, card.input_size, tuple(card.options.items()))
 
     @cached_property
     def cost(self) -> Cost:
-        return count_cost(build_classifier(*self.network))
+        architecture, classes, size, options = self.design
+        return count_cost(build_network(architecture, classes, size, options=dict(options)))
 
     @cached_property
+    def inputs(self) -> list[np.ndarray]:
+        """What it is timed on: a photo, and a detector's boxes, each as a batch of one."""
+        return [
+            probe_images(self.card.input_size)[:1],
+            *blank_inputs(self.card.input_size, self.card.boxes)[1:],
+        ]
+
+    @property
     def photo(self) -> Pixels:
-        """What it is timed on, as a batch of one."""
-        return probe_images(self.card.input_size)[:1]
+        return self.inputs[0]
 
     @property
     def bytes(self) -> int:
@@ -82,7 +103,7 @@ class Candidate:
         note(f"Scoring {self.name} ({self.precision}).")
         # The run folder knows which photos it was trained on; a file in a scratch folder does not.
         origin = self.made_from or self
-        return evaluate(self.data, Model(origin.path, origin.card, load(self.path).answer))
+        return evaluate(self.data, replace(load(self.path), path=origin.path, card=origin.card))
 
     @cached_property
     def as_file(self) -> "Candidate":
@@ -90,7 +111,11 @@ class Candidate:
         if self.target:
             return self
         run, tflite = RunFolder(self.path), TARGETS["tflite"]
-        graph = graph_to_write(run, "int8") if self.trained else untrained_int8_graph(run.classifier())
+        graph = (
+            graph_to_write(run, "int8")
+            if self.trained
+            else untrained_int8_graph(run.network(), self.card.boxes)
+        )
         path = Path(mkdtemp(dir=self.scratch), f"model{tflite.suffix}")
         tflite.write(graph, self.card, "int8", path)
         notes = [*self.notes, "Measured as an int8 .tflite, made for the purpose and not kept."]
@@ -99,7 +124,7 @@ class Candidate:
         )
 
     def result(self, device: str, *notes: str, **figures: Any) -> Result:
-        architecture, classes, size = self.network
+        architecture, classes, size, _ = self.design
         scored = self.evaluation
         result = Result(
             model=self.name,
@@ -113,7 +138,7 @@ class Candidate:
             flops=self.cost.flops,
             bytes=self.bytes,
             compressed_bytes=self.compressed_bytes,
-            notes=[*self.notes, *notes],
+            notes=[*self.notes, *([_NETWORK_ALONE] if self.card.detector else []), *notes],
         )
         if scored:
             result = replace(result, accuracy=scored.accuracy, photos=scored.count, split=scored.split)

@@ -7,8 +7,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from leafmobile.errors import InputError
-from leafmobile.models import ARCHITECTURES, build_classifier
-from leafmobile.models.classifier import Classifier
+from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network
 
 DEFAULT_CLASSES = 38  # PlantVillage's, on which the papers report
 DEFAULT_SIZE = 224
@@ -26,7 +25,7 @@ class Cost:
 
 
 @torch.no_grad()
-def count_cost(model: Classifier) -> Cost:
+def count_cost(model: Network) -> Cost:
     # The counter has no formula for the CPU's fused attention, and would pass over it in silence.
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         model.eval().activations(torch.zeros(1, 3, model.size, model.size))
@@ -36,7 +35,7 @@ def count_cost(model: Classifier) -> Cost:
 def architecture_costs(classes: int = DEFAULT_CLASSES, size: int = DEFAULT_SIZE) -> dict[str, Cost]:
     """What each of leafmobile's own architectures costs with this many classes, at this size."""
     check_shape(classes, size)
-    return {name: count_cost(build_classifier(name, classes, size)) for name in ARCHITECTURES}
+    return {name: count_cost(build_network(name, classes, size)) for name in EVERY_ARCHITECTURE}
 
 
 def check_shape(classes: int, size: int) -> None:

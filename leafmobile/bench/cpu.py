@@ -38,8 +38,8 @@ def _runs_here(candidate: Candidate) -> bool:
 
 def _timer(candidate: Candidate, threads: int) -> Timer:
     if candidate.target:
-        return wall_timer(candidate.target.open_runner(candidate.path, threads), candidate.photo)
-    model = RunFolder(candidate.path).classifier()
+        return wall_timer(candidate.target.open_runner(candidate.path, threads), *candidate.inputs)
+    model = RunFolder(candidate.path).network()
     return wall_timer(lambda: model(to_images(candidate.photo)))
 
 
@@ -56,5 +56,7 @@ def _result(candidate: Candidate, latency: Latency | None, threads: int) -> Resu
         runtime=candidate.target.runtime if candidate.target else PYTORCH,
         threads=None if _is_core_ml(candidate) else threads,  # Core ML chooses its own
         **latency.figures,
-        **measure_footprint(candidate.path, candidate.card.input_size, threads)._asdict(),
+        **measure_footprint(
+            candidate.path, candidate.card.input_size, threads, candidate.card.boxes
+        )._asdict(),
     )

@@ -58,7 +58,7 @@ class _Network:
 
     def __init__(self, candidate: Candidate, precision: str) -> None:
         self.candidate, self.precision = candidate, precision
-        self.model = RunFolder(candidate.path).classifier().to(GPU, DTYPES[precision])
+        self.model = RunFolder(candidate.path).network().to(GPU, DTYPES[precision])
         self.model.to(memory_format=torch.channels_last)
         self.photo = self._batch(1)
 

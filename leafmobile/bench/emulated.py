@@ -9,8 +9,7 @@ from leafmobile.bench.phone import CORES, PhoneRun, run_on_phone
 from leafmobile.bench.phone.run import RUNTIME_OF
 from leafmobile.bench.results import Result
 from leafmobile.errors import InputError
-from leafmobile.graph.ir import OUTPUTS
-from leafmobile.inference import load
+from leafmobile.graph.ir import DETECTOR_OUTPUTS, OUTPUTS
 from leafmobile.progress import note
 
 PHONES = {f"phone:{core}": core for core in CORES}
@@ -18,6 +17,8 @@ KERNEL_COUNT = 10
 
 # Arm and x86 kernels round a few int8 values differently, and each such step spreads through later layers.
 HOST_TOLERANCE = {"int8": 0.05, "fp16": 0.01, "fp32": 0.001}
+_SHARES = (*OUTPUTS, "scores")
+"""The outputs that lie between 0 and 1, which that tolerance is for."""
 
 _NO_RUNTIME = f"Only {', '.join(RUNTIME_OF)} files run on the emulated phones."
 
@@ -41,14 +42,17 @@ def measure_on_phone(candidates: Sequence[Candidate], device: str) -> list[Resul
 
 def _run(file: Candidate, device: str, estimate: bool) -> PhoneRun:
     note(f"Running {file.name} on an emulated {CORES[PHONES[device]].name}.")
-    return run_on_phone(file.path, PHONES[device], file.photo, estimate)
+    return run_on_phone(file.path, PHONES[device], file.photo, estimate, *file.inputs[1:])
 
 
 def _result(file: Candidate, device: str) -> Result:
     run = _run(file, device, estimate=True)
-    assert run.milliseconds
-    on_phone = np.hstack([run.outputs[name] for name in OUTPUTS])
-    difference = float(np.abs(on_phone - np.hstack(load(file.path).answer(file.photo))).max())
+    assert run.milliseconds and file.target
+    on_host = dict(zip(DETECTOR_OUTPUTS, file.target.open_runner(file.path)(*file.inputs), strict=False))
+    compared = [name for name in _SHARES if name in on_host]
+    difference = float(
+        np.max([np.abs(run.outputs[name].ravel() - on_host[name].ravel()).max() for name in compared])
+    )
     runtime = RUNTIME_OF[file.path.suffix.lower()]
     validated = run.milliseconds.validated and runtime == "ai-edge-litert"
     caveats = [] if validated else ["The estimate is unvalidated: only float LiteRT has published times."]

@@ -11,13 +11,11 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-import numpy as np
-
 from leafmobile.chatter import hushed
-from leafmobile.data.photos import Pixels
 from leafmobile.errors import LeafmobileError
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import target_of
+from leafmobile.targets.target import blank_inputs
 
 
 class Footprint(NamedTuple):
@@ -27,9 +25,9 @@ class Footprint(NamedTuple):
     """Beyond what the process held with the runtime imported. None where the system does not say."""
 
 
-def measure_footprint(path: Path, size: int, threads: int) -> Footprint:
+def measure_footprint(path: Path, size: int, threads: int, boxes: int = 0) -> Footprint:
     # Multiprocessing would run the caller's script again. -P imports nothing from the working folder.
-    command = [sys.executable, "-P", "-m", __name__, str(path), str(size), str(threads)]
+    command = [sys.executable, "-P", "-m", __name__, str(path), str(size), str(threads), str(boxes)]
     finished = subprocess.run(command, capture_output=True, errors="replace")
     if finished.returncode:
         cause = finished.stderr.strip().rpartition("\n")[2] or f"exit status {finished.returncode}"
@@ -37,28 +35,29 @@ def measure_footprint(path: Path, size: int, threads: int) -> Footprint:
     return Footprint(*json.loads(finished.stdout.splitlines()[0]))
 
 
-def _measure_here(path: Path, size: int, threads: int) -> Footprint:
+def _measure_here(path: Path, size: int, threads: int, boxes: int) -> Footprint:
     open_model = _import_runtime(path, threads)
-    pixels = np.full((1, size, size, 3), 128, np.uint8)
+    inputs = blank_inputs(size, boxes)
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # on Linux, forgets the peak of the imports
     before, start = _peak_memory(), perf_counter()
     model = open_model()
-    model(pixels)
+    model(*inputs)
     load_ms = 1000 * (perf_counter() - start)
-    model(pixels)  # ONNX Runtime allocates its lasting buffers on the second run
+    model(*inputs)  # ONNX Runtime allocates its lasting buffers on the second run
     after = _peak_memory()
     return Footprint(load_ms, after - before if before and after else None)
 
 
-def _import_runtime(path: Path, threads: int) -> Callable[[], Callable[[Pixels], object]]:
+def _import_runtime(path: Path, threads: int) -> Callable[[], Callable[..., object]]:
     if target := target_of(path):
         # Not `target.open_runner`, which loads the file a second time for its card.
         runtime = import_module(f"leafmobile.targets.{target.name}")
         return lambda: runtime.open_runner(path, threads)
     import_module("leafmobile.models")
     import_module("torch").set_num_threads(threads)
-    return lambda: RunFolder(path).classifier().answer
+    run = RunFolder(path)
+    return lambda: getattr(run.network(), "run" if run.card().detector else "answer")
 
 
 def _peak_memory() -> int | None:

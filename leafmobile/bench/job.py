@@ -21,7 +21,7 @@ from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.untrained import write_untrained_run
 from leafmobile.card import tool_versions
 from leafmobile.errors import InputError, did_you_mean
-from leafmobile.models import ARCHITECTURES
+from leafmobile.models import EVERY_ARCHITECTURE
 from leafmobile.run_folder import BUNDLED, RunFolder
 
 DEVICES = ["cpu", "cuda", *PHONES]
@@ -69,13 +69,13 @@ def _require_device(device: str) -> None:
 
 def _open(name: str, scratch: Path, data: Path | None, classes: int, size: int) -> Candidate:
     path = Path(name)
-    if (name in ARCHITECTURES or name.startswith("timm:")) and not RunFolder(path).card_file.is_file():
+    if (name in EVERY_ARCHITECTURE or name.startswith("timm:")) and not RunFolder(path).card_file.is_file():
         run = write_untrained_run(name, classes, size, Path(mkdtemp(dir=scratch)))
         return replace(Candidate.open(name, run.path, scratch), trained=False, notes=["Untrained."])
     if not path.exists():
         raise InputError(
-            f"There is no {name}.{did_you_mean(name, ARCHITECTURES)} Give a run folder, an exported file, "
-            f"or an architecture: {', '.join(ARCHITECTURES)} or timm:NAME."
+            f"There is no {name}.{did_you_mean(name, EVERY_ARCHITECTURE)} Give a run folder, an exported "
+            f"file, or an architecture: {', '.join(EVERY_ARCHITECTURE)} or timm:NAME."
         )
     return Candidate.open("bundled" if path == BUNDLED else name, path, scratch, data)
 

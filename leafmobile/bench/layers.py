@@ -14,7 +14,7 @@ from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import PYTORCH
 from leafmobile.bench.results import LayerTimes
 from leafmobile.bench.timing import TURN, WARM_UP, torch_threads
-from leafmobile.bench.untrained import untrained_classifier
+from leafmobile.bench.untrained import untrained_network
 from leafmobile.models.classifier import to_images
 
 BETWEEN = "between layers"
@@ -24,16 +24,18 @@ def profile_layers(candidates: Sequence[Candidate], threads: int) -> list[LayerT
     """One profile for each network, however many files were made of it."""
     sharing = defaultdict(list)
     for candidate in candidates:
-        sharing[candidate.network].append(candidate)
+        sharing[candidate.design].append(candidate)
     with torch_threads(threads):
         return [
             LayerTimes(
-                network="{}, {} classes, {} px".format(*network),
+                network=f"{architecture}, {classes} classes, {size} px",
                 models=[candidate.name for candidate in group],
                 run_by=f"{PYTORCH} in fp32 on this machine's processor",
-                milliseconds=time_layers(untrained_classifier(*network), to_images(group[0].photo)),
+                milliseconds=time_layers(
+                    untrained_network(architecture, classes, size, dict(options)), to_images(group[0].photo)
+                ),
             )
-            for network, group in sharing.items()
+            for (architecture, classes, size, options), group in sharing.items()
         ]
 
 

@@ -6,25 +6,29 @@ import torch
 
 from leafmobile.answers import Thresholds
 from leafmobile.card import Card
+from leafmobile.detection.record import DetectorRecord
 from leafmobile.exporting.gate import probe_images
 from leafmobile.files import write_file
 from leafmobile.graph.ir import Graph
 from leafmobile.graph.trace import trace
-from leafmobile.models import build_classifier
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models import DETECTORS, Network, build_network, complete_options
+from leafmobile.models.classifier import to_images
 from leafmobile.models.weights import save_weights
 from leafmobile.quantize.calibrate import calibrate
 from leafmobile.run_folder import RunFolder
-from leafmobile.settings import Settings
+from leafmobile.settings import OptionValues, Settings
+from leafmobile.targets.target import blank_inputs
 
 _IMAGE_COUNT = 4
 
 
 @torch.no_grad()
-def untrained_classifier(architecture: str, classes: int, size: int) -> Classifier:
+def untrained_network(
+    architecture: str, classes: int, size: int, options: OptionValues | None = None
+) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        model = build_classifier(architecture, classes, size)
+        model = build_network(architecture, classes, size, options=options)
         images = _images(size)
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
         torch.optim.swa_utils.update_bn([images], model)
@@ -35,8 +39,14 @@ def untrained_classifier(architecture: str, classes: int, size: int) -> Classifi
 def write_untrained_run(architecture: str, classes: int, size: int, folder: Path) -> RunFolder:
     """A run folder but for its int8 graph, which is slow to make and needed on phones alone."""
     run = RunFolder(folder)
-    save_weights(untrained_classifier(architecture, classes, size), run.weights_file)
+    save_weights(untrained_network(architecture, classes, size), run.weights_file)
+    detector = None
+    if architecture in DETECTORS:
+        boxes = int(complete_options(architecture, {})["boxes"])
+        detector = DetectorRecord(boxes=boxes, boxes_from="lesion step", needs_leaf=False, least_score=0.5)
     card = Card(
+        task="detection" if detector else "classification",
+        detector=detector,
         architecture=architecture,
         labels=[str(label) for label in range(classes)],
         input_size=size,
@@ -47,8 +57,10 @@ def write_untrained_run(architecture: str, classes: int, size: int, folder: Path
     return run
 
 
-def untrained_int8_graph(model: Classifier) -> Graph:
-    return calibrate(trace(model), [_images(model.size)])
+def untrained_int8_graph(model: Network, boxes: int = 0) -> Graph:
+    images = _images(model.size)
+    others = [torch.tensor(each).expand(len(images), -1, -1) for each in blank_inputs(model.size, boxes)[1:]]
+    return calibrate(trace(model, boxes), [(images, *others)])
 
 
 def _images(size: int) -> torch.Tensor:

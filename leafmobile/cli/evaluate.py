@@ -71,14 +71,13 @@ def evaluate(
 
 
 def _print_figures(result: "Evaluation") -> None:
-    from leafmobile.report.evaluation_tables import class_table, crop_table, robustness_table
+    from leafmobile.report.evaluation_tables import class_table, crop_table, finding_tables, robustness_table
 
     for table in (class_table(result), crop_table(result)):
         if table.rows:
             print_rows(table)
             print()
-    if result.robustness:
-        table = robustness_table(result)
+    for table in [*([robustness_table(result)] if result.robustness else []), *finding_tables(result)]:
         print(table.caption)
         print_rows(table)
         print()

@@ -1,6 +1,6 @@
 """`leafmobile predict`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,32 +41,66 @@ def predict(
     ] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Draw a heat map over each photo.")] = False,
     out: Annotated[
-        Path | None, typer.Option(help="The folder for the heat maps. [default: leafmobile-heat-maps]")
+        Path | None,
+        typer.Option(help="The folder to draw in. [default: leafmobile-heat-maps, or leafmobile-boxes]"),
+    ] = None,
+    draw: Annotated[
+        bool | None, typer.Option(help="Draw a detector's boxes on a copy of each photo. [default: yes]")
     ] = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
     """Diagnose photos."""
-    if out and not explain:
-        raise InputError("--out is the folder for heat maps. Add --explain to draw them.")
     if out:
         require_folder(out)
     if model is None:
         note("Using the bundled model. Give your own with --model.")
     loaded = leafmobile.load(model, verbose=verbose)
+    _require_fitting_flags(loaded, explain, draw, out)
     joint = loaded.predict_together(*photos) if together else None
     singles = joint.photos if joint else loaded.predict(*photos)
     heat_maps = _draw(loaded, singles, joint, out) if explain else {}
+    drawings = _draw_boxes(singles, out) if draw is not False else {}
 
     if as_json:
-        _print_json(singles, joint, heat_maps)
+        _print_json(singles, joint, heat_maps, drawings)
+    elif loaded.detector:
+        _print_table(singles, joint, "boxes", _describe_boxes(singles, drawings))
     else:
-        _print_table(singles, joint, heat_maps)
+        _print_table(singles, joint, "heat map", heat_maps)
     for reason in dict.fromkeys(each.reason for each in ([joint] if joint else singles) if each.reason):
         note(_ADVICE[reason])
     if unreadable := [f"Cannot read {each.file}: {each.error}." for each in singles if each.error]:
         raise InputError("\n".join(unreadable))
     suggest_next("bench", *model_arguments(model)[1:])
+
+
+def _require_fitting_flags(model: "Model", explain: bool, draw: bool | None, out: Path | None) -> None:
+    if model.detector and explain:
+        raise InputError("--explain is for classifiers. Leave it out: a detector's boxes are drawn unasked.")
+    if model.detector and out and draw is False:
+        raise InputError("--out is the folder for the drawings, and --no-draw makes none. Leave out one.")
+    if not model.detector and draw is not None:
+        raise InputError("A classifier has no boxes to draw. Leave that out, or add --explain for heat maps.")
+    if not model.detector and out and not explain:
+        raise InputError("--out is the folder for heat maps. Add --explain to draw them.")
+
+
+def _draw_boxes(singles: Sequence["Prediction"], out: Path | None) -> dict[Path, Path]:
+    if not (boxed := [each for each in singles if each.boxes]):
+        return {}
+    from leafmobile.report.boxes import BOXES_FOLDER, draw_boxes
+
+    return {each.file: draw_boxes(each, out or BOXES_FOLDER) for each in track(boxed, "Drawing boxes")}
+
+
+def _describe_boxes(singles: Sequence["Prediction"], drawings: dict[Path, Path]) -> dict[Path, str]:
+    return {
+        each.file: f"{len(each.boxes)}, in {drawings[each.file]}"
+        if each.file in drawings
+        else str(len(each.boxes))
+        for each in singles
+    }
 
 
 def _draw(
@@ -82,21 +116,30 @@ def _draw(
 
 
 def _print_json(
-    singles: Sequence["Prediction"], joint: "Prediction | None", heat_maps: dict[Path, Path]
+    singles: Sequence["Prediction"],
+    joint: "Prediction | None",
+    heat_maps: dict[Path, Path],
+    drawings: dict[Path, Path],
 ) -> None:
-    records = [asdict(each) | {"heat_map": heat_maps.get(each.file)} for each in singles]
+    records = [
+        asdict(each) | {"heat_map": heat_maps.get(each.file), "drawing": drawings.get(each.file)}
+        for each in singles
+    ]
     print_json([asdict(joint) | {"photos": records}] if joint else records)
 
 
 def _print_table(
-    singles: Sequence["Prediction"], joint: "Prediction | None", heat_maps: dict[Path, Path]
+    singles: Sequence["Prediction"],
+    joint: "Prediction | None",
+    last_heading: str,
+    last_cells: Mapping[Path, object],
 ) -> None:
-    rows = [[each.file, *_verdict(each), heat_maps.get(each.file)] for each in singles if not each.error]
+    rows = [[each.file, *_verdict(each), last_cells.get(each.file)] for each in singles if not each.error]
     if not rows:
         return
     if joint:
         rows.append(["together", *_verdict(joint), ""])
-    headings = ["file", "diagnosis", "confidence", *(["heat map"] if heat_maps else [])]
+    headings = ["file", "diagnosis", "confidence", *([last_heading] if last_cells else [])]
     print_table(headings, ([printable(str(cell)) for cell in row[: len(headings)]] for row in rows))
 
 

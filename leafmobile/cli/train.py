@@ -59,7 +59,7 @@ def train(
     as_json: AsJson = False,
     **choices: Any,
 ) -> None:
-    """Train a classifier on labelled photos, and prepare its int8 form.
+    """Train a classifier or a detector on labelled photos, and prepare its int8 form.
 
     What you leave out comes from the architecture's recipe.
     """
@@ -94,10 +94,12 @@ def _name_and_value(option: str) -> tuple[str, str]:
 def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     card = run.card()
     score = card.scores["val"]
+    figures = card.detector.figures["val"] if card.detector else {}
     if as_json:
-        print_json({"path": run.path, **score.model_dump()})
+        print_json({"path": run.path, **score.model_dump(), **figures})
     else:
-        print(f"{run.path}: {score.accuracy:.1%} right on {score.count} validation photos")
+        boxes = f", and AP50 {figures['ap50']:.3f} for the boxes" if "ap50" in figures else ""
+        print(f"{run.path}: {score.accuracy:.1%} right on {score.count} validation photos{boxes}")
     export = ["export", "--model", run.path, "--target", "tflite"]
     if card.int8_parity is None:
         suggest_next("eval", data, "--model", run.path)
@@ -119,4 +121,6 @@ def _print_folds(run: RunFolder, as_json: bool) -> None:
         ]
         spreads = [f"{each.mean:.1%} ± {each.deviation:.1%}" for each in (result.accuracy, result.macro_f1)]
         print_table(["fold", "photos", "accuracy", "macro F1"], [*rows, ["mean ± s.d.", "", *spreads]])
+        for name, each in result.detector.items():
+            print(f"{name.replace('_', ' ')}: {each.mean:.1%} ± {each.deviation:.1%}")
     note("Next: train without --folds, for a model to export.")

@@ -31,8 +31,10 @@ class DetectorRecord(_Record):
     boxes_from: Literal["labels", "lesion step"]
     """What it learnt its boxes from."""
     needs_leaf: bool
-    """The classical step found the leaf in nearly all training photos, so a photo without one is foreign."""
+    """Most training photos show a leaf on a plain ground, so any other photo is unfamiliar."""
     least_score: float
     """A box that scores less is not shown."""
     svms: Svms | None = None
     """None with one class, and for R-CNN, whose SVMs are in its network."""
+    figures: dict[str, dict[str, float]] = {}
+    """By split: `ap50` where boxes were drawn, and the rates of healthy against diseased."""

@@ -13,7 +13,7 @@ from leafmobile.evaluation.metrics import wilson_interval
 from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.files import size_on_disk
-from leafmobile.inference import Model
+from leafmobile.inference import Model, load
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import target_of
@@ -78,15 +78,15 @@ def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
 
 
 def _row(run: RunFolder, split: str, photos: Sequence[Photo] | None, notes: list[str]) -> ComparedRun:
-    card, classifier = run.card(), run.classifier()
+    card = run.card()
     figures: dict[str, Any] = {"macro_precision": None, "macro_recall": None}
     if photos is None:
         figures |= card.scores["val"].model_dump()
     else:
         note(f"Scoring {run.path}.")
-        scored = _score(Model(run.path, card, classifier.answer), split, photos)
+        scored = _score(load(run.path), split, photos)
         figures = {name: getattr(scored, name) for name in [*figures, "accuracy", "macro_f1", "count"]}
-    cost = count_cost(classifier)
+    cost = count_cost(run.network())
     return ComparedRun(
         model=str(run.path),
         architecture=card.architecture,

@@ -1,15 +1,16 @@
 """`evaluate`: a model's figures on labelled photos."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from leafmobile.data.dataset import SPLITS, Photo, Split
-from leafmobile.data.layouts import read_dataset
 from leafmobile.errors import InputError
+from leafmobile.evaluation.boxes import score_boxes
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.evaluation.robustness import draw_sample
-from leafmobile.evaluation.unseen import UNSEEN, choose_photos
+from leafmobile.evaluation.unseen import UNSEEN, choose_photos, read_for
 from leafmobile.inference import Model, load
 
 
@@ -38,12 +39,17 @@ def evaluate(
             f"None of the photos in {data} can be read. Check them with `leafmobile data check`."
         )
     others = collect_outcomes(model, unknown) if unknown else Outcomes()
-    return Evaluation.of(split, model.card.labels, outcomes, others)
+    evaluation = Evaluation.of(split, model.card.labels, outcomes, others)
+    if not model.detector:
+        return evaluation
+    readable = [photo for photo in known if photo.path not in outcomes.unreadable]
+    boxes = score_boxes(model.detector, model.card.labels, model.card.input_size, readable)
+    return replace(evaluation, boxes=boxes, phase_milliseconds=model.detector.clock.milliseconds)
 
 
 def _photos(data: Path, model: Model, split: str | None) -> tuple[str, list[Photo]]:
     if split == "all":
-        return split, read_dataset(data, model.card.class_map).photos
+        return split, read_for(data, model.card).photos
     preferred: list[Split | None] = [name for name in SPLITS if name == split]
     chosen, photos = choose_photos(data, model.path, model.card, preferred or UNSEEN)
     return chosen or "unsplit", photos

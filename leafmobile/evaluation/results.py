@@ -3,10 +3,10 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from leafmobile.evaluation.metrics import confusion_matrix, macro_average, score
 from leafmobile.evaluation.outcomes import Outcome, Outcomes
 from leafmobile.evaluation.reliability import Bin, calibration_error, reliability
 from leafmobile.evaluation.robustness import Robustness
+from leafmobile.evaluation.screening import Screening, screening
+
+if TYPE_CHECKING:
+    from leafmobile.evaluation.boxes import BoxFigures
 
 MOST_SHOWN = 12
 
@@ -61,6 +65,11 @@ class Evaluation:
     examples: list[Outcome]
     """Some right answers, spread over the classes."""
     unknown: UnknownClasses | None
+    screening: Screening | None
+    boxes: "BoxFigures | None" = None
+    """For a detector, on a data set that has boxes."""
+    phase_milliseconds: dict[str, float] = field(default_factory=dict)
+    """A detector's mean CPU time for a photo, after decoding."""
 
     @classmethod
     def of(cls, split: str, labels: list[str], known: Outcomes, unknown: Outcomes) -> Self:
@@ -96,6 +105,7 @@ class Evaluation:
             mistakes=sorted(wrong, key=lambda each: -each.confidence)[:MOST_SHOWN],
             examples=_across_classes([each for each in outcomes if each.right]),
             unknown=UnknownClasses.of(unknown.plain) if unknown.plain else None,
+            screening=screening(confusion, labels),
         )
 
 

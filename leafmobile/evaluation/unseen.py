@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leafmobile.card import Card
-from leafmobile.data.dataset import Photo, Split
+from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import Provenance, content_hash
+from leafmobile.detection.truth import for_detection
 from leafmobile.errors import InputError
 from leafmobile.run_folder import RunFolder
 
@@ -14,11 +15,18 @@ UNSEEN: list[Split | None] = ["test", "val", None]
 """The splits to judge a model on, best first."""
 
 
+def read_for(data: Path, card: Card) -> Dataset:
+    """As the model's training would have read it."""
+    if card.detector:
+        return read_dataset(data, card.class_map, for_detection)
+    return read_dataset(data, card.class_map)
+
+
 def choose_photos(
     data: Path, model: Path, card: Card, preferred: Sequence[Split | None]
 ) -> tuple[Split | None, list[Photo]]:
     """The first of the `preferred` splits that has photos. None stands for the photos in no split."""
-    dataset = read_dataset(data, card.class_map)
+    dataset = read_for(data, card)
     if provenance := _provenance(model, card):
         dataset = provenance.apply_to(dataset)
     for split in preferred:

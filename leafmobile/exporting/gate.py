@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from leafmobile.answers import Answers
+from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Precision
 from leafmobile.data.examples import BATCH_SIZE, Examples
 from leafmobile.data.photos import Pixels, fit_to_input
 from leafmobile.errors import LeafmobileError
-from leafmobile.graph.execute import answer
+from leafmobile.graph.execute import Batch, answer
 from leafmobile.graph.ir import Graph
 from leafmobile.graph.trace import trace
-from leafmobile.inference import load
+from leafmobile.inference import Model, load
 from leafmobile.models.classifier import to_images
 from leafmobile.parity import Limits, Parity
 from leafmobile.progress import track
@@ -39,7 +40,8 @@ class Gate:
     def __init__(
         self, run: RunFolder, graph: Graph, precision: Precision, examples: Examples | None, limits: Limits
     ) -> None:
-        self._card, self._classifier = run.card(), run.classifier()
+        self._card = run.card()
+        self._network: Any = run.network()
         self._graph, self._int8, self._examples, self._limits = graph, precision == "int8", examples, limits
         if precision == "fp32":
             self._limits = replace(limits, largest_probability_change=FP32_TOLERANCE)
@@ -49,20 +51,26 @@ class Gate:
         self.material = "photos" if examples else "made-up images"
 
     def check(self, path: Path, verbose: bool) -> Parity:
-        file = load(path, verbose=verbose)
-        answers = Answers.joined(map(file.answer, self._batches(f"Checking {path.name}")))
-        if self._examples:
-            parity = Parity.between(self._expected, answers, self._examples.targets, self._card.thresholds)
-            breaches = self._limits.breaches(parity)
-        else:
-            # On made-up images the best two classes are often level, so which comes first says nothing.
-            parity = Parity.between(self._expected, answers)
-            breaches = replace(self._limits, agreement=0).breaches(parity)
-        if breaches:
+        parity = self._parity(load(path, verbose=verbose))
+        # On made-up images the best two answers are often level, so which comes first says nothing.
+        limits = self._limits if self._examples else replace(self._limits, agreement=0, box_agreement=0)
+        if breaches := limits.breaches(parity):
             raise GateError(f"Against the {self.reference}, {' and '.join(breaches)}. {self._advice}")
         if self._int8:
             self._require_sound_quantisation()
         return parity
+
+    def _parity(self, file: Model) -> Parity:
+        answers = Answers.joined(map(file.answer, self._batches(f"Checking {file.path.name}")))
+        return Parity.between(self._expected, answers, *self._known)
+
+    @property
+    def _known(self) -> tuple[np.ndarray | None, Thresholds | None]:
+        """Made-up images have no class, and nothing to be sure of."""
+        return (self._examples.targets, self._card.thresholds) if self._examples else (None, None)
+
+    def _as_batch(self, pixels: Pixels) -> Batch:
+        return to_images(pixels)
 
     def _require_sound_quantisation(self) -> None:
         """Fewer photos, or none, must not let through what the whole validation split showed to be poor."""
@@ -80,19 +88,19 @@ class Gate:
         batches = self._batches(f"Running the {self.reference}")
         if self._against_graph:
             return Answers.joined(answer(self._graph, to_images(pixels)) for pixels in batches)
-        return Answers.joined(map(self._classifier.answer, batches))
+        return Answers.joined(map(self._network.answer, batches))
 
     def _batches(self, description: str) -> Iterator[Pixels]:
         if self._examples:
             return track(self._examples.batches(), description, math.ceil(len(self._examples) / BATCH_SIZE))
-        return iter(np.split(probe_images(self._classifier.size), PROBE_COUNT // BATCH_SIZE))
+        return iter(np.split(probe_images(self._card.input_size), PROBE_COUNT // BATCH_SIZE))
 
     @cached_property
     def _advice(self) -> str:
         if not (self._int8 and self._examples):
             return "Try another --target or --precision."
-        images = to_images(self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int)))
-        layers = ", ".join(worst_layers(trace(self._classifier), self._graph, images))
+        batch = self._as_batch(self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int)))
+        layers = ", ".join(worst_layers(trace(self._network, self._card.boxes), self._graph, batch))
         return f"These layers lose most signal to noise: {layers}. {INT8_ADVICE}"
 
 

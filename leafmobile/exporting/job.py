@@ -9,6 +9,7 @@ from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.errors import InputError, LeafmobileError, first_line
 from leafmobile.evaluation.unseen import choose_photos
+from leafmobile.exporting.detector_gate import DetectorGate
 from leafmobile.exporting.gate import Gate
 from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.files import require_folder, size_on_disk, staged
@@ -65,7 +66,9 @@ def export(
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
     with PixelCache(card.input_size, folder) as cache:
-        gate = Gate(run, graph, precision, _examples(run, data, cache), limits)
+        gate = (DetectorGate if card.detector else Gate)(
+            run, graph, precision, _examples(run, data, cache), limits
+        )
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
             try:

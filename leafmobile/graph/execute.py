@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from leafmobile.answers import Answers
+from leafmobile.data.photos import Pixels
 from leafmobile.graph.grid import HIGHEST, LOWEST, Grid
 from leafmobile.graph.ir import INPUT, Graph, Node, Op
 
@@ -108,6 +110,12 @@ def logits(graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = 
 def run(graph: Graph, batch: Batch) -> tuple[Tensor, ...]:
     """The contract's outputs for a batch."""
     return tuple(_tensors(graph.outputs, walk(graph, batch)))
+
+
+def run_as_file(graph: Graph, pixels: Pixels, *others: np.ndarray) -> tuple[np.ndarray, ...]:
+    """With the inputs and outputs of an exported file's runner."""
+    images = torch.tensor(pixels).permute(0, 3, 1, 2).float()
+    return tuple(output.numpy() for output in run(graph, (images, *map(torch.tensor, others))))
 
 
 def answer(graph: Graph, batch: Batch) -> Answers:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leafmobile.graph.ir import WEIGHTED, Graph, Node
+from leafmobile.graph.ir import INPUT, WEIGHTED, Graph, Node
 from leafmobile.graph.rescale import find_group, scale_outputs
 
 
@@ -13,6 +13,7 @@ def simplify(graph: Graph) -> None:
             _make_depthwise(graph, node)
     for node in list(graph.nodes):
         _sink_scalar(graph, node)
+    _sink_pixel_mean(graph)
 
 
 def make_depthwise(graph: Graph, node: Node, gains: np.ndarray, offsets: np.ndarray) -> None:
@@ -84,3 +85,15 @@ def _sink_scalar(graph: Graph, node: Node) -> None:
     if group := find_group(graph, scaled.name, scaled_by_caller=True):
         group.rescale(graph, np.full(scaled.shape[1], 1 / factor.item()))
         graph.bypass(node)
+
+
+def _sink_pixel_mean(graph: Graph) -> None:
+    """Move it into the first convolution's bias, where no padding has to stay grey."""
+    for centring in graph.consumers(INPUT):
+        offset, readers = graph.constants.get(centring.inputs[-1]), graph.consumers(centring.name)
+        unpadded = all(reader.op == "conv" and not any(reader.window.padding) for reader in readers)
+        if centring.op == "add" and not centring.activation and offset is not None and unpadded:
+            for reader in readers:
+                weight, bias = (graph.constants[name] for name in reader.inputs[1:])
+                graph.add_constant(reader.inputs[2], bias + offset.item() * weight.sum((1, 2, 3)))
+            graph.bypass(centring)

@@ -8,7 +8,11 @@ from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models.architecture import Architecture
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier
+from leafmobile.models.leafnet import LEAFNET
 from leafmobile.models.msnet import MSNET
+from leafmobile.models.plain_cnn import PLAIN_CNN
+from leafmobile.models.regions import DETECTORS
+from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.rem_shufflenet import REM_SHUFFLENET
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.settings import OptionValues
@@ -16,21 +20,26 @@ from leafmobile.settings import OptionValues
 DEFAULT_ARCHITECTURE = "msnet"
 
 ARCHITECTURES = {
+    "leafnet": LEAFNET,
     "msnet": MSNET,
     "rem-shufflenet": REM_SHUFFLENET,
+    "plain-cnn": PLAIN_CNN,
     **BASELINES,
 }
+EVERY_ARCHITECTURE = ARCHITECTURES | DETECTORS
+
+Network = Classifier | RegionNetwork
 
 
 def find_architecture(name: str) -> Architecture:
     if name.startswith("timm:"):
         return Architecture(partial(timm_backbone, name.removeprefix("timm:")))
-    if name not in ARCHITECTURES:
+    if name not in EVERY_ARCHITECTURE:
         raise InputError(
-            f"Unknown architecture '{name}'.{did_you_mean(name, ARCHITECTURES)} "
-            f"Choose from {', '.join(ARCHITECTURES)} or timm:NAME."
+            f"Unknown architecture '{name}'.{did_you_mean(name, EVERY_ARCHITECTURE)} "
+            f"Choose from {', '.join(EVERY_ARCHITECTURE)} or timm:NAME."
         )
-    return ARCHITECTURES[name]
+    return EVERY_ARCHITECTURE[name]
 
 
 def complete_options(architecture: str, given: OptionValues) -> OptionValues:
@@ -49,14 +58,23 @@ def complete_options(architecture: str, given: OptionValues) -> OptionValues:
         ) from error
 
 
-def build_classifier(
+def build_network(
     architecture: str, classes: int, size: int, pretrained: bool = False, options: OptionValues | None = None
-) -> Classifier:
-    """A classifier with a fresh head, on ImageNet weights if `pretrained`."""
+) -> Network:
+    """A classifier or a detector's network with a fresh head, on ImageNet weights if `pretrained`."""
     found = find_architecture(architecture)
     if size % found.size_multiple:
         raise InputError(
             f"{architecture} needs a --size that is a multiple of {found.size_multiple}, not {size}."
         )
-    backbone = found.build(pretrained=pretrained, **complete_options(architecture, options or {}))
-    return Classifier(backbone, classes, size)
+    build = partial(found.build, pretrained=pretrained, **complete_options(architecture, options or {}))
+    return build(classes, size) if architecture in DETECTORS else Classifier(build(), classes, size)
+
+
+def build_classifier(
+    architecture: str, classes: int, size: int, pretrained: bool = False, options: OptionValues | None = None
+) -> Classifier:
+    network = build_network(architecture, classes, size, pretrained, options)
+    if not isinstance(network, Classifier):
+        raise InputError(f"{architecture} is a detector, and this takes a classifier. Choose another.")
+    return network

@@ -33,8 +33,11 @@ class Options(BaseModel):
 
 @dataclass(frozen=True)
 class Architecture:
-    build: Callable[..., Backbone]
-    """Called with `pretrained=True` or `False`, and each of its options by name."""
+    build: Callable[..., Any]
+    """Called with `pretrained=True` or `False`, and each of its options by name. It gives a `Backbone`.
+
+    A detector's is given the classes and the size first, and gives the whole network.
+    """
     options: type[Options] = Options
     recipe: Recipe = field(default_factory=Recipe)
     size_multiple: int = 1

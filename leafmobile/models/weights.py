@@ -1,27 +1,26 @@
-"""A classifier's weights on disk."""
+"""A network's weights on disk."""
 
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from leafmobile.errors import InputError
-from leafmobile.models.classifier import Classifier
 from leafmobile.tensor_files import read_tensors, write_tensors
 
 
-def save_weights(model: Classifier, path: Path) -> None:
+def save_weights(model: nn.Module, path: Path) -> None:
     write_tensors(path, {name: value.numpy(force=True) for name, value in model.state_dict().items()})
 
 
-def load_weights(model: Classifier, path: Path) -> None:
+def load_weights(model: nn.Module, path: Path) -> None:
     try:
-        model.load_state_dict(_read(path))
+        model.load_state_dict(_absent_from_version_1(model) | _read(path))
     except RuntimeError as error:
         raise InputError(f"{path} does not fit the card beside it. Restore both from one copy.") from error
 
 
-def load_backbone(model: Classifier, path: Path) -> None:
+def load_backbone(model: nn.Module, path: Path) -> None:
     """Start from a run's weights or from timm's, under a new head."""
     weights = _read(path)
     # The whole backbone if the file has it, or else the pretrained network inside it.
@@ -37,6 +36,12 @@ def load_backbone(model: Classifier, path: Path) -> None:
     raise InputError(
         f"{path} holds weights of another architecture. Choose the --arch that they were made for."
     )
+
+
+def _absent_from_version_1(model: nn.Module) -> dict[str, Tensor]:
+    """With these at zero, familiarity is the plain cosine that those runs' thresholds were set for."""
+    names = ("familiarity.class_offsets", "familiarity.discount")
+    return {name: torch.zeros_like(model.get_buffer(name)) for name in names}
 
 
 def _read(path: Path) -> dict[str, Tensor]:

@@ -16,7 +16,7 @@ from leafmobile.files import require_folder, write_file
 from leafmobile.inference import Model
 from leafmobile.progress import track
 from leafmobile.report.destination import require_replaceable, write_new_file
-from leafmobile.report.evaluation_tables import class_table, crop_table, robustness_table
+from leafmobile.report.evaluation_tables import class_table, crop_table, finding_tables, robustness_table
 from leafmobile.report.page import render_page
 from leafmobile.report.pictures import draw_heat_map
 from leafmobile.run_folder import BUNDLED
@@ -85,6 +85,7 @@ def _render(evaluation: Evaluation, root: Path, model: Model, model_name: str) -
         data=root.resolve().name,
         classes=class_table(evaluation),
         crops=crop_table(evaluation),
+        findings=finding_tables(evaluation),
         robustness=robustness_table(evaluation),
         matrix_classes=_matrix_classes(confusion),
         confusions=_commonest_confusions(confusion),

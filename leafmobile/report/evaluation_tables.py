@@ -1,6 +1,6 @@
 """An evaluation's tables."""
 
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from leafmobile.data.wording import counted
@@ -15,6 +15,7 @@ def _percent(heading: str, field: str) -> Column[Any]:
 
 
 _PHOTOS: Column[Any] = Column("photos", attrgetter("count"), "{:,}".format)
+_AP = "{:.3f}".format
 _RATES = [_percent(heading, heading.lower()) for heading in ("precision", "recall", "specificity", "F1")]
 
 
@@ -34,6 +35,32 @@ def crop_table(evaluation: Evaluation) -> Table:
     ]
     caption = "Accuracy needs the right disease too. The last four figures are means over the crop's classes."
     return tabulate("By crop", caption, columns, evaluation.crops)
+
+
+def finding_tables(evaluation: Evaluation) -> list[Table]:
+    """Those that apply: healthy against diseased, a detector's boxes, and its time."""
+    tables = []
+    if evaluation.screening:
+        headings = ("accuracy", "sensitivity", "specificity", "precision", "F1")
+        caption = "Healthy against diseased, with diseased as positive. Any disease counts as right."
+        columns = [_percent(heading, heading.lower()) for heading in headings]
+        tables.append(tabulate("Healthy or diseased", caption, columns, [evaluation.screening]))
+    if boxes := evaluation.boxes:
+        columns = [Column("true boxes", attrgetter("count"), "{:,}".format)]
+        columns += [Column(name, attrgetter(name.lower()), _AP) for name in ("AP", "AP50", "AP75")]
+        columns += [_percent("proposals' recall", "proposal_recall")]
+        caption = "COCO's average precision, and the true boxes that a proposal overlaps by an IoU of 0.5."
+        tables.append(tabulate("Boxes", caption, columns, [boxes]))
+        if len(by_class := boxes.ap50_by_class) > 1:
+            columns = [Column("class", itemgetter(0)), Column("AP50", itemgetter(1), _AP)]
+            tables.append(
+                tabulate("Boxes by class", "The classes that have true boxes.", columns, [*by_class.items()])
+            )
+    if phases := evaluation.phase_milliseconds:
+        columns = [Column("phase", itemgetter(0)), Column("ms", itemgetter(1), "{:.1f}".format)]
+        caption = "CPU time for a photo after decoding, over all threads."
+        tables.append(tabulate("Time by phase", caption, columns, [*phases.items()]))
+    return tables
 
 
 def robustness_table(evaluation: Evaluation) -> Table:

@@ -1,6 +1,5 @@
 """Heat maps drawn over their photos."""
 
-import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,9 @@ from PIL import Image
 from leafmobile.data.photos import fit_to_input, open_photo
 from leafmobile.evaluation.heat_maps import heat_map
 from leafmobile.inference import Model
+from leafmobile.report.boxes import with_boxes
 from leafmobile.report.destination import write_new_file
+from leafmobile.report.jpeg import bare_jpeg
 
 HEAT_MAP_FOLDER = Path("leafmobile-heat-maps")
 
@@ -20,7 +21,7 @@ _OPACITY = 0.45
 
 
 class Explained(NamedTuple):
-    """Two JPEGs of one size, without the photo's metadata: it may say where the photo was taken."""
+    """Two JPEGs of one size."""
 
     photo: bytes
     overlay: bytes
@@ -35,16 +36,13 @@ def explain(model: Model, photo: str | Path, label: str, out: str | Path = HEAT_
 
 def draw_heat_map(model: Model, photo: Path, label: str, longest_side: int) -> Explained:
     image = open_photo(photo)
-    heat, method = heat_map(model, fit_to_input(image, model.card.input_size), label)
+    pixels = fit_to_input(image, model.card.input_size)
     image.thumbnail((longest_side, longest_side))
+    if model.detector:  # its boxes are its explanation
+        return Explained(bare_jpeg(image), bare_jpeg(with_boxes(image, model.examine(pixels)[1])), "boxes")
+    heat, method = heat_map(model, pixels, label)
     # The model saw the whole photo stretched, so stretching the grid back lines them up.
     levels = cv2.resize(heat, image.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
     colours = cv2.applyColorMap((255 * levels).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
     overlay = Image.blend(image, Image.fromarray(colours), _OPACITY)
-    return Explained(_jpeg(image), _jpeg(overlay), method)
-
-
-def _jpeg(image: Image.Image) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(np.asarray(image)).save(file, "JPEG", quality=82)
-    return file.getvalue()
+    return Explained(bare_jpeg(image), bare_jpeg(overlay), method)

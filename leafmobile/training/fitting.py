@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 
+from leafmobile.card import Score
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.folds import Fold
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.data.provenance import Provenance
+from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
-from leafmobile.models import ARCHITECTURES, build_classifier
+from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.weights import load_backbone
@@ -20,7 +23,7 @@ from leafmobile.run_folder import RunFolder
 from leafmobile.settings import Settings
 from leafmobile.training import team
 from leafmobile.training.checkpoint import Epoch
-from leafmobile.training.finish import trace_if_exportable
+from leafmobile.training.finish import Finished, trace_if_exportable
 from leafmobile.training.leaks import note_seen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
 from leafmobile.training.plan import NAMED_INITS, Plan, weights_named
@@ -28,10 +31,12 @@ from leafmobile.training.search import Search, search_and_tune
 from leafmobile.training.teacher import Teacher
 from leafmobile.training.workspace import Workspace
 
+NetworkT = TypeVar("NetworkT", bound=Network)
+
 
 @dataclass(frozen=True)
-class Fitted:
-    model: Classifier
+class Fitted(Generic[NetworkT]):
+    model: NetworkT
     labels: list[str]
     examples: dict[Split, Examples]
     provenance: Provenance
@@ -40,21 +45,22 @@ class Fitted:
     search: Search | None
 
 
-def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace) -> Fitted:
+class Trained(NamedTuple):
+    fitted: Fitted
+    finished: Finished
+    scores: dict[str, Score]
+    detector: DetectorRecord | None = None
+
+
+def fit(
+    plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
+) -> Fitted[Classifier]:
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
     teacher = Teacher(_run_of("teacher", plan.teacher), listed.labels) if plan.teacher else None
-    model = _first_model(plan, max(len(listed.labels), 1), team.leads() and not workspace.checkpoint.exists())
+    model = first_model(plan, max(len(listed.labels), 1), team.leads() and not workspace.checkpoint.exists())
 
     dataset = prepare_for_training(listed, cache, plan.seed, fold)
-    provenance = Provenance.of(dataset)
-    if team.from_leader(provenance.contents) != provenance.contents():
-        raise InputError(f"The photos in {dataset.place} differ from the first machine's. Copy those here.")
-    if team.leads():
-        if teacher:
-            require_unseen_by_teacher(teacher.run, listed, provenance)
-        if plan.init not in NAMED_INITS and Path(plan.init).is_dir():
-            note_seen_by_init(_run_of("init", plan.init), listed, provenance)
-        workspace.record_photos(provenance, dataset.place)
+    provenance = record_split(plan, listed, dataset, workspace, teacher)
 
     examples = {split: Examples(dataset.split(split), dataset.labels, cache) for split in SPLITS}
     settings = team.from_leader(lambda: plan.settings(len(examples["train"])))
@@ -64,14 +70,29 @@ def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, works
     return Fitted(model, dataset.labels, examples, provenance, settings, history, search)
 
 
-def _first_model(plan: Plan, classes: int, with_weights: bool) -> Classifier:
+def record_split(
+    plan: Plan, listed: Dataset, dataset: Dataset, workspace: Workspace, teacher: Teacher | None = None
+) -> Provenance:
+    provenance = Provenance.of(dataset)
+    if team.from_leader(provenance.contents) != provenance.contents():
+        raise InputError(f"The photos in {dataset.place} differ from the first machine's. Copy those here.")
+    if team.leads():
+        if teacher:
+            require_unseen_by_teacher(teacher.run, listed, provenance)
+        if plan.init not in NAMED_INITS and Path(plan.init).is_dir():
+            note_seen_by_init(_run_of("init", plan.init), listed, provenance)
+        workspace.record_photos(provenance, dataset.place)
+    return provenance
+
+
+def first_model(plan: Plan, classes: int, with_weights: bool) -> Any:
     """Without weights where a checkpoint or the leader will bring them."""
     torch.manual_seed(plan.seed)
     pretrained = with_weights and plan.init == "imagenet"
-    model = build_classifier(plan.arch, classes, plan.size, pretrained, plan.options)
+    model: Any = build_network(plan.arch, classes, plan.size, pretrained, plan.options)
     if with_weights and plan.init not in NAMED_INITS:
         load_backbone(model, weights_named("init", plan.init))
-    if with_weights and plan.int8 and (plan.arch in BASELINES or plan.arch not in ARCHITECTURES):
+    if with_weights and plan.int8 and (plan.arch in BASELINES or plan.arch not in EVERY_ARCHITECTURE):
         trace_if_exportable(model)  # says so now, and not after the last epoch
     return model
 

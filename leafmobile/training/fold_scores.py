@@ -1,12 +1,13 @@
 """The result of a cross-validation."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Self
 
 from pydantic import BaseModel
 
-from leafmobile.card import Score
+from leafmobile.card import Card, Score
 from leafmobile.run_folder import RunFolder
 
 
@@ -25,13 +26,21 @@ class CrossValidation(BaseModel):
     macro_f1: Spread
     folds: list[Score]
     """Each fold's photos, as scored by the run that never saw them."""
+    detector: dict[str, Spread] = {}
+    """A detector's own figures, over the folds that have them."""
 
     @classmethod
-    def of(cls, folds: list[Score]) -> Self:
+    def of(cls, cards: list[Card]) -> Self:
+        folds = [card.scores["test"] for card in cards]
+        figures = defaultdict(list)
+        for card in cards:
+            for name, value in (card.detector.figures["test"] if card.detector else {}).items():
+                figures[name].append(value)
         return cls(
             accuracy=Spread.of([fold.accuracy for fold in folds]),
             macro_f1=Spread.of([fold.macro_f1 for fold in folds]),
             folds=folds,
+            detector={name: Spread.of(values) for name, values in figures.items() if len(values) > 1},
         )
 
     @classmethod

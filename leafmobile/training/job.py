@@ -9,21 +9,24 @@ from typing import Any
 from leafmobile.answers import Answers
 from leafmobile.card import Card, tool_versions
 from leafmobile.data.cache import PixelCache
-from leafmobile.data.dataset import Dataset
+from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.provenance import Provenance, content_hash
+from leafmobile.detection.fitting import train_detector
+from leafmobile.detection.truth import for_detection
 from leafmobile.errors import InputError
 from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.files import write_file
 from leafmobile.graph.store import save_graph
+from leafmobile.models import DETECTORS
 from leafmobile.models.weights import save_weights
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.training import team
 from leafmobile.training.config_file import config_text
 from leafmobile.training.finish import finish
-from leafmobile.training.fitting import Fitted, fit
+from leafmobile.training.fitting import Fitted, Trained, fit
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
 from leafmobile.training.plots import curves_png, search_png
@@ -34,7 +37,7 @@ from leafmobile.training.workspace import Workspace
 def train(
     data: str | Path | Sequence[str | Path] | None = None, *, config: str | Path | None = None, **options: Any
 ) -> RunFolder:
-    """Train a classifier and prepare its int8 form.
+    """Train a classifier or a detector, and prepare its int8 form.
 
     The options are `out`, `resume`, `overwrite` and the fields of `Plan`. One that is left out comes from
     the `config` file, or else from the run that is resumed, or else from the architecture's recipe.
@@ -65,7 +68,7 @@ def _lead(request: Request, workspace: Workspace) -> None:
         return
     else:
         plan = make_plan(request.choices)
-        listed, class_map = read_datasets(request.data, request.class_map)
+        listed, class_map = read_datasets(request.data, request.class_map, _view(plan))
         plan = plan.model_copy(update={"class_map": class_map})
         workspace.begin(plan, request.overwrite)
     if not workspace.drafted:
@@ -77,11 +80,15 @@ def _lead(request: Request, workspace: Workspace) -> None:
 
 
 def _read_as_planned(request: Request, plan: Plan) -> Dataset:
-    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map)
+    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map, _view(plan))
     require_same(
         plan, request.choices | ({"class_map": class_map} if request.class_map else {}), request.folder
     )
     return listed
+
+
+def _view(plan: Plan) -> View | None:
+    return for_detection if plan.arch in DETECTORS else None
 
 
 def _follow(request: Request, workspace: Workspace) -> None:
@@ -96,33 +103,28 @@ def _follow(request: Request, workspace: Workspace) -> None:
 
 def _draft_folds(plan: Plan, folds: int, listed: Dataset, workspace: Workspace) -> None:
     workspace.record_photos(Provenance.of(listed), listed.place)
-    scores = []
+    cards = []
     for number in range(1, folds + 1):
-        inner = Workspace(workspace.draft.fold_run(number).path)
+        inner = Workspace(workspace.draft.fold_run(number).path, within=workspace)
         if not inner.run.card_file.exists():
             note(f"Fold {number} of {folds}.")
             with inner.claimed():
                 if not inner.drafted:
                     _draft_run(plan, Fold(number, folds), listed, inner)
                 inner.publish()
-        scores.append(inner.run.card().scores["test"])
+        cards.append(inner.run.card())
     write_file(workspace.draft.settings_file, inner.run.settings_file.read_bytes())
-    write_file(workspace.draft.folds_file, CrossValidation.of(scores).model_dump_json(indent=2))
+    write_file(workspace.draft.folds_file, CrossValidation.of(cards).model_dump_json(indent=2))
 
 
 def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Workspace) -> None:
-    team.from_leader(lambda: (plan, fold))
+    train_network = train_detector if plan.arch in DETECTORS else _train_classifier
     with PixelCache(plan.size, workspace.draft.path) as cache:
-        fitted = fit(plan, fold, listed, cache, workspace)
-        model, examples = fitted.model, fitted.examples
-        finished = finish(model, examples["train"], examples["val"], plan.seed, with_int8=plan.int8)
-        scores = {"val": finished.score}
-        if fold:
-            classes = Answers.joined(map(model.answer, examples["test"].batches())).classes
-            scores["test"] = score(confusion_matrix(examples["test"].targets, classes, len(fitted.labels)))
+        fitted, finished, scores, detector = train_network(plan, fold, listed, cache, workspace)
     if finished.int8:
         save_graph(finished.int8, workspace.draft.int8_file)
     card = Card(
+        task="detection" if detector else "classification",
         architecture=plan.arch,
         options=plan.options,
         labels=fitted.labels,
@@ -135,8 +137,23 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
         int8_parity=finished.int8_parity,
         credits=plan.credits,
         tools=tool_versions("leafmobile", "torch", "timm"),
+        detector=detector,
     )
     _write(workspace.draft, fitted, card)
+
+
+def _train_classifier(
+    plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
+) -> Trained:
+    team.from_leader(lambda: (plan, fold))
+    fitted = fit(plan, fold, listed, cache, workspace)
+    model, examples = fitted.model, fitted.examples
+    finished = finish(model, examples["train"], examples["val"], plan.seed, with_int8=plan.int8)
+    scores = {"val": finished.score}
+    if fold:
+        classes = Answers.joined(map(model.answer, examples["test"].batches())).classes
+        scores["test"] = score(confusion_matrix(examples["test"].targets, classes, len(fitted.labels)))
+    return Trained(fitted, finished, scores)
 
 
 def _write(draft: RunFolder, fitted: Fitted, card: Card) -> None:

@@ -18,11 +18,13 @@ from leafmobile.training.request import make_plan
 
 
 class Workspace:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, within: "Workspace | None" = None) -> None:
         require_folder(out)
         self.run = RunFolder(out)
         self.draft = self.run.unfinished
         self.checkpoint = self.draft.path / "checkpoint.safetensors"
+        self.surveys: Path = within.surveys if within else self.draft.path / "surveys.safetensors"
+        """A detector's proposals, which the folds of a cross-validation share."""
         self._plan_file = self.draft.path / "plan.json"
         self._lock = self.draft.path / "lock"
         self._cleared = self.draft.path / "earlier-run-cleared"

@@ -5,7 +5,7 @@ import torchvision
 from torch import nn
 
 from leafmobile.bench.cost import count_cost
-from leafmobile.models import ARCHITECTURES, build_classifier
+from leafmobile.models import EVERY_ARCHITECTURE, build_classifier
 from leafmobile.models.classifier import Classifier
 from tests import networks
 
@@ -53,7 +53,7 @@ def test_models_lists_every_architecture_and_ms_net_is_the_size_it_should_be(com
     done = command("models", "--json")
     listed = {row["name"]: row for row in json.loads(done.stdout)}
 
-    assert (done.returncode, list(listed)) == (0, list(ARCHITECTURES))
+    assert (done.returncode, list(listed)) == (0, list(EVERY_ARCHITECTURE))
     assert listed["msnet"]["parameters"] == 1_570_238
     assert round(listed["msnet"]["macs"], -5) == 57_300_000
 

@@ -15,7 +15,9 @@ from leafmobile.errors import InputError
 GUEST_SCRIPT = SOURCES / "guest" / "run_model.py"
 
 
-def record(model: Path, core: Core, pixels: np.ndarray, simulate_cache: bool) -> Recording:
+def record(
+    model: Path, core: Core, pixels: np.ndarray, simulate_cache: bool, boxes: np.ndarray | None = None
+) -> Recording:
     cache_kib = core.l1_kib if simulate_cache else 0
     with tempfile.TemporaryDirectory(prefix="leafmobile-phone-") as scratch:
         phone = Path(scratch)
@@ -24,6 +26,8 @@ def record(model: Path, core: Core, pixels: np.ndarray, simulate_cache: bool) ->
         model_name = f"model{model.suffix.lower()}"
         shutil.copyfile(model, phone / model_name)
         np.save(phone / "pixels.npy", np.ascontiguousarray(pixels))
+        if boxes is not None:
+            np.save(phone / "boxes.npy", np.ascontiguousarray(boxes, np.float32))
         try:
             run_program(
                 EMULATOR.folder / "bin" / "qemu-execve-aarch64",

@@ -21,17 +21,22 @@ class PhoneRun:
     """One inference after a warm-up, on one thread."""
 
     instructions: int
-    outputs: dict[str, np.ndarray]  # "probabilities" and "familiarity"
+    outputs: dict[str, np.ndarray]  # by the contract's names
     kernels: tuple[Kernel, ...]  # all of them, the costliest first
     milliseconds: Milliseconds | None  # None where no estimate was asked for
     versions: dict[str, str]
 
 
-def run_on_phone(path: Path, core: str, pixels: np.ndarray, estimate: bool = True) -> PhoneRun:
-    """Run an exported file on uint8 `pixels` [1, H, W, 3]. It is faster without the estimate."""
+def run_on_phone(
+    path: Path, core: str, pixels: np.ndarray, estimate: bool = True, boxes: np.ndarray | None = None
+) -> PhoneRun:
+    """Run an exported file on uint8 `pixels` [1, H, W, 3]. A detector needs `boxes` too.
+
+    It is faster without the estimate.
+    """
     _check_request(path, core, pixels)
     require_set_up()
-    recording = record(path, CORES[core], pixels, simulate_cache=estimate)
+    recording = record(path, CORES[core], pixels, simulate_cache=estimate, boxes=boxes)
     assembly = disassemble(recording.blocks)
     runtime = RUNTIME_OF[path.suffix.lower()]
     return PhoneRun(

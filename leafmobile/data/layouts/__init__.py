@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leafmobile.data.class_map import ClassMap, renamed, renaming_for
 from leafmobile.data.dataset import Dataset, Photo, Split, View
-from leafmobile.data.layouts import coco, folders, plantnet, table, voc, yolo
+from leafmobile.data.layouts import coco, folders, masks, plantnet, table, voc, yolo
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
 from leafmobile.data.text import folded, plain, read_text
 from leafmobile.data.wording import counted, some
@@ -84,6 +84,8 @@ def _tree(root: Path) -> Tree:
 def _choose_layout(root: Path, tree: Tree) -> tuple[str, list[Entry]]:
     if root.is_file():
         return "a label table", table.read(tree, [root], guess=True)
+    if entries := masks.read(tree):
+        return "masks", entries
     by_folder = folders.read(tree)
     if names := plantnet.name_file(tree):
         return "Pl@ntNet's species folders", plantnet.with_names(by_folder, names)

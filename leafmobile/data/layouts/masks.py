@@ -1,0 +1,63 @@
+"""A mask for each photo, under its name in a folder `masks`: 0 is the ground, 1 the leaf and 2 a lesion."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from leafmobile.data.layouts import folders
+from leafmobile.data.layouts.boxes import scaled_box
+from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
+from leafmobile.data.text import folded
+from leafmobile.data.wording import counted, some
+from leafmobile.errors import InputError, first_line
+from leafmobile.progress import note
+
+FOLDER = "masks"
+LESION, LESION_LABEL = 2, "lesion"
+_FORMAT = "Save masks as grey or palette PNGs, with 0 for the ground, 1 for the leaf and 2 for a lesion."
+
+
+def read(tree: Tree) -> list[Entry]:
+    """A box for each 8-connected lesion of at least 8 pixels. The masks are taken out of `tree.photos`."""
+    masks = {file for file in tree.photos if FOLDER in map(folded, tree.folders(file))}
+    if not masks:
+        return []
+    by_place = {_place(tree, mask): mask for mask in sorted(masks)}
+    photos = [photo for photo in tree.photos if photo not in masks]
+    pairs = {photo: by_place[place] for photo in photos if (place := _place(tree, photo)) in by_place}
+    if not pairs:
+        return []
+    tree.photos = photos
+    if len({entry.classes for entry in folders.read(tree) if entry.classes}) > 1:
+        note(f"Leaving out {counted(len(masks), 'mask')}: the folders give the classes.")
+        return []
+    # Without a mask, nothing says that a photo has no lesion.
+    if bare := [photo for photo in photos if photo not in pairs]:
+        note(f"Leaving out {counted(len(bare))} with no mask: {some(bare, 2)}.")
+    tree.photos = list(pairs)
+    entries = [_entry(photo, mask) for photo, mask in pairs.items()]
+    if not any(entry.boxes for entry in entries):
+        raise InputError(f"No mask in {tree.root} has a lesion. {_FORMAT}")
+    return entries
+
+
+def _place(tree: Tree, file: Path) -> tuple[str, ...]:
+    names = (name for name in map(folded, tree.folders(file)) if name not in (*CONTAINERS, FOLDER))
+    return (*names, folded(file.stem))
+
+
+def _entry(photo: Path, mask: Path) -> Entry:
+    from leafmobile.lesions.masks import lesion_boxes  # imports OpenCV
+
+    try:
+        with Image.open(mask, formats=["PNG", "BMP", "TIFF"]) as image:
+            levels = np.asarray(image)
+    except Exception as error:  # Pillow's decoders raise many types for a damaged file.
+        raise InputError(f"Cannot read the mask {mask} ({first_line(error)}). {_FORMAT}") from error
+    if levels.ndim != 2 or levels.max() > LESION:
+        found = "colours" if levels.ndim != 2 else f"the value {levels.max()}"
+        raise InputError(f"The mask {mask} holds {found}. {_FORMAT}")
+    size = levels.shape[1], levels.shape[0]
+    boxes = [scaled_box(LESION_LABEL, edges, size) for edges in lesion_boxes(levels == LESION).tolist()]
+    return Entry.from_boxes(photo, boxes)

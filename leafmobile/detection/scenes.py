@@ -1,0 +1,61 @@
+"""Decoded photos with their proposals and true boxes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from leafmobile.data.cache import PixelCache
+from leafmobile.data.dataset import Photo
+from leafmobile.data.examples import UNKNOWN_CLASS, Examples
+from leafmobile.data.photos import Pixels
+from leafmobile.detection.pipeline import Detector, Findings
+from leafmobile.detection.sampling import Scene
+from leafmobile.detection.survey import SurveyCache
+from leafmobile.detection.truth import Truth, healthy_classes
+from leafmobile.progress import track
+
+
+class Scenes(Examples):
+    def __init__(
+        self,
+        photos: Sequence[Photo],
+        classes: Sequence[str],
+        drawn: bool,
+        cache: PixelCache,
+        surveys: SurveyCache,
+    ) -> None:
+        """Unless boxes are `drawn`, they are the lesion step's, in each photo that is not healthy."""
+        super().__init__(photos, classes, cache)
+        self.drawn = drawn
+        self.surveys = surveys.of(track(self.each_photo(), "Proposing regions", len(photos)))
+        self.leaf_classes = self.targets
+        """`UNKNOWN_CLASS` for a photo with no box."""
+        # Batches are balanced by these. As a class of their own, empty photos could fill half of each.
+        self.targets = np.maximum(self.targets, 0)
+        self.diagnoses = np.where(self.leaf_classes == UNKNOWN_CLASS, len(classes), self.leaf_classes)
+        """Places among the card's labels."""
+        if drawn:
+            self.truths = [Truth.of(photo, classes) for photo in photos]
+        else:
+            healthy = healthy_classes(classes)
+            lesions = [
+                survey.lesions[:0] if target in healthy else survey.lesions
+                for survey, target in zip(self.surveys, self.targets, strict=True)
+            ]
+            self.truths = [
+                Truth(boxes, np.full(len(boxes), target))
+                for boxes, target in zip(lesions, self.targets, strict=True)
+            ]
+
+    def each_photo(self) -> Iterator[Pixels]:
+        return chain.from_iterable(self.batches())
+
+    def scenes(self, indices: np.ndarray) -> list[Scene]:
+        return [
+            Scene(pixels, self.surveys[index].proposals, self.truths[index])
+            for index, pixels in zip(indices, self.pixels(indices), strict=True)
+        ]
+
+    def findings(self, detector: Detector) -> list[Findings]:
+        return list(map(detector.find, self.each_photo(), self.surveys))

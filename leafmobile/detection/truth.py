@@ -1,0 +1,79 @@
+"""A data set as a detector sees it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from leafmobile.data.dataset import Dataset, Photo
+from leafmobile.data.wording import counted, some
+from leafmobile.detection.boxes import Boxes, areas
+from leafmobile.detection.record import NOTHING_FOUND
+from leafmobile.errors import InputError
+from leafmobile.progress import note
+
+_HEALTHY = re.compile(r"(?<!un)(?<!no[nt][ _-])healthy", re.IGNORECASE)
+
+
+class Truth(NamedTuple):
+    """One photo's boxes."""
+
+    boxes: Boxes
+    classes: np.ndarray
+
+    @classmethod
+    def of(cls, photo: Photo, labels: Sequence[str]) -> Self:
+        """Without boxes that are only a line or a point, or whose class is not among `labels`."""
+        places = {label.casefold(): place for place, label in enumerate(labels)}
+        known = [box for box in photo.boxes if box.label.casefold() in places]
+        boxes = np.array([[box.left, box.top, box.right, box.bottom] for box in known], np.float32).reshape(
+            -1, 4
+        )
+        classes = np.array([places[box.label.casefold()] for box in known], np.int64)
+        return cls(boxes[areas(boxes) > 0], classes[areas(boxes) > 0])
+
+
+def box_labels(dataset: Dataset) -> list[str]:
+    """Empty where the data set has only a class for each photo."""
+    return sorted({box.label for photo in dataset.photos + dataset.mixed for box in photo.boxes})
+
+
+def for_detection(listed: Dataset) -> Dataset:
+    """Where there are boxes, a photo of several classes or of none counts too, under the class that fills it.
+
+    A split with no box at all is one whose labels are withheld, as a competition's test photos are.
+    """
+    photos = listed.photos + listed.mixed
+    if not (boxed := {photo.source for photo in photos if photo.boxes}):
+        return listed
+    if unboxed := {photo.source for photo in photos} - boxed:
+        raise InputError(
+            f"{min(boxed)} has boxes and {min(unboxed)} has none. Give a detector sets of one kind."
+        )
+    splits = {photo.split for photo in photos}
+    empty = [photo for photo in listed.unlabelled if photo.split in splits]
+    if paths := [photo.path for photo in empty]:
+        note(f"Counting {counted(len(paths))} with no box as '{NOTHING_FOUND}': {some(paths, 2)}.")
+    return replace(
+        listed,
+        photos=[photo.showing([_main_label(photo)]) for photo in photos + empty],
+        mixed=[],
+        unlabelled=[photo for photo in listed.unlabelled if photo.split not in splits],
+    )
+
+
+def healthy_classes(labels: Sequence[str]) -> list[int]:
+    """Those that say so in their names. Where a detector seeks one thing, finding nothing is healthy too."""
+    sought_alone = len(labels) == 2 and labels[1] == NOTHING_FOUND
+    named = [place for place, label in enumerate(labels) if _HEALTHY.search(label)]
+    return named or ([1] if sought_alone else [])
+
+
+def _main_label(photo: Photo) -> str:
+    covered: dict[str, float] = defaultdict(float)
+    for box in photo.boxes:
+        covered[box.label] += (box.right - box.left) * (box.bottom - box.top)
+    return max(sorted(covered), key=covered.__getitem__, default=photo.label or NOTHING_FOUND)

@@ -1,0 +1,26 @@
+"""The detectors' networks, which score boxes. `leafmobile.detection` has the code around them."""
+
+from pydantic import Field
+
+from leafmobile.models.architecture import Architecture, Options
+from leafmobile.models.regions.network import STRIDES
+from leafmobile.models.regions.rcnn import RCNN
+from leafmobile.models.regions.rfcn import RFCN
+from leafmobile.settings import Recipe
+
+
+class RegionOptions(Options):
+    backbone: str = Field(default="tf_mobilenetv3_small_minimal_100.in1k", description="A name in timm.")
+    boxes: int = Field(default=128, ge=2, le=512, description="Proposals for each photo.")
+
+
+class RCNNOptions(RegionOptions):
+    boxes: int = Field(default=32, ge=2, le=512, description="Each costs a pass of the backbone.")
+
+
+_RECIPE = Recipe(size=256, batch_size=8, learning_rate=6e-4)
+
+DETECTORS = {
+    "rcnn-rfcn": Architecture(RFCN, RegionOptions, _RECIPE, size_multiple=STRIDES[-1]),
+    "rcnn": Architecture(RCNN, RCNNOptions, _RECIPE, size_multiple=STRIDES[-1]),
+}

@@ -1,0 +1,86 @@
+"""What the region networks share: an image and boxes go in, and the contract's five outputs come out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from statistics import fmean
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from leafmobile.data.photos import Pixels
+from leafmobile.errors import InputError
+from leafmobile.models.classifier import to_images
+from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.timm_backbone import timm_backbone
+
+STRIDES = (4, 8, 16, 32)
+
+
+class RegionActivations(NamedTuple):
+    embedding: Tensor
+    logits: Tensor
+    """`[N, K]`: the photo's class, by the first box, which is the whole leaf."""
+    region_logits: Tensor
+    """`[N, R, 1 + K]`, the background first."""
+    offsets: Tensor
+    """`[N, R, 4]`"""
+
+
+class RegionNetwork(nn.Module, ABC):
+    POSITIVE_OVERLAP: ClassVar[float]
+    """From this IoU with a true box on, a region trains as that box's class."""
+    TRAINING_REGIONS: ClassVar[int]
+    """For each photo, the whole leaf included."""
+
+    pixel_mean: Tensor
+    pixel_scale: Tensor
+
+    def __init__(self, classes: int, size: int, pretrained: bool, backbone: str, boxes: int) -> None:
+        super().__init__()
+        self.classes, self.size, self.boxes = classes, size, boxes
+        self.backbone = timm_backbone(backbone, pretrained)
+        self._stages = _stages_by_stride(self.backbone, backbone)
+        self.backbone.prune_intermediate_layers(self._stages, prune_head=True)
+        config = self.backbone.pretrained_cfg
+        self.register_buffer("pixel_mean", torch.tensor(255 * fmean(config["mean"])).round())
+        self.register_buffer("pixel_scale", torch.tensor(1 / (255 * fmean(config["std"]))))
+        with torch.no_grad():
+            self.widths = [each.shape[1] for each in self.eval().feature_maps(torch.zeros(1, 3, 64, 64))]
+        self.familiarity = Familiarity(classes, self.widths[-1])
+
+    def feature_maps(self, images: Tensor) -> Sequence[Tensor]:
+        """One for each of `STRIDES`."""
+        normalised = (images - self.pixel_mean) * self.pixel_scale
+        return self.backbone.forward_intermediates(normalised, indices=self._stages, intermediates_only=True)
+
+    @abstractmethod
+    def score(self, images: Tensor, boxes: Tensor) -> RegionActivations: ...
+
+    def activations(self, images: Tensor, boxes: Tensor | None = None) -> RegionActivations:
+        """Without boxes, each is the whole photo, which serves to count and time the work."""
+        if boxes is None:
+            boxes = images.new_tensor([0, 0, 1, 1]).repeat(len(images), self.boxes, 1)
+        return self.score(images, boxes)
+
+    def forward(self, images: Tensor, boxes: Tensor | None = None) -> tuple[Tensor, ...]:
+        embedding, logits, region_logits, offsets = self.activations(images, boxes)
+        return logits.softmax(1), self.familiarity(embedding), embedding, region_logits.softmax(2), offsets
+
+    @torch.no_grad()
+    def run(self, pixels: Pixels, boxes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As an exported file's runner does."""
+        device = self.pixel_mean.device
+        outputs = self.eval()(to_images(pixels, device), torch.tensor(boxes, device=device))
+        return tuple(output.numpy(force=True) for output in outputs)
+
+
+def _stages_by_stride(backbone: nn.Module, name: str) -> list[int]:
+    listed = getattr(backbone, "feature_info", [])
+    places = {stage["reduction"]: place for place, stage in enumerate(listed)}
+    if not (places.keys() >= set(STRIDES) and hasattr(backbone, "forward_intermediates")):
+        raise InputError(
+            f"{name} has no feature maps at the strides {STRIDES}. Choose a backbone such as a MobileNet."
+        )
+    return [places[stride] for stride in STRIDES]

@@ -1,0 +1,51 @@
+"""A detector's boxes drawn on their photos."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+
+from leafmobile.data.photos import open_photo
+from leafmobile.inference import FoundBox, Prediction
+from leafmobile.report.destination import write_new_file
+from leafmobile.report.jpeg import bare_jpeg
+from leafmobile.report.table import printable
+
+BOXES_FOLDER = Path("leafmobile-boxes")
+
+_LONGEST_SIDE = 1600
+_SHORTEST_LONG_SIDE = 768
+# None of them is a colour of leaves.
+_COLOURS = ("#ff00ff", "#00ffff", "#6e8cff", "#ffffff", "#ff5a8c", "#b478ff")
+
+
+def draw_boxes(prediction: Prediction, out: str | Path = BOXES_FOLDER) -> Path:
+    """Into a new file in the folder `out`. A small photo is enlarged, so that the names can be read."""
+    image = open_photo(prediction.file)
+    scale = min(max(max(image.size), _SHORTEST_LONG_SIDE), _LONGEST_SIDE) / max(image.size)
+    size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
+    picture = with_boxes(image.resize(size, reducing_gap=1.2), prediction.boxes, named=True)
+    return write_new_file(Path(out), f"{prediction.file.stem}-boxes", ".jpg", bare_jpeg(picture))
+
+
+def with_boxes(image: Image.Image, boxes: Sequence[FoundBox], named: bool = False) -> Image.Image:
+    """A colour for each class. If `named`, each box has its score, and a key gives the classes."""
+    picture = image.copy()
+    pen, unit = ImageDraw.Draw(picture), max(round(max(image.size) / 400), 1)
+    # Pillow's own font has no accents.
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 7 * unit)
+    write = partial(pen.text, font=font, stroke_width=unit, stroke_fill="black")
+    labels = dict.fromkeys(box.label for box in boxes)
+    colours = {label: _COLOURS[place % len(_COLOURS)] for place, label in enumerate(labels)}
+    for box in reversed(boxes):
+        left, right = box.left * image.width - unit, box.right * image.width + unit
+        top, bottom = box.top * image.height - unit, box.bottom * image.height + unit
+        pen.rectangle((left, top, right, bottom), outline=colours[box.label], width=unit)
+        if named:
+            place = max(left, unit), max(top - 9 * unit, unit)
+            write(place, f"{box.score:.0%}", colours[box.label])
+    for row, label in enumerate(labels if named else ()):
+        write((2 * unit, image.height - 10 * unit * (row + 1)), printable(label), colours[label])
+    return picture

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from leafmobile.data.dataset import Box
+from leafmobile.data.layouts import list_dataset
+from leafmobile.errors import InputError
+from tests.leaves import draw_leaf
+
+
+def write_pair(folder, name, lesion=2, mode="P"):
+    for part in ("images", "masks"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    draw_leaf(0).resize((40, 20)).save(folder / "images" / f"{name}.jpg")
+    levels = np.ones((20, 40), np.uint8)
+    levels[2:4, 4:6] = levels[4:6, 6:8] = lesion  # 8 pixels, joined at a corner
+    levels[10, 20:27] = lesion  # 7 pixels
+    Image.fromarray(levels).convert(mode).save(folder / "masks" / f"{name}.png")
+
+
+def test_lesions_of_eight_connected_pixels_become_boxes(tmp_path, capfd):
+    write_pair(tmp_path / "train", "a")
+    write_pair(tmp_path / "val", "a", mode="L")
+    write_pair(tmp_path / "val", "clean", lesion=1)
+    draw_leaf(1).save(tmp_path / "val" / "images" / "unmasked.jpg")
+    dataset = list_dataset(tmp_path)
+
+    box = Box("lesion", 0.1, 0.1, 0.2, 0.3)
+    assert [(photo.split, photo.boxes) for photo in dataset.photos] == [("train", (box,)), ("val", (box,))]
+    assert [photo.path.name for photo in dataset.unlabelled] == ["clean.jpg"]
+    assert "1 photo with no mask" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("mask", "cause"),
+    [({"lesion": 255}, "the value 255"), ({"mode": "RGB"}, "colours"), ({"lesion": 0}, "No mask")],
+)
+def test_masks_of_another_convention_are_refused(tmp_path, mask, cause):
+    write_pair(tmp_path, "a", **mask)
+
+    with pytest.raises(InputError, match=f"{cause}.*2 for a lesion"):
+        list_dataset(tmp_path)
+
+
+def test_masks_inside_class_folders_are_not_taken_for_photos(tmp_path):
+    for label in ("rust", "scab"):
+        write_pair(tmp_path / label, "a")
+
+    assert [(photo.label, photo.path.name) for photo in list_dataset(tmp_path).photos] == [
+        ("rust", "a.jpg"),
+        ("scab", "a.jpg"),
+    ]

@@ -1,0 +1,84 @@
+"""A detector's network in every format, in its real runtime."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+
+from leafmobile.detection.record import DetectorRecord
+from leafmobile.detection.survey import survey
+from leafmobile.graph.execute import run
+from leafmobile.graph.store import load_graph, save_graph
+from leafmobile.graph.trace import trace
+from leafmobile.models.classifier import to_images
+from leafmobile.models.regions.rfcn import RFCN
+from leafmobile.quantize.calibrate import calibrate
+from leafmobile.targets import TARGETS
+from tests import networks
+
+BOXES = 10
+# Error over signal. An untrained network spreads each int8 value that a runtime rounds the other way.
+TOLERANCE = {"fp32": 1e-5, "fp16": 0.01, "int8": 0.15}
+FILES = [
+    pytest.param(name, precision, marks=() if precision == "fp32" else pytest.mark.exhaustive)
+    for name, target in TARGETS.items()
+    for precision in target.precisions
+]
+
+
+@cache
+def photos():
+    pixels = networks.drawn_photos(12)
+    return pixels, np.stack([survey(each, BOXES).proposals for each in pixels])
+
+
+def batch():
+    pixels, boxes = photos()
+    return to_images(pixels), torch.tensor(boxes)
+
+
+@cache
+@torch.no_grad()
+def network():
+    """Untrained, with real batch-norm statistics."""
+    torch.manual_seed(0)
+    model = RFCN(
+        len(networks.LABELS), networks.SIZE, pretrained=False, backbone="test_efficientnet", boxes=BOXES
+    )
+    for norm in (module for module in model.modules() if isinstance(module, torch.nn.BatchNorm2d)):
+        norm.momentum = 1.0
+    model.train().activations(*batch())
+    model.familiarity.fit(model.eval().activations(*batch()).embedding, torch.arange(12) % model.classes)
+    return model
+
+
+@cache
+def graph(int8):
+    return calibrate(graph(False), [batch()]) if int8 else trace(network(), BOXES)
+
+
+@pytest.mark.parametrize(("target", "precision"), FILES)
+def test_the_file_votes_as_pytorch_does(tmp_path, target, precision):
+    record = DetectorRecord(boxes=BOXES, boxes_from="lesion step", needs_leaf=True, least_score=0.5)
+    card = networks.card("rcnn-rfcn").model_copy(update={"task": "detection", "detector": record})
+    path = tmp_path / f"model{TARGETS[target].suffix}"
+    TARGETS[target].write(graph(precision == "int8"), card, precision, path)
+    runner = TARGETS[target].open_runner(path)
+    answers = [runner(pixels[None], boxes[None]) for pixels, boxes in zip(*photos(), strict=True)]
+    expected = run(graph(True), batch()) if precision == "int8" else network().run(*photos())
+
+    offsets = np.asarray(expected[4])
+    assert offsets.std(1).mean() > 2 * TOLERANCE["int8"] * offsets.std(), "ignoring the boxes would pass"
+    for ours, theirs in zip(map(np.concatenate, zip(*answers, strict=True)), expected, strict=True):
+        assert (ours.dtype, ours.shape) == (np.float32, theirs.shape)
+        assert np.linalg.norm(ours - np.asarray(theirs)) < TOLERANCE[precision] * np.linalg.norm(theirs)
+    assert TARGETS[target].read_card(path).detector == record
+
+
+def test_a_stored_graph_keeps_its_boxes(tmp_path):
+    save_graph(graph(True), tmp_path / "int8.safetensors")
+
+    torch.testing.assert_close(
+        run(load_graph(tmp_path / "int8.safetensors"), batch()), run(graph(True), batch())
+    )

@@ -1,0 +1,91 @@
+import pytest
+import torch
+
+import leafmobile
+from leafmobile.detection.trainer import RegionTrainer
+from leafmobile.errors import InputError
+from tests.detection.spotted import TINY_DETECTOR, write_yolo
+from tests.leaves import TINY_TRAINING, write_class_folders
+
+BRIEF = TINY_DETECTOR | {"epochs": 2, "size": 32}
+
+
+@pytest.fixture(scope="module")
+def few_boxes(tmp_path_factory):
+    return write_yolo(tmp_path_factory.mktemp("few"), {"train": 16, "val": 4})
+
+
+def test_mixed_and_empty_photos_count_and_the_boxes_are_learnt(detector_run):
+    card = detector_run.card()
+
+    assert (card.task, card.labels) == ("detection", ["blight", "rust", "nothing found"])
+    assert sum(photo.split == "train" for photo, _ in detector_run.provenance().photos) == 48
+    assert card.detector.figures["val"]["ap50"] > 0.7
+    assert card.scores["val"].accuracy > 0.8
+    assert card.int8_parity.boxes.count > 25
+    assert {path.suffix for path in detector_run.path.iterdir()} <= {".json", ".safetensors", ".png", ".toml"}
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(few_boxes, tmp_path, monkeypatch):
+    unbroken = leafmobile.train(few_boxes, out=tmp_path / "a", **BRIEF)
+    steps = RegionTrainer.steps
+
+    def killed_in_second_epoch(trainer, epoch):
+        if epoch:
+            raise KeyboardInterrupt
+        return steps(trainer, epoch)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(RegionTrainer, "steps", killed_in_second_epoch)
+        leafmobile.train(few_boxes, out=tmp_path / "b", **BRIEF)
+    resumed = leafmobile.train(few_boxes, out=tmp_path / "b", resume=True, **BRIEF)
+
+    torch.testing.assert_close(resumed.network().state_dict(), unbroken.network().state_dict())
+    assert resumed.card() == unbroken.card()
+
+
+def test_folds_score_each_photo_once_by_a_run_that_never_saw_it(few_boxes, tmp_path):
+    result = leafmobile.cross_validate(few_boxes, folds=2, out=tmp_path / "folds", **BRIEF | {"epochs": 1})
+
+    assert sum(fold.count for fold in result.folds) == 20
+    assert 0 <= result.detector["ap50"].mean <= 1
+
+
+def test_rcnn_learns_from_class_folders_alone_and_says_that_it_cannot_be_exported(tmp_path):
+    data = write_class_folders(tmp_path / "data", 10)
+    run = leafmobile.train(
+        data, out=tmp_path / "run", **TINY_DETECTOR | {"arch": "rcnn", "epochs": 3, "int8": True}
+    )
+    card = run.card()
+
+    assert (card.labels, card.detector.boxes_from) == (["blight", "healthy", "rust"], "lesion step")
+    assert card.scores["val"].accuracy > 0.6
+    assert "ap50" not in card.detector.figures["val"], "the lesion step's boxes are no truth"
+    with pytest.raises(InputError, match="cannot be exported: R-CNN"):
+        leafmobile.export(run.path, target="tflite")
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"bias_loss": True}, "--bias-loss is for classifiers"),
+        ({"teacher": "runs/big"}, "--teacher is for classifiers"),
+        ({"options": {"backbone": "test_vit"}}, "no feature maps"),
+    ],
+)
+def test_what_suits_no_detector_is_refused(few_boxes, tmp_path, choice, cause):
+    with pytest.raises(InputError, match=cause):
+        leafmobile.train(few_boxes, out=tmp_path / "run", **BRIEF | choice)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_set_without_boxes_is_not_joined_to_one_with_them(few_boxes, tmp_path):
+    with pytest.raises(InputError, match="has boxes and folders has none"):
+        leafmobile.train(
+            [few_boxes, write_class_folders(tmp_path / "folders", 2)], out=tmp_path / "run", **BRIEF
+        )
+
+
+def test_a_detector_cannot_teach_a_classifier(detector_run, boxed_data, tmp_path):
+    with pytest.raises(InputError, match="is a detector"):
+        leafmobile.train(boxed_data, out=tmp_path / "run", teacher=detector_run.path, **TINY_TRAINING)
