@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from leafmobile.android.job import build_android as build_android
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
     from leafmobile.bench.cost import architecture_costs as architecture_costs
@@ -16,23 +17,36 @@ if TYPE_CHECKING:
     from leafmobile.demo import run_demo as run_demo
     from leafmobile.errors import InputError as InputError
     from leafmobile.errors import LeafmobileError as LeafmobileError
+    from leafmobile.evaluation.compare import compare as compare
     from leafmobile.evaluation.job import evaluate as evaluate
     from leafmobile.exporting.job import ExportError as ExportError
     from leafmobile.exporting.job import export as export
     from leafmobile.inference import load as load
+    from leafmobile.lesions.job import measure as measure
     from leafmobile.parity import Limits as Limits
     from leafmobile.report.benchmark import write_report as write_report
+    from leafmobile.report.comparison import write_comparison as write_comparison
+    from leafmobile.report.evaluation import write_evaluation_report as write_evaluation_report
+    from leafmobile.report.pictures import explain as explain
+    from leafmobile.training.folds import cross_validate as cross_validate
     from leafmobile.training.job import train as train
 
 # Imported on first use, so that `--help`, and predicting from a .tflite or .onnx, do without torch.
 _MODULES = {
     "check_data": "data.audit",
     "train": "training.job",
+    "cross_validate": "training.folds",
     "evaluate": "evaluation.job",
+    "compare": "evaluation.compare",
+    "measure": "lesions.job",
+    "build_android": "android.job",
     "load": "inference",
     "export": "exporting.job",
     "benchmark": "bench.job",
     "write_report": "report.benchmark",
+    "write_evaluation_report": "report.evaluation",
+    "write_comparison": "report.comparison",
+    "explain": "report.pictures",
     "check_budget": "bench.budget.job",
     "add_to_budget": "bench.budget.job",
     "architecture_costs": "bench.cost",

@@ -22,7 +22,9 @@ class Method(BaseModel):
     head_pace: float = Field(default=5, gt=0, description="The class layer's rate over the backbone's.")
     label_smoothing: float = Field(default=0.05, ge=0, lt=1, description="The share spread over all classes.")
     bias_loss: bool = Field(default=False, description="Weigh photos by their features' variance.")
-    augmentation: Literal["basic"] = Field(default="basic", description="How training photos are varied.")
+    augmentation: Literal["basic", "field"] = Field(
+        default="basic", description="How photos are varied; field also swaps their grounds."
+    )
 
 
 class Recipe(Method):

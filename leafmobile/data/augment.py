@@ -18,7 +18,7 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 def augment(batch: Pixels, random: np.random.Generator) -> Pixels:
-    return np.stack([np.asarray(_relight(_reframe(pixels, random), random)) for pixels in batch])
+    return np.stack([np.asarray(relight(_reframe(pixels, random), random)) for pixels in batch])
 
 
 def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:
@@ -38,11 +38,15 @@ def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:
     return image if orientation is None else image.transpose(orientation)
 
 
-def _relight(image: Image.Image, random: np.random.Generator) -> Image.Image:
-    """Change saturation, contrast, brightness and white balance through one colour matrix."""
-    saturation = 1 + random.uniform(-SATURATION_CHANGE, SATURATION_CHANGE)
-    brightness, contrast = 1 + random.uniform(-LIGHT_CHANGE, LIGHT_CHANGE, 2)
-    gains = brightness * (1 + random.uniform(-COLOUR_CAST, COLOUR_CAST, (3, 1)))
+def relight(image: Image.Image, random: np.random.Generator) -> Image.Image:
+    return image.convert("RGB", tuple(colour_change(random).ravel()))
+
+
+def colour_change(random: np.random.Generator, strength: float = 1) -> np.ndarray:
+    """Saturation, contrast, brightness and white balance, as one 3 x 4 colour matrix."""
+    saturation = 1 + strength * random.uniform(-SATURATION_CHANGE, SATURATION_CHANGE)
+    brightness, contrast = 1 + strength * random.uniform(-LIGHT_CHANGE, LIGHT_CHANGE, 2)
+    gains = brightness * (1 + strength * random.uniform(-COLOUR_CAST, COLOUR_CAST, (3, 1)))
     mix = contrast * (saturation * np.eye(3) + (1 - saturation) * _LUMINANCE)
     offsets = np.full((3, 1), 128 * (1 - contrast))
-    return image.convert("RGB", tuple((gains * np.hstack([mix, offsets])).ravel()))
+    return gains * np.hstack([mix, offsets])

@@ -11,6 +11,7 @@ from leafmobile.answers import Answers
 from leafmobile.data.photos import Pixels
 from leafmobile.errors import InputError
 from leafmobile.models.architecture import Backbone
+from leafmobile.models.familiarity import Familiarity
 
 
 def to_images(pixels: Pixels, device: torch.device | str = "cpu") -> Tensor:
@@ -22,27 +23,6 @@ class Activations(NamedTuple):
     features: Tensor
     embedding: Tensor
     logits: Tensor
-
-
-class Familiarity(nn.Module):
-    """The cosine between an embedding and the nearest class mean."""
-
-    class_directions: Tensor
-
-    def __init__(self, classes: int, width: int) -> None:
-        super().__init__()
-        self.register_buffer("class_directions", torch.zeros(classes, width))
-
-    def fit(self, embeddings: Tensor, targets: Tensor) -> None:
-        sums = torch.zeros_like(self.class_directions)
-        sums.index_add_(0, targets, nn.functional.normalize(embeddings))
-        self.class_directions.copy_(nn.functional.normalize(sums))
-
-    def forward(self, embedding: Tensor) -> Tensor:
-        # By the mean of squares: their sum overflows where a file computes in fp16.
-        width = embedding.shape[1]
-        length = ((embedding * embedding).mean(1, keepdim=True) + 1e-6).sqrt() * width**0.5
-        return nn.functional.linear(embedding, self.class_directions).amax(1, keepdim=True) / length
 
 
 class Classifier(nn.Module):

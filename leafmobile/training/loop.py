@@ -11,20 +11,19 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
-from leafmobile.data.augment import augment
 from leafmobile.data.examples import Examples
 from leafmobile.errors import InputError, LeafmobileError
 from leafmobile.models.classifier import Activations, Classifier, to_images
 from leafmobile.progress import note, progress_bar
 from leafmobile.settings import Settings
 from leafmobile.training import team
+from leafmobile.training.augmentations import AUGMENTATIONS
 from leafmobile.training.checkpoint import Epoch, TrainingState
-from leafmobile.training.hardware import best_hardware
+from leafmobile.training.hardware import best_hardware, reuse_freed_memory
 from leafmobile.training.losses import classification_loss
 from leafmobile.training.schedule import balanced_order, batches_per_epoch, rate_factor
 from leafmobile.training.teacher import Teacher
 
-AUGMENTATIONS = {"basic": augment}
 SGD_MOMENTUM = 0.9
 NORM_BATCHES = 8
 
@@ -43,9 +42,11 @@ class Trainer:
                 f"{team.size()} processes cannot share batches of {settings.batch_size} equally, "
                 f"with two photos or more each. Use a --batch-size that is a multiple of {2 * team.size()}."
             )
+        reuse_freed_memory()
         self.hardware = best_hardware()
         self.model = model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.train, self.val, self.settings, self.teacher = train, val, settings, teacher
+        self._varied = AUGMENTATIONS[settings.augmentation](train)
         if teacher:
             teacher.model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._network = team.in_parallel(_Activations(self.model))
@@ -103,8 +104,7 @@ class Trainer:
             yield self._finite(loss)
 
     def _loss(self, batch: np.ndarray, random: np.random.Generator) -> Tensor:
-        pixels = AUGMENTATIONS[self.settings.augmentation](self.train.pixels(batch), random)
-        images = to_images(pixels, self.hardware.device)
+        images = to_images(self._varied(batch, random), self.hardware.device)
         targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
         with self.hardware.autocast():
             features, _, logits = self._network(images)

@@ -1,0 +1,53 @@
+"""How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
+
+import torch
+from torch import Tensor, nn
+
+MOST_DISCOUNTED = 64
+
+
+class Familiarity(nn.Module):
+    """1 - d² / 2, where d is the distance from the unit embedding to the nearest class mean.
+
+    The distance is Mahalanobis's, at a low rank: it discounts the directions in which photos of one class
+    differ most, such as pose and light, and counts all the others in full.
+    """
+
+    class_directions: Tensor
+    class_offsets: Tensor
+    discount: Tensor
+
+    def __init__(self, classes: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("class_directions", torch.zeros(classes, width))
+        self.register_buffer("class_offsets", torch.zeros(classes))
+        self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
+
+    def fit(self, embeddings: Tensor, targets: Tensor) -> None:
+        units = nn.functional.normalize(embeddings.double())
+        counts = torch.bincount(targets, minlength=len(self.class_offsets))
+        means = units.new_zeros(self.class_directions.shape).index_add_(0, targets, units)
+        means /= counts.clamp(min=1)[:, None]
+        discount = _discount(units - means[targets], len(self.discount))
+        # d² = |u - m|² - |D(u - m)|², multiplied out so that `forward` is two products.
+        directions = means - means @ discount.T @ discount
+        self.class_directions.copy_(directions)
+        self.class_offsets.copy_(torch.where(counts > 0, (1 - (directions * means).sum(1)) / 2, -1))
+        self.discount.copy_(discount / 2**0.5)
+
+    def forward(self, embedding: Tensor) -> Tensor:
+        # By the mean of squares: their sum overflows where a file computes in fp16.
+        length = ((embedding * embedding).mean(1, keepdim=True) + 1e-6).sqrt() * embedding.shape[1] ** 0.5
+        unit = embedding / length
+        nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
+        usual = nn.functional.linear(unit, self.discount)
+        return nearest + (usual * usual).sum(1, keepdim=True)
+
+
+def _discount(deviations: Tensor, rank: int) -> Tensor:
+    """The directions of most variance, each scaled by what it takes to level it with the rest."""
+    variances, directions = torch.linalg.eigh(deviations.T @ deviations / len(deviations))
+    # With few photos most variances are zero, and the discount would learn those photos by heart.
+    rest = variances[:-rank].mean() + variances.sum() / len(deviations)
+    share = (1 - rest / variances[-rank:].clamp(min=rest + 1e-12)).sqrt()
+    return (directions[:, -rank:] * share).T

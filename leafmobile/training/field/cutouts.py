@@ -1,0 +1,39 @@
+"""The leaves that lie on a plain ground, cut out along their outlines."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from leafmobile.data.examples import Examples
+from leafmobile.data.photos import Pixels
+from leafmobile.lesions.outline import on_plain_ground, outline_leaf
+
+
+class Cutouts:
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
+        # As polygons, which are small enough to keep for any number of photos.
+        self._outlines: dict[int, Sequence[np.ndarray]] = {}
+
+    def has(self, index: int) -> bool:
+        if index not in self._outlines:
+            self._outlines[index] = _trusted_outline(self._pixels(index))
+        return len(self._outlines[index]) > 0
+
+    def get(self, index: int) -> tuple[Pixels, NDArray[np.float32]]:
+        """The photo, and its opacity: 1 on the leaf, fading across the edge."""
+        pixels = self._pixels(index)
+        leaf = cv2.fillPoly(np.zeros(pixels.shape[:2], np.float32), self._outlines[index], 1)
+        return pixels, cv2.GaussianBlur(leaf, (3, 3), 0)
+
+    def _pixels(self, index: int) -> Pixels:
+        return self._examples.pixels(np.array([index]))[0]
+
+
+def _trusted_outline(pixels: Pixels) -> Sequence[np.ndarray]:
+    leaf = outline_leaf(pixels)
+    if leaf is None or not on_plain_ground(pixels, leaf):
+        return ()
+    return cv2.findContours(leaf.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
