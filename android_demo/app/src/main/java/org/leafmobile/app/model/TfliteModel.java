@@ -1,0 +1,57 @@
+package org.leafmobile.app.model;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashMap;
+import java.util.Map;
+import org.tensorflow.lite.Interpreter;
+import org.tensorflow.lite.TensorFlowLite;
+
+/** A .tflite file. This is the only class that knows the runtime. */
+public final class TfliteModel implements Model {
+    private final Interpreter interpreter;
+    private final byte[] rgb;
+    private final ByteBuffer image;
+    private final float[][] probabilities;
+    private final float[][] familiarity = new float[1][1];
+    private final Map<Integer, Object> outputs = new HashMap<>();
+
+    /** Throws a LinkageError on a phone that cannot load the runtime's library. */
+    public TfliteModel(byte[] file) {
+        Interpreter.Options options = new Interpreter.Options().setNumThreads(THREADS).setUseXNNPACK(true);
+        interpreter = new Interpreter(nativeBuffer(file.length).put(file), options);
+        rgb = new byte[interpreter.getInputTensor(0).numBytes()];
+        image = nativeBuffer(rgb.length);
+        int index = interpreter.getOutputIndex("probabilities");
+        probabilities = new float[1][interpreter.getOutputTensor(index).numElements()];
+        outputs.put(index, probabilities);
+        outputs.put(interpreter.getOutputIndex("familiarity"), familiarity);
+    }
+
+    @Override
+    public Answer answer(int[] pixels) {
+        for (int i = 0; i < pixels.length; i++) {
+            rgb[3 * i] = (byte) (pixels[i] >> 16);
+            rgb[3 * i + 1] = (byte) (pixels[i] >> 8);
+            rgb[3 * i + 2] = (byte) pixels[i];
+        }
+        image.clear();
+        image.put(rgb).rewind();
+        interpreter.runForMultipleInputsOutputs(new Object[] {image}, outputs);
+        return new Answer(probabilities[0].clone(), familiarity[0][0]);
+    }
+
+    @Override
+    public String runtime() {
+        return "TensorFlow Lite " + TensorFlowLite.runtimeVersion();
+    }
+
+    @Override
+    public void close() {
+        interpreter.close();
+    }
+
+    private static ByteBuffer nativeBuffer(int bytes) {
+        return ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
+    }
+}

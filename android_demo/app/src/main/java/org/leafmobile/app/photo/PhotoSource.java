@@ -1,0 +1,60 @@
+package org.leafmobile.app.photo;
+
+import android.content.ContentResolver;
+import android.content.Context;
+import android.net.Uri;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+
+/** Where a photo comes from. It is decoded from a file, since a provider's stream cannot be read twice. */
+public abstract class PhotoSource {
+    private static final long MOST_BYTES = 500_000_000;
+
+    /** Puts the photo at `file`, which the caller deletes. */
+    public abstract void fetch(Context context, File file) throws IOException;
+
+    /** What the camera app has just written. */
+    public static PhotoSource camera() {
+        return new PhotoSource() {
+            @Override
+            public void fetch(Context context, File file) throws IOException {
+                if (!CaptureProvider.file(context).renameTo(file)) throw new IOException("no photo came");
+            }
+        };
+    }
+
+    /** An address from another app, which we would open with our own rights. */
+    public static PhotoSource foreign(Uri uri) {
+        return new PhotoSource() {
+            @Override
+            public void fetch(Context context, File file) throws IOException {
+                if (!isAnotherAppsContent(context, uri)) throw new IOException("not another app's content");
+                try (InputStream in = context.getContentResolver().openInputStream(uri);
+                        OutputStream out = new FileOutputStream(file)) {
+                    copy(in, out);
+                }
+            }
+        };
+    }
+
+    /** A file: address, or one of our own provider's, could lead into this app's private files. */
+    private static boolean isAnotherAppsContent(Context context, Uri uri) {
+        String authority = uri.getAuthority();
+        if (!ContentResolver.SCHEME_CONTENT.equals(uri.getScheme()) || authority == null) return false;
+        String provider = authority.substring(authority.lastIndexOf('@') + 1); // after any user's number
+        return !provider.equals(CaptureProvider.uri(context).getAuthority());
+    }
+
+    private static void copy(InputStream in, OutputStream out) throws IOException {
+        byte[] buffer = new byte[1 << 16];
+        long copied = 0;
+        for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+            copied += count;
+            if (copied > MOST_BYTES) throw new IOException("too large for a photo");
+            out.write(buffer, 0, count);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package org.leafmobile.app.ui;
+
+import android.app.Activity;
+import android.content.ActivityNotFoundException;
+import android.content.Intent;
+import android.os.Bundle;
+import android.view.View;
+import android.widget.Toast;
+import java.util.List;
+import org.leafmobile.app.R;
+import org.leafmobile.app.photo.PhotoIntents;
+import org.leafmobile.app.photo.PhotoSource;
+
+/** Gets photos from the camera, the gallery or a share, and has them examined. */
+public final class MainActivity extends Activity implements View.OnClickListener {
+    private static final String SAVED_PLANT = "plant";
+    // A request code says all that its result needs, so that it outlives the process.
+    private static final int GALLERY = 0;
+    private static final int CAMERA = 1;
+    private static final int SAME_PLANT = 2;
+
+    private Background<Plant> plant;
+
+    @Override
+    protected void onCreate(Bundle saved) {
+        super.onCreate(saved);
+        setContentView(R.layout.main);
+        int[] buttons = {R.id.camera, R.id.gallery, R.id.add_camera, R.id.add_gallery, R.id.card, R.id.speed};
+        for (int button : buttons) findViewById(button).setOnClickListener(this);
+
+        plant = Background.of(this, saved == null ? Plant.NONE : (Plant) saved.getSerializable(SAVED_PLANT));
+        plant.attach(new PlantScreen(findViewById(android.R.id.content), LeafApp.of(this).card()));
+        if (saved == null) examine(Plant.NONE, PhotoIntents.shared(getIntent()));
+    }
+
+    @Override
+    public void onClick(View button) {
+        int id = button.getId();
+        if (id == R.id.camera) ask(CAMERA);
+        if (id == R.id.gallery) ask(GALLERY);
+        if (id == R.id.add_camera) ask(CAMERA | SAME_PLANT);
+        if (id == R.id.add_gallery) ask(GALLERY | SAME_PLANT);
+        if (id == R.id.card) startActivity(new Intent(this, CardActivity.class));
+        if (id == R.id.speed) startActivity(new Intent(this, BenchmarkActivity.class));
+    }
+
+    @Override
+    protected void onActivityResult(int request, int result, Intent data) {
+        Plant earlier = (request & SAME_PLANT) != 0 ? plant.state() : Plant.NONE;
+        if ((request & CAMERA) != 0) {
+            examine(earlier, PhotoIntents.captured(this, result == RESULT_OK));
+        } else if (result == RESULT_OK && data != null) {
+            examine(earlier, PhotoIntents.picked(data));
+        }
+    }
+
+    @Override
+    public Object onRetainNonConfigurationInstance() {
+        return plant;
+    }
+
+    @Override
+    protected void onSaveInstanceState(Bundle saved) {
+        super.onSaveInstanceState(saved);
+        saved.putSerializable(SAVED_PLANT, plant.state());
+    }
+
+    @Override
+    protected void onDestroy() {
+        plant.attach(null);
+        super.onDestroy();
+    }
+
+    private void ask(int request) {
+        boolean camera = (request & CAMERA) != 0;
+        try {
+            startActivityForResult(camera ? PhotoIntents.camera(this) : PhotoIntents.gallery(), request);
+        } catch (ActivityNotFoundException error) {
+            Toast.makeText(this, camera ? R.string.no_camera : R.string.no_gallery, Toast.LENGTH_LONG).show();
+        }
+    }
+
+    private void examine(Plant earlier, List<PhotoSource> sources) {
+        if (!sources.isEmpty()) plant.run(earlier, new Examination(LeafApp.of(this), earlier, sources));
+    }
+}

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="utf-8"?>
+<vector xmlns:android="http://schemas.android.com/apk/res/android"
+    android:width="22dp" android:height="22dp" android:viewportWidth="24" android:viewportHeight="24">
+    <path
+        android:pathData="M4,13l5,5l11,-12"
+        android:strokeColor="@color/green" android:strokeLineCap="round" android:strokeLineJoin="round"
+        android:strokeWidth="3" />
+</vector>

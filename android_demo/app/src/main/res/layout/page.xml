@@ -1,0 +1,14 @@
+<?xml version="1.0" encoding="utf-8"?>
+<LinearLayout xmlns:android="http://schemas.android.com/apk/res/android"
+    style="@style/Column"
+    android:layout_height="match_parent"
+    android:fitsSystemWindows="true">
+    <Toolbar android:id="@+id/toolbar" android:layout_width="match_parent" android:layout_height="wrap_content" />
+    <ScrollView android:layout_width="match_parent" android:layout_height="match_parent">
+        <LinearLayout
+            android:id="@+id/page"
+            style="@style/Column"
+            android:paddingBottom="24dp"
+            android:paddingHorizontal="16dp" />
+    </ScrollView>
+</LinearLayout>

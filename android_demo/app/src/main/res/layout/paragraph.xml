@@ -1,0 +1,5 @@
+<?xml version="1.0" encoding="utf-8"?>
+<TextView xmlns:android="http://schemas.android.com/apk/res/android"
+    android:id="@+id/paragraph"
+    style="@style/Text"
+    android:layout_marginTop="6dp" />
