@@ -1,0 +1,62 @@
+"""The outside programs that build an APK."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from leafmobile.errors import InputError, LeafmobileError
+
+_JDK = "default-jdk-headless"
+DEBIAN_PACKAGES = {
+    "java": _JDK,
+    "javac": _JDK,
+    "keytool": _JDK,
+    "mvn": "maven",
+    "aapt2": "aapt",
+    "zipalign": "zipalign",
+    "apksigner": "apksigner",
+}
+
+# These programs end before a JVM's optimising compiler has paid for itself.
+_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1"
+
+
+class ToolError(LeafmobileError):
+    def __init__(self, tool: str, cause: str) -> None:
+        super().__init__(f"{tool} failed: {cause}")
+        self.cause = cause
+
+
+def require_tools(tools: Iterable[str]) -> None:
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
+        packages = " ".join(dict.fromkeys(DEBIAN_PACKAGES[tool] for tool in missing))
+        raise InputError(
+            f"Building an APK needs {', '.join(missing)} on the PATH. They come with a JDK, Maven and the "
+            f"Android SDK's build-tools; on Debian or Ubuntu, run: sudo apt-get install {packages}"
+        )
+
+
+def run_tool(tool: str, *arguments: object, folder: Path, environment: Mapping[str, str] = {}) -> str:
+    """What the tool prints. A secret goes in `environment`, since all users can read a command line."""
+    java_options = f"{_SHORT_LIVED_JVM} {os.environ.get('JAVA_TOOL_OPTIONS', '')}"
+    finished = subprocess.run(
+        [shutil.which(tool) or tool, *map(str, arguments)],  # on Windows, some are batch files
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        cwd=folder,
+        env={**os.environ, "JAVA_TOOL_OPTIONS": java_options, **environment},
+        errors="replace",
+    )
+    if finished.returncode:
+        said = _first_complaint(f"{finished.stderr}\n{finished.stdout}")
+        raise ToolError(tool, said or f"exit status {finished.returncode}")
+    return finished.stdout
+
+
+def _first_complaint(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip() and "JAVA_TOOL_OPTIONS" not in line]
+    complaints = [line for line in lines if re.search("error|exception", line, re.IGNORECASE)]
+    return next(iter(complaints or lines), "").rstrip(".")
