@@ -1,0 +1,114 @@
+"""How often the app's own decoder, resize and runtime answer as `leafmobile predict` does.
+
+python -m benchmarks.android [RUN_FOLDER]    (needs `make test-tools`)
+
+The data sets' photos are small, so the camera-sized ones are enlarged from them, with grain added.
+"""
+
+import json
+import random
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageChops
+
+import leafmobile
+from benchmarks.common import DATA, save_results
+from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
+from leafmobile.android.artifacts import RUNTIME_NAME
+from leafmobile.android.project import Brand
+from leafmobile.data.photos import find_photos, open_photo
+from leafmobile.inference import Prediction
+from tests.android.jvm import NEWEST, AppOnJvm, pixel_difference
+from tests.android.photos import save_turned
+
+SOURCES = {"plantvillage/val": 50, "plantdoc": 30, "ibean/val": 14, "not-a-leaf": 6}
+# For each kind, how many photos and their upright size. Resized ones take the eight orientations in turn.
+KINDS: dict[str, tuple[int, tuple[int, int] | None]] = {
+    "untouched": (44, None),
+    "4-by-3": (32, (1024, 768)),
+    "9-by-20": (8, (720, 1600)),
+    "12-megapixels": (8, (4000, 3000)),
+    "50-megapixels": (8, (8160, 6144)),
+}
+GRAIN_LEVELS = 12
+
+
+def main(run: Path | None) -> None:
+    with TemporaryDirectory() as scratch:
+        photos = Path(scratch, "photos")
+        photos.mkdir()
+        write_photos(photos)
+        (file,) = leafmobile.export(run, target="tflite", out=scratch)
+        app = AppOnJvm(file.path, Brand(DEFAULT_NAME, DEFAULT_ID), Path(scratch, "app"))
+        out, report = app.robolectric(NEWEST, photos, "ReadPhotos")
+        if "\nOK (" not in report:
+            sys.exit(report)
+        answers = json.loads((out / "app.json").read_bytes())
+        model = leafmobile.load(file.path)
+        size = model.card.input_size
+        rows = {
+            each.file.name: compare(answers[each.file.name], each, pixel_difference(out, each.file, size))
+            for each in model.predict(photos)
+        }
+    by_kind = {kind: total([row for name, row in rows.items() if name.startswith(kind)]) for kind in KINDS}
+    results = {
+        "model": {"architecture": model.card.architecture, "input_size": size, "bytes": file.bytes},
+        "app_runtime": RUNTIME_NAME,
+        "by_kind": by_kind,
+        "all": total(list(rows.values())),
+    }
+    save_results("android", results, "ai-edge-litert", "pillow")
+
+
+def write_photos(folder: Path) -> None:
+    originals = chosen_photos()
+    for kind, (count, size) in KINDS.items():
+        for index in range(count):
+            original, path = next(originals), folder / f"{kind}-{index}.jpg"
+            if size:
+                save_turned(enlarged(open_photo(original), size), 1 + index % 8, path)
+            else:
+                shutil.copyfile(original, path)
+
+
+def chosen_photos() -> Iterator[Path]:
+    chance = random.Random(0)
+    photos = [
+        each for name, count in SOURCES.items() for each in chance.sample(find_photos(DATA / name), count)
+    ]
+    chance.shuffle(photos)
+    return iter(photos)
+
+
+def enlarged(photo: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Without the grain, even a resize that aliases would pass."""
+    width, height = size
+    grain = np.random.default_rng(0).integers(0, 2 * GRAIN_LEVELS + 1, (height, width, 3), np.uint8)
+    return ImageChops.add(photo.resize(size), Image.fromarray(grain), offset=-GRAIN_LEVELS)
+
+
+def compare(ours: dict[str, Any], theirs: Prediction, pixel_levels: int) -> dict[str, float]:
+    change = np.abs(np.subtract(ours["probabilities"], list(theirs.probabilities.values()))).max()
+    return {
+        "photos": 1,
+        "same_pixels": pixel_levels == 0,
+        "same_label": ours["label"] == theirs.label,
+        "same_label_and_sure": (ours["label"], ours["sure"]) == (theirs.label, theirs.sure),
+        "largest_pixel_difference": pixel_levels,
+        "largest_probability_difference": round(float(change), 5),
+        "largest_decoder_memory_bytes": ours["memory"],
+    }
+
+
+def total(rows: list[dict[str, float]]) -> dict[str, float]:
+    return {key: (max if key.startswith("largest") else sum)([row[key] for row in rows]) for key in rows[0]}
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)

@@ -1,0 +1,88 @@
+// Enough of Android's C library for glibc to load the runtime's x86_64 libtensorflowlite_jni.so, unchanged.
+// That library asks libc.so, libm.so and libdl.so for symbols of the version LIBC; this file is all three.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// These mean the same in both, and on x86-64 their structures have the same sizes.
+__asm__(".text\n.irp name,"
+        "__cxa_atexit,__cxa_finalize,__memmove_chk,__open_2,__read_chk,__stack_chk_fail,__vsnprintf_chk,"
+        "abort,atan2,atan2f,bsearch,calloc,clock_gettime,close,closelog,cos,cosf,dl_iterate_phdr,dlclose,"
+        "dlerror,dlopen,dlsym,erfcf,exit,exp,expf,expm1f,fclose,fileno,flock,fmodf,fopen,fread,free,"
+        "freelocale,frexp,fstat,fsync,getenv,getpagesize,getuid,hypot,hypotf,ldexp,log,log1p,logf,madvise,"
+        "malloc,memalign,memchr,memcmp,memcpy,memmove,memset,mmap,mprotect,mremap,munmap,nanf,nanosleep,"
+        "newlocale,open,openlog,posix_memalign,pow,powf,pthread_cond_broadcast,pthread_cond_destroy,"
+        "pthread_cond_init,pthread_cond_signal,pthread_cond_wait,pthread_create,pthread_equal,"
+        "pthread_getspecific,pthread_join,pthread_key_create,pthread_key_delete,pthread_mutex_destroy,"
+        "pthread_mutex_init,pthread_mutex_lock,pthread_mutex_unlock,pthread_once,pthread_rwlock_rdlock,"
+        "pthread_rwlock_unlock,pthread_rwlock_wrlock,pthread_self,pthread_setspecific,qsort,read,realloc,"
+        "rename,sincos,sincosf,sinf,snprintf,strcmp,strerror,strlen,strncmp,strncpy,strtod,strtol,"
+        "strtoll_l,strtoull_l,syscall,syslog,tanhf,time,vasprintf,vsnprintf,write\n"
+        ".globl bionic_\\name\n.type bionic_\\name,@function\n"
+        "bionic_\\name: jmp \\name@PLT\n"
+        ".symver bionic_\\name,\\name@LIBC\n"
+        ".endr");
+
+#define BIONIC(name) __attribute__((symver(#name "@LIBC")))
+
+// Bionic's stdin, stdout and stderr are the three elements of this array.
+BIONIC(__sF) char bionic_streams[3][152];
+
+static FILE *stream(void *file) {
+    return file == bionic_streams[1] ? stdout : file == bionic_streams[2] ? stderr : file;
+}
+
+BIONIC(fflush) int bionic_fflush(void *file) { return fflush(stream(file)); }
+
+BIONIC(fputc) int bionic_fputc(int character, void *file) { return fputc(character, stream(file)); }
+
+BIONIC(fwrite) size_t bionic_fwrite(const void *data, size_t size, size_t count, void *file) {
+    return fwrite(data, size, count, stream(file));
+}
+
+BIONIC(vfprintf) int bionic_vfprintf(void *file, const char *format, va_list arguments) {
+    return vfprintf(stream(file), format, arguments);
+}
+
+BIONIC(fprintf) int bionic_fprintf(void *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int written = bionic_vfprintf(file, format, arguments);
+    va_end(arguments);
+    return written;
+}
+
+BIONIC(sysconf) long bionic_sysconf(int name) {
+    switch (name) {
+    case 0x27:
+    case 0x28: return sysconf(_SC_PAGESIZE);
+    case 0x60: return sysconf(_SC_NPROCESSORS_CONF);
+    case 0x61: return sysconf(_SC_NPROCESSORS_ONLN);
+    default: abort();
+    }
+}
+
+BIONIC(strerror_r) int bionic_strerror_r(int error, char *text, size_t size) {
+    snprintf(text, size, "%s", strerror(error));
+    return 0;
+}
+
+BIONIC(__errno) int *bionic_errno(void) { return &errno; }
+
+BIONIC(__strlen_chk) size_t bionic_strlen_chk(const char *text, size_t size) { return strnlen(text, size); }
+
+// The runtime does without XNNPACK, and so without a phone's kernels, unless it learns Android's version.
+BIONIC(__system_property_get) int bionic_property(const char *name, char *value) {
+    return strlen(strcpy(value, strcmp(name, "ro.build.version.sdk") == 0 ? "35" : ""));
+}
+
+BIONIC(android_set_abort_message) void bionic_abort_message(const char *message) { fputs(message, stderr); }
+
+int __android_log_vprint(int priority, const char *tag, const char *format, va_list arguments) {
+    vfprintf(stderr, format, arguments);
+    return fputc('\n', stderr);
+}

@@ -1,0 +1,84 @@
+package org.leafmobile.app;
+
+import android.content.res.AssetManager;
+import android.graphics.ImageDecoder;
+import android.os.Build;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.json.JSONArray;
+import org.json.JSONObject;
+import org.junit.Test;
+import org.junit.runner.RunWith;
+import org.leafmobile.app.model.Answer;
+import org.leafmobile.app.model.Card;
+import org.leafmobile.app.model.Diagnosis;
+import org.leafmobile.app.model.Model;
+import org.leafmobile.app.model.ModelAssets;
+import org.leafmobile.app.photo.PhotoFile;
+import org.robolectric.RobolectricTestRunner;
+import org.robolectric.RuntimeEnvironment;
+
+/** Takes each file of a folder through the app's decoder, resize and model. Python judges what it writes. */
+@RunWith(RobolectricTestRunner.class)
+public final class ReadPhotos {
+    private static final Path OUT = Path.of(System.getProperty("out"));
+    private static final File[] PHOTOS = new File(System.getProperty("photos")).listFiles();
+
+    private final AssetManager assets = RuntimeEnvironment.getApplication().getAssets();
+
+    @Test
+    public void withTheApp() throws Exception {
+        Card card = new ModelAssets(assets).card();
+        JSONObject results = new JSONObject();
+        try (Model model = new ModelAssets(assets).openModel()) {
+            for (File file : PHOTOS) results.put(file.getName(), read(file, card, model));
+        }
+        Files.writeString(OUT.resolve("app.json"), results.toString());
+    }
+
+    /** The class in docs/using-the-file.md, which is for Android 9 and later. */
+    @Test
+    public void withTheSnippet() throws Exception {
+        if (Build.VERSION.SDK_INT < 28) return;
+        Leaves leaves = new Leaves(assets);
+        JSONObject results = new JSONObject();
+        for (File file : PHOTOS) {
+            if (!file.getName().startsWith("leaf-")) continue;
+            ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file.toPath()));
+            results.put(file.getName(), JSONObject.wrap(leaves.classify(ImageDecoder.createSource(bytes))));
+        }
+        Files.writeString(OUT.resolve("snippet.json"), results.toString());
+    }
+
+    private static JSONObject read(File file, Card card, Model model) throws Exception {
+        Files.writeString(Path.of("/proc/self/clear_refs"), "5"); // resets the peak
+        long before = peakMemory();
+        int[] pixels;
+        try {
+            pixels = new PhotoFile(file).pixels(card.inputSize);
+        } catch (IOException error) {
+            return new JSONObject().put("error", error.getMessage());
+        }
+        long memory = peakMemory() - before;
+        ByteBuffer bytes = ByteBuffer.allocate(4 * pixels.length);
+        bytes.asIntBuffer().put(pixels);
+        Files.write(OUT.resolve(file.getName() + ".xrgb"), bytes.array());
+        Answer answer = model.answer(pixels);
+        Diagnosis diagnosis = new Diagnosis(card, List.of(answer));
+        return new JSONObject()
+                .put("label", diagnosis.guesses.get(0).label)
+                .put("sure", diagnosis.sure)
+                .put("probabilities", new JSONArray(answer.probabilities))
+                .put("memory", memory);
+    }
+
+    /** The Java heap is all resident from the start, so what grows is the bitmaps. */
+    private static long peakMemory() throws IOException {
+        String status = Files.readString(Path.of("/proc/self/status"));
+        return 1024 * Long.parseLong(status.replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
+    }
+}

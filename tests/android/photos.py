@@ -1,0 +1,73 @@
+"""Drawn photos, saved in the ways that phones and people save them."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms
+
+from tests.leaves import SPOT_COLOURS, draw_leaf
+
+Turn = Image.Transpose
+# What a camera does to the upright photo, for each orientation that it then records.
+STORED_AS = {
+    2: Turn.FLIP_LEFT_RIGHT,
+    3: Turn.ROTATE_180,
+    4: Turn.FLIP_TOP_BOTTOM,
+    5: Turn.TRANSPOSE,
+    6: Turn.ROTATE_90,
+    7: Turn.TRANSVERSE,
+    8: Turn.ROTATE_270,
+}
+
+
+def save_turned(upright: Image.Image, orientation: int, path: Path) -> None:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    stored = upright.transpose(STORED_AS[orientation]) if orientation in STORED_AS else upright
+    stored.save(path, exif=exif, quality=92)
+
+
+def write_photos(folder: Path) -> None:
+    """The start of a file's name says what is expected of it."""
+    for label, spots in SPOT_COLOURS.items():
+        save_turned(draw_leaf(3000, spots, 640).resize((640, 480)), 6, folder / f"leaf-{label}.jpg")
+    Image.new("RGB", (320, 240), (200, 30, 30)).save(folder / "leaf-none.jpg")
+
+    leaf = draw_leaf(1, SPOT_COLOURS["rust"], 300).resize((301, 203))
+    for orientation in range(10):  # 0 and 9 mean nothing
+        save_turned(leaf, orientation, folder / f"same-orientation-{orientation}.jpg")
+    leaf.save(folder / "same-progressive.jpg", progressive=True)
+    leaf.save(folder / "same-profile.jpg", icc_profile=_profile_with_red_and_green_swapped())
+    leaf.save(folder / "same-lossless.webp", lossless=True)
+    leaf.convert("L").save(folder / "same-grey.jpg")
+    leaf.convert("P").save(folder / "same-palette.png")
+    leaf.resize((1, 1)).save(folder / "same-one-pixel.png")
+    (folder / "same-motion-photo.jpg").write_bytes(_encoded(leaf, "JPEG") + b"ftypmp42" * 100)
+
+    translucent = leaf.copy()
+    translucent.putalpha(Image.linear_gradient("L").resize(leaf.size))
+    translucent.save(folder / "near-translucent.png")
+    Image.fromarray(np.asarray(leaf.convert("L"), np.uint16) * 257).save(folder / "near-16-bit.png")
+    save_turned(leaf.resize((6144, 8160), Image.Resampling.NEAREST), 6, folder / "near-50-megapixels.jpg")
+
+    (folder / "bad-text.jpg").write_text("not a photo")
+    (folder / "bad-empty.jpg").touch()
+    thumbnail = _encoded(leaf.resize((16, 16)), "JPEG")  # with an end marker, as in a camera's EXIF
+    for name, whole in {
+        "bad-cut.jpg": _encoded(leaf, "JPEG", comment=thumbnail),
+        "bad-cut.png": _encoded(leaf, "PNG"),
+        "bad-cut.webp": _encoded(leaf, "WEBP"),
+    }.items():
+        (folder / name).write_bytes(whole[: len(whole) * 3 // 4])
+
+
+def _encoded(image: Image.Image, form: str, **options: bytes) -> bytes:
+    file = io.BytesIO()
+    image.save(file, form, **options)
+    return file.getvalue()
+
+
+def _profile_with_red_and_green_swapped() -> bytes:
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")

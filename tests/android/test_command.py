@@ -1,0 +1,240 @@
+"""`leafmobile android`, and the APK that it writes."""
+
+import hashlib
+import json
+import re
+import shutil
+import struct
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import leafmobile
+from leafmobile.android import apk, artifacts
+from leafmobile.android.alignment import page_alignment
+from leafmobile.android.key import PASSWORD_VARIABLE, Key, key_folder
+from leafmobile.android.project import MAIN, TEMPLATE
+from leafmobile.card import Card
+from tests.android.conftest import LABELS, NAME
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, errors="replace", check=True).stdout
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user data"))
+
+
+@pytest.fixture(scope="module")
+def built(android_tools, app_run, tmp_path_factory):
+    """The app, and every command line that made it."""
+    commands, run = [], subprocess.run
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user data")))
+        patch.setattr(subprocess, "run", lambda line, **more: commands.append(line) or run(line, **more))
+        return leafmobile.build_android(app_run, name=NAME, app_id="org.example.beans"), commands
+
+
+@pytest.fixture(scope="module")
+def members(built):
+    with zipfile.ZipFile(built[0].path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.fixture
+def key(built):
+    store = built[0].key
+    return Key(store, store.with_name("password").read_text())
+
+
+def test_it_is_signed_and_aligned(built, app_run):
+    path = built[0].path
+
+    assert path == app_run / f"{app_run.name}-int8.apk"
+    assert "(APK Signature Scheme v2): true" in output_of("apksigner", "verify", "--verbose", path)
+    assert "Verification succes" in output_of("zipalign", "-c", "-v", "4", path)
+    with zipfile.ZipFile(path) as archive:  # or Android 11 and later refuse to install it
+        assert archive.getinfo("resources.arsc").compress_type == zipfile.ZIP_STORED
+
+
+def test_it_asks_for_no_permission_and_opens_one_door(built):
+    manifest = output_of("aapt2", "dump", "xmltree", "--file", "AndroidManifest.xml", built[0].path)
+    elements = re.findall(r"E: ([\w-]+)", manifest)
+
+    assert not {"uses-permission", "service", "receiver"} & set(elements)
+    assert re.findall(r":exported\(\w+\)=(\w+)", manifest) == ["true", "false", "false", "false"]
+    assert re.search(r":allowBackup\(\w+\)=false", manifest)
+    assert re.findall(r"SdkVersion\(\w+\)=(\d+)", manifest)[-2:] == ["26", "36"]
+    assert 'package="org.example.beans"' in manifest
+    assert '"org.example.beans.capture"' in manifest
+
+
+def test_it_holds_the_exported_model_and_the_makers_libraries(members, app_model):
+    assert members["assets/model.tflite"] == app_model.read_bytes()
+    assert json.loads(members["assets/card.json"])["labels"] == LABELS
+    libraries = {name: content for name, content in members.items() if name.startswith("lib/")}
+    assert libraries == {
+        f"lib/{abi}/libtensorflowlite_jni.so": apk.native_library(abi) for abi in ["arm64-v8a", "armeabi-v7a"]
+    }
+
+
+def test_the_alignment_reported_is_the_librarys_own(built, members, tmp_path):
+    (tmp_path / "ours.so").write_bytes(members["lib/arm64-v8a/libtensorflowlite_jni.so"])
+    headers = output_of("readelf", "--program-headers", "--wide", tmp_path / "ours.so")
+    (tmp_path / "empty.c").touch()
+    output_of("gcc", "-shared", "-Wl,-z,max-page-size=16384", tmp_path / "empty.c", "-o", tmp_path / "16.so")
+
+    assert {int(each, 16) for each in re.findall(r"LOAD .* (\w+)\n", headers)} == {built[0].page_alignment}
+    assert page_alignment((tmp_path / "16.so").read_bytes()) == 16384
+
+
+def test_the_code_needs_no_class_or_instruction_that_a_phone_lacks(members, tmp_path):
+    dex = members["classes.dex"]
+    (tmp_path / "classes.dex").write_bytes(dex)
+    listing = output_of("dexdump", "-d", tmp_path / "classes.dex")
+    defined = set(re.findall(r"Class descriptor +: 'L(.+);'", listing))
+    with zipfile.ZipFile(artifacts.PLATFORM.fetch()) as platform:
+        android = {name.removesuffix(".class") for name in platform.namelist()}
+    # The platform's jar lacks Android's copy of Java 8's library, so the JDK's list of that stands in.
+    with zipfile.ZipFile(Path(shutil.which("javac")).resolve().parents[1] / "lib" / "ct.sym") as jdk:
+        listed = "\n".join(jdk.namelist())
+    java_8 = set(re.findall(r"^\w*8\w*/java\.(?:base|logging)/(.+)\.sig$", listed, re.MULTILINE))
+
+    referred = classes_referred_to(dex)
+    assert {"org/leafmobile/app/ui/MainActivity", "org/tensorflow/lite/Interpreter"} <= defined < referred
+    assert referred - defined - android - java_8 == set()
+    assert not [name for name in referred if name.startswith(("java/lang/invoke", "java/net"))]
+    assert "invoke-virtual" in listing
+    assert "invoke-custom" not in listing
+
+
+def classes_referred_to(dex):
+    _, strings, count, types = struct.unpack_from("<4I", dex, 56)
+    names = set()
+    for string in struct.unpack_from(f"<{count}I", dex, types):
+        (start,) = struct.unpack_from("<I", dex, strings + 4 * string)
+        names.update(re.findall(r"L(.+);", dex[start + 1 : dex.index(0, start)].decode("latin-1")))
+    return names
+
+
+def test_the_key_is_private_and_its_password_on_no_command_line(built, key):
+    folder = key.store.parent
+
+    assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
+    assert {"keytool", "apksigner"} <= {Path(line[0]).name for line in built[1]}
+    assert key.password not in str(built[1])
+
+
+def test_a_key_is_never_replaced(key):
+    shutil.copytree(key.store.parent, key_folder())
+    assert Key.of_user().store.read_bytes() == key.store.read_bytes()
+
+    (key_folder() / "password").unlink()
+    with pytest.raises(leafmobile.InputError, match="has lost"):
+        Key.of_user()
+    assert (key_folder() / "key.p12").read_bytes() == key.store.read_bytes()
+
+
+def test_a_given_key_signs_an_exported_file(built, key, app_model, command, monkeypatch):
+    monkeypatch.setenv(PASSWORD_VARIABLE, key.password)
+    signing = ["--key", key.store, "--key-alias", "leafmobile"]
+
+    done = command("android", "--model", app_model, *signing, "--out=-it's 葉.apk")
+
+    assert done.returncode == 0, done.stderr
+    assert "4 KB aligned" in done.stdout
+    assert "--project" in done.stdout
+    first, second = (
+        output_of("apksigner", "verify", "--print-certs", path) for path in (built[0].path, "./-it's 葉.apk")
+    )
+    assert first == second
+    assert not key_folder().exists()
+
+
+def test_a_wrong_password_is_bad_input(built, key, tmp_path):
+    copy = shutil.copyfile(built[0].path, tmp_path / "app.apk")
+
+    with pytest.raises(leafmobile.InputError, match="Check its password"):
+        Key(key.store, "wrong").sign(copy)
+
+
+def test_the_gradle_project_has_the_model_and_agrees_with_our_build(app_model, command):
+    done = command("android", "--model", app_model, "--project", "studio", "--id", "org.example.beans")
+
+    assert (done.returncode, done.stdout) == (0, "studio\n")
+    assert Path("studio", MAIN, "assets/model.tflite").read_bytes() == app_model.read_bytes()
+    assert Path("studio/gradle.properties").read_text() == "appId=org.example.beans\n"
+    script = (TEMPLATE / "app" / "build.gradle").read_text()
+    for line in [f"minSdk = {apk.MIN_SDK}", f"targetSdk = {apk.TARGET_SDK}", f'= "{apk.JAVA_PACKAGE}"']:
+        assert line in script
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--id", "beans"], "cannot be an app's id"),
+        (["--id", "org.example.2beans"], "cannot be an app's id"),
+        (["--name", " "], "cannot be an app's name"),
+        (["--name", "two\nlines"], "cannot be an app's name"),
+        (["--out", "notes.txt"], "ends in .apk"),
+        (["--model", "gone"], "There is no gone"),
+        (["--model", "model.onnx"], "runs a .tflite"),
+        (["--model", "model.tflite"], "damaged"),
+        (["--key", "gone.p12"], "no keystore"),
+        (["--key", "notes.txt"], PASSWORD_VARIABLE),
+        (["--key-alias", "mine"], "Give both"),
+        (["--project", "."], "may hold your work"),
+        (["--project", "new", "--out", "app.apk"], "writes no APK"),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(command, tmp_path, monkeypatch, arguments, said):
+    monkeypatch.delenv(PASSWORD_VARIABLE, raising=False)
+    mine = {"notes.txt", "model.onnx", "model.tflite"}
+    for name in mine:
+        (tmp_path / name).write_text("mine")
+
+    done = command("android", *arguments)
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(mine, "mine")
+
+
+def test_a_detector_is_refused(app_run, monkeypatch):
+    card = Card.from_json((app_run / "card.json").read_bytes(), app_run)
+    monkeypatch.setattr(Card, "from_json", lambda *_: card.model_copy(update={"task": "detection"}))
+
+    with pytest.raises(leafmobile.InputError, match="is a detector"):
+        leafmobile.build_android(app_run)
+
+
+def test_missing_tools_are_named_with_their_install_line(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    with pytest.raises(leafmobile.InputError, match=r"install default-jdk-headless aapt zipalign apksigner$"):
+        leafmobile.build_android()
+
+
+def test_only_the_pinned_bytes_are_used(monkeypatch, tmp_path):
+    maven = tmp_path / "mvn"
+    maven.write_text("#!/bin/sh\nprintf genuine > tool-1.jar\n")
+    maven.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    artifact = artifacts.Artifact("org.example:tool:1:jar", hashlib.sha256(b"genuine").hexdigest())
+
+    artifact.fetch().write_text("damaged")
+    assert artifact.fetch().read_text() == "genuine"
+
+    artifact.fetch().unlink()
+    maven.write_text("#!/bin/sh\nprintf other > tool-1.jar\n")
+    with pytest.raises(leafmobile.LeafmobileError, match="pinned checksum"):
+        artifact.fetch()
+    maven.write_text("#!/bin/sh\necho '[ERROR] No route'; exit 1\n")
+    with pytest.raises(leafmobile.LeafmobileError, match=r"No route.*needs a connection"):
+        artifact.fetch()
+    assert list(artifacts.cache_folder().iterdir()) == []
