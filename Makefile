@@ -6,7 +6,7 @@ PINNED_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constra
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-tools lint release vendors constraints
+.PHONY: demo test test-all test-tools android lint release vendors constraints
 
 demo: $(INSTALLED)
 	$(BIN)/leafmobile demo
@@ -14,11 +14,17 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest
 
-# What some tests need besides: the emulated phones, and the last tflite-runtime, which wants Python 3.11.
+# Also the tests marked exhaustive.
+test-all: $(INSTALLED)
+	$(BIN)/pytest -m ""
+
+# What some tests need besides: the emulated phones, the last tflite-runtime, which wants Python 3.11,
+# and Robolectric.
 test-tools: $(INSTALLED)
 	$(BIN)/leafmobile phone setup
 	$(BIN)/uv venv --quiet --allow-existing --python 3.11 .venv-tflite-2.14
 	$(BIN)/uv pip install --quiet --python .venv-tflite-2.14/bin/python tflite-runtime==2.14.0 "numpy<2"
+	mvn --batch-mode --quiet --strict-checksums --file tests/android/pom.xml
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -28,6 +34,10 @@ lint: $(INSTALLED)
 # The bundled model in every format, in exports/.
 release: $(INSTALLED)
 	$(BIN)/python export/release.py
+
+# The demo app with the bundled model, in exports/.
+android: $(INSTALLED)
+	$(BIN)/leafmobile android
 
 # The converters that benchmarks/ compares us with.
 vendors: $(INSTALLED)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from leafmobile.bench.budget.app import APP_SUFFIX, app_figure
 from leafmobile.bench.budget.file import INSTRUCTIONS, METRICS, SIZES, BudgetFile, Entry
 from leafmobile.bench.budget.verdict import Finding, Verdict
 from leafmobile.bench.candidate import Candidate
@@ -42,12 +43,18 @@ def add_to_budget(
         if index == len(entries):
             entries.append(Entry(path=_as_written(file, path)))
         entry = entries[index].model_copy(update={"data": _as_written(file, Path(data))} if data else {})
-        wanted = {*entry.metrics, *SIZES, *(["accuracy"] if entry.data else [])}
-        # Opened here too, so that a wrong path is bad input and not a failed gate.
-        if runs_on_phones(Candidate.open(str(path), path, scratch=Path())):
-            wanted |= {metric for metric, device in INSTRUCTIONS.items() if device in devices}
+        wanted = {*entry.metrics, *_measurable(path, devices), *(["accuracy"] if entry.data else [])}
         measured[index] = entry, list(_measure(file, entry, sorted(wanted, key=METRICS.index)))
     return _record(file, measured)
+
+
+def _measurable(path: Path, devices: Sequence[str]) -> list[str]:
+    """Opens the file, so that a wrong path is bad input and not a failed gate."""
+    if path.suffix == APP_SUFFIX:
+        app_figure(path, "bytes")
+        return ["bytes"]
+    on_phones = runs_on_phones(Candidate.open(str(path), path, scratch=Path()))
+    return [*SIZES, *(metric for metric, device in INSTRUCTIONS.items() if on_phones and device in devices)]
 
 
 def _as_written(file: BudgetFile, path: Path) -> str:
@@ -74,8 +81,12 @@ def _measure(file: BudgetFile, entry: Entry, metrics: list[str]) -> Iterator[Fin
         candidate = None
         for metric in metrics:
             try:
-                candidate = candidate or Candidate.open(entry.path, path, Path(scratch), data)
-                yield Finding.of(file.budget, entry, metric, _figure(candidate, metric))
+                if path.suffix == APP_SUFFIX:
+                    value: float = app_figure(path, metric)
+                else:
+                    candidate = candidate or Candidate.open(entry.path, path, Path(scratch), data)
+                    value = _figure(candidate, metric)
+                yield Finding.of(file.budget, entry, metric, value)
             except (LeafmobileError, OSError) as error:
                 yield Finding.unmeasured(entry, metric, str(error))
 

@@ -1,6 +1,7 @@
 import json
 import re
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,22 @@ def test_adding_leaves_other_models_baselines_and_lists_a_model_once(mobile):
     assert (second["path"], second["baseline"]["bytes"]) == ("other.onnx", other.stat().st_size)
 
 
+def test_an_app_is_held_to_its_size(mobile):
+    with zipfile.ZipFile("app.apk", "w") as app:
+        app.write(mobile("m.tflite"), "assets/model.tflite")
+    assert statuses(leafmobile.add_to_budget(BUDGET, "app.apk", devices=["phone:a55"])) == {
+        "bytes": "recorded"
+    }
+    assert statuses(leafmobile.check_budget()) == {"bytes": "ok"}
+
+    with zipfile.ZipFile("app.apk", "a") as app:
+        app.write("m.tflite", "assets/another.tflite")
+    assert statuses(leafmobile.check_budget()) == {"bytes": "worse"}
+
+    write_budget("limit.macs = 5", "app.apk")
+    assert statuses(leafmobile.check_budget()) == {"macs": "unmeasured"}
+
+
 def test_updating_does_not_lift_a_limit(mobile, command):
     write_budget("limit.bytes = 100  # the app's share")
     size = mobile("m.tflite").stat().st_size
@@ -142,6 +159,7 @@ def test_updating_does_not_lift_a_limit(mobile, command):
     ("path", "body", "said"),
     [
         ("gone.tflite", "baseline.bytes = 5", "There is no gone.tflite"),
+        ("gone.apk", "limit.bytes = 500", "leafmobile android"),
         ("notes.tflite", "limit.bytes = 500", "damaged"),
         ("m.tflite", "data = 'nowhere'\nbaseline = { bytes = 5, accuracy = 0.5 }", "nowhere"),
         ("m.tflite", "baseline = { bytes = 5, instructions_a55 = 5 }", "phone"),
@@ -194,9 +212,10 @@ def test_a_budget_without_models_is_no_gate(mobile):
         leafmobile.check_budget()
 
 
-def test_our_own_budget_gates_every_target():
-    entries = BudgetFile.read(Path(__file__).parents[3] / "export" / "budget.toml").budget.model
+def test_our_own_budget_gates_every_target_and_the_app():
+    *entries, app = BudgetFile.read(Path(__file__).parents[3] / "export" / "budget.toml").budget.model
 
+    assert (app.path, app.metrics) == ("../exports/bundled-int8.apk", ["bytes"])
     assert [entry.path for entry in entries] == [
         f"../exports/bundled-int8{each.suffix}" for each in TARGETS.values()
     ]
