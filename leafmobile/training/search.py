@@ -21,9 +21,9 @@ from leafmobile.training.schedule import balanced_order
 from leafmobile.training.whale import minimise
 
 WHALES, ITERATIONS = 6, 6
-NORM_PHOTOS = 64
-FEWEST_PHOTOS, MOST_PHOTOS = 32, 256
-"""Of the validation sample. Between them, it has a photo for each hundred that training saw."""
+SEEN_PER_SAMPLED_PHOTO = 100
+"""The samples grow with the photos that training saw, within these bounds, so that the search stays cheap."""
+VAL_PHOTOS, NORM_PHOTOS = (32, 256), (16, 64)
 EPOCHS_PER_TUNING_EPOCH = 12
 TUNING_PACE = 0.1
 
@@ -117,11 +117,11 @@ class _CandidateLoss:
         self._model = deepcopy(trainer.model).eval()
         self._backbone: Any = self._model.backbone
         self.shares: Tensor = self._backbone.shares_to_search()
-        count = np.clip(trainer.settings.epochs * len(train) // 100, FEWEST_PHOTOS, MOST_PHOTOS)
-        sample = random.permutation(len(val))[:count]
+        count = trainer.settings.epochs * len(train) // SEEN_PER_SAMPLED_PHOTO
+        sample = random.permutation(len(val))[: np.clip(count, *VAL_PHOTOS)]
         self._targets = torch.from_numpy(val.targets[sample])
         self._val = [self._early(val.pixels(part)) for part in _batches(sample)]
-        drawn = balanced_order(train.targets, NORM_PHOTOS, random)
+        drawn = balanced_order(train.targets, np.clip(count, *NORM_PHOTOS), random)
         parts = [self._early(train.pixels(part)) for part in _batches(drawn)]
         self._train = [torch.cat(features) for features in zip(*parts, strict=True)]
         for module in self._model.modules():
