@@ -1,5 +1,6 @@
 """The architectures. A new one is a file here and a line in `ARCHITECTURES`."""
 
+from collections import ChainMap
 from functools import partial
 
 from pydantic import ValidationError
@@ -26,7 +27,7 @@ ARCHITECTURES = {
     "plain-cnn": PLAIN_CNN,
     **BASELINES,
 }
-EVERY_ARCHITECTURE = ARCHITECTURES | DETECTORS
+EVERY_ARCHITECTURE = ChainMap(DETECTORS, ARCHITECTURES)
 
 Network = Classifier | RegionNetwork
 
