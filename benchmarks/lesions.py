@@ -16,6 +16,7 @@ from leafmobile.lesions.assessment import Assessment, assess
 from leafmobile.lesions.cleaning import fidelity, wiener
 from leafmobile.lesions.job import measure
 from leafmobile.lesions.masks import Mask
+from leafmobile.lesions.outline import on_plain_ground, outline_leaf
 from leafmobile.lesions.tissue import Threshold
 
 COFFEE = DATA / "coffee-lesions/test"
@@ -68,13 +69,19 @@ def coffee(threshold: Threshold | None) -> dict[str, float]:
 def plantvillage_outlines() -> dict[str, float]:
     photos = {photo.stem: photo for photo in find_photos(DATA / "plantvillage/val")}
     masks = find_photos(DATA / "plantvillage-leaf-masks")
-    found = {mask: found_in(photos[mask.stem]) for mask in masks}
-    scores = [iou(each.leaf, read(mask)[..., 0] > 0) for mask, each in found.items() if each]
+    outlined, scores = [], []
+    for mask in masks:
+        pixels = read(photos[mask.stem])
+        if (leaf := outline_leaf(pixels)) is not None:
+            outlined.append(iou(leaf, read(mask)[..., 0] > 0))
+            if on_plain_ground(pixels, leaf):
+                scores.append(outlined[-1])
     return {
         "photos": len(masks),
         "refused": len(masks) - len(scores),
         "leaf_iou": round(sum(scores) / len(masks), 4),
         "leaf_iou_of_those_measured": mean(scores),
+        "leaf_iou_before_refusals": round(sum(outlined) / len(masks), 4),
     }
 
 

@@ -21,11 +21,14 @@ from leafmobile.lesions.masks import (
 from leafmobile.lesions.trust import doubt_about
 
 _SMALLEST_LEAF = 0.005  # of the photo
+_SHORTEST_SIDE = 32  # pixels
 
 
 def outline_leaf(pixels: Pixels) -> Mask | None:
     """The leaf with its lesions, or None where nothing stands out from the ground as a leaf would."""
     small = reduced(pixels)
+    if min(small.shape[:2]) < _SHORTEST_SIDE:
+        return None
     contrast = Contrast.of(small)
     if contrast.ground_is_green:
         return None

@@ -10,12 +10,15 @@ from leafmobile.lesions.colour import Lab, Plane
 from leafmobile.lesions.ground import LEAF_BROWN, LEAF_GREEN, Contrast, reduced
 from leafmobile.lesions.masks import Mask, depth, resized, rim, shrunk
 
+_MOTTLED = 8
+"""Diseased tissue mostly has stronger edges than this, and skin and fruit have weaker ones."""
+
 
 class Doubt(StrEnum):
     NO_LEAF = "no leaf found"
     CLUTTER = "no leaf found on a plain ground"
     CUT_OFF = "no whole leaf found: too much of it runs out of the photo"
-    INTRUDER = "no leaf found on its own: a finger or a brown part runs out of the photo"
+    INTRUDER = "no leaf found on its own: a finger or something brown runs out of the photo"
 
 
 def doubt_about(pixels: Pixels, leaf: Mask) -> Doubt | None:
@@ -29,14 +32,14 @@ def doubt_about(pixels: Pixels, leaf: Mask) -> Doubt | None:
     cut = leaf[border].mean()
     if _is_cluttered(contrast, edges, leaf, whole=cut < 0.1):
         return Doubt.CLUTTER
-    if not _is_like_a_leaf(contrast.lab, edges, leaf):
+    if not _is_the_subject(leaf, cut) or not _is_like_a_leaf(contrast.lab, edges, leaf):
         return Doubt.NO_LEAF
     sides = np.array([side.mean() for side in (leaf[0], leaf[-1], leaf[:, 0], leaf[:, -1])])
     # What covers a whole side may as well be a hill under the sky, and what spreads to three, a plant.
-    if sides.max() > 0.95 or (cut > 0.25 and np.count_nonzero(sides) > 2):
+    if sides.max() > 0.95 or (cut > 0.3 and (sides > 0.15).sum() > 2):
         return Doubt.CUT_OFF
-    green = (leaf & contrast.lab.green())[border].mean()
-    return Doubt.INTRUDER if cut - green > 0.03 + green / 2 else None
+    smooth_and_brown = leaf & ~contrast.lab.green() & (edges < _MOTTLED)
+    return Doubt.INTRUDER if smooth_and_brown[border].mean() > 0.01 + cut / 5 else None
 
 
 def _edges(lab: Lab) -> Plane:
@@ -48,30 +51,39 @@ def _edges(lab: Lab) -> Plane:
 def _is_cluttered(contrast: Contrast, edges: Plane, leaf: Mask, whole: bool) -> bool:
     away = depth(~leaf)
     ground = away > 0.05 * leaf.size**0.5  # clear of the leaf's own shadow
-    if ground.mean() < 0.03 or _is_framed_picture(leaf):
+    if ground.mean() < 0.03 or (whole and _is_framed_picture(leaf)):
         return True
     stray = (away > 4) & ((contrast.green > 1.3 * LEAF_GREEN) | (contrast.brown > LEAF_BROWN))
     tint = np.percentile(np.maximum(contrast.green, contrast.brown)[ground], 90)
-    busy = (edges[ground] > 11).mean()
+    busy = edges[ground] > 11
     # Foliage runs out of the photo, so only a leaf with ground nearly all round it may lie on a rougher one.
-    most_tint, most_busy = (0.2, 0.25) if whole else (0.085, 0.12)
-    return bool(stray.sum() > 0.04 * leaf.sum() or tint > most_tint or busy > most_busy)
+    most_tint, most_busy = (0.2, 0.2) if whole else (0.1, 0.12)
+    rivalled = stray.sum() > 0.04 * leaf.sum() or busy.sum() > 0.4 * leaf.sum()
+    return bool(rivalled or tint > most_tint or busy.mean() > most_busy)
 
 
 def _is_framed_picture(leaf: Mask) -> bool:
-    """A field photo with a border or a caption bar comes out as one large rectangle."""
+    """A field photo with a border comes out as one large rectangle."""
     _, _, width, height = cv2.boundingRect(leaf.astype(np.uint8))
     return bool(width * height > 0.65 * leaf.size and leaf.sum() > 0.88 * width * height)
+
+
+def _is_the_subject(leaf: Mask, cut: float) -> bool:
+    """A tree at the side of a view is green too."""
+    centre = (np.argwhere(leaf).mean(axis=0) + 0.5) / leaf.shape
+    return bool(
+        leaf.mean() > 0.015 if cut < 0.02 else leaf.mean() > 0.12 and np.abs(centre - 0.5).max() < 0.25
+    )
 
 
 def _is_like_a_leaf(lab: Lab, edges: Plane, leaf: Mask) -> bool:
     """No tangle, with a sharp edge, green, yellow or brown, and not as red as fruit."""
     edge = leaf & ~shrunk(leaf, 1)
-    fruit_red = (lab.a > 28) & (lab.b < 1.3 * lab.a)
+    fruit_red = (lab.a > 28) & (lab.b < 1.3 * lab.a) & (edges < _MOTTLED)
     leaf_coloured = lab.green() | (lab.b > 6) | (lab.a > 8) & (lab.b > 0)
     return bool(
         edge.sum() < 11 * leaf.sum() ** 0.5
-        and (edges[edge] > 8).mean() > 0.75
+        and (edges[edge] > 10).mean() > 0.75
         and leaf_coloured[leaf].mean() > 0.7
-        and fruit_red[leaf].mean() < 0.15
+        and fruit_red[leaf].mean() < 0.06
     )

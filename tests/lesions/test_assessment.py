@@ -106,6 +106,7 @@ NO_LEAF = {
     "a blue lid": paint((LEAF, (40, 70, 170))),
     "a red apple": paint((LEAF, (200, 30, 35))),
     "a hill": paint((oval(160, 240, 300, 90), GREEN), ground=(150, 190, 235)),
+    "a tree at the side": paint((oval(320, 200, 50, 70), GREEN), ground=(150, 190, 235)),
     "a framed photo": np.pad(mottle(8) // 4 + np.uint8(GREEN), [(25,), (25,), (0,)], constant_values=255),
 }
 
