@@ -9,6 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from leafmobile.android.job import build_android as build_android
+    from leafmobile.android.job import write_android_project as write_android_project
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
     from leafmobile.bench.cost import architecture_costs as architecture_costs
@@ -40,6 +41,7 @@ _MODULES = {
     "compare": "evaluation.compare",
     "measure": "lesions.job",
     "build_android": "android.job",
+    "write_android_project": "android.job",
     "load": "inference",
     "export": "exporting.job",
     "benchmark": "bench.job",

@@ -6,7 +6,21 @@ from typing import Annotated
 
 import typer
 
-from leafmobile.cli import bench, check, data, demo, evaluate, export, models, phone, predict, train
+from leafmobile.cli import (
+    android,
+    bench,
+    check,
+    compare,
+    data,
+    demo,
+    evaluate,
+    export,
+    measure,
+    models,
+    phone,
+    predict,
+    train,
+)
 from leafmobile.errors import LeafmobileError
 from leafmobile.progress import note
 
@@ -21,10 +35,13 @@ app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.command()(train.train)
 app.command("eval")(evaluate.evaluate)
+app.command()(compare.compare)
 app.command()(predict.predict)
+app.command()(measure.measure)
 app.command()(export.export)
 app.command()(bench.bench)
 app.command()(check.check)
+app.command()(android.android)
 app.command()(models.models)
 app.add_typer(phone.app, name="phone")
 

@@ -27,8 +27,9 @@ from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
-from leafmobile.training.finish import LEAST_CONFIDENCE, UNFAMILIAR_SHARE, Finished
+from leafmobile.training.finish import Finished
 from leafmobile.training.schedule import balanced_order
+from leafmobile.training.sureness import LEAST_CONFIDENCE, UNFAMILIAR_SHARE
 
 LEAF_SHARE = 0.8
 """Where this share of the training photos shows a leaf on a plain ground, a sure answer needs one."""

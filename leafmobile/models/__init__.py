@@ -18,7 +18,7 @@ from leafmobile.models.rem_shufflenet import REM_SHUFFLENET
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.settings import OptionValues
 
-DEFAULT_ARCHITECTURE = "msnet"
+DEFAULT_ARCHITECTURE = "leafnet"
 
 ARCHITECTURES = {
     "leafnet": LEAFNET,

@@ -24,7 +24,7 @@ class Familiarity(nn.Module):
         self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
 
     def fit(self, embeddings: Tensor, targets: Tensor) -> None:
-        units = nn.functional.normalize(embeddings.double())
+        units = nn.functional.normalize(embeddings.float())
         counts = torch.bincount(targets, minlength=len(self.class_offsets))
         means = units.new_zeros(self.class_directions.shape).index_add_(0, targets, units)
         means /= counts.clamp(min=1)[:, None]
@@ -46,8 +46,8 @@ class Familiarity(nn.Module):
 
 def _discount(deviations: Tensor, rank: int) -> Tensor:
     """The directions of most variance, each scaled by what it takes to level it with the rest."""
-    variances, directions = torch.linalg.eigh(deviations.T @ deviations / len(deviations))
+    variances, directions = torch.linalg.eigh((deviations.T @ deviations).double() / len(deviations))
     # With few photos most variances are zero, and the discount would learn those photos by heart.
     rest = variances[:-rank].mean() + variances.sum() / len(deviations)
     share = (1 - rest / variances[-rank:].clamp(min=rest + 1e-12)).sqrt()
-    return (directions[:, -rank:] * share).T
+    return (directions[:, -rank:] * share).T.float()

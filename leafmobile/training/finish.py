@@ -1,4 +1,4 @@
-"""What follows the last epoch: familiarity, its threshold, the validation score, and int8."""
+"""What follows the last epoch: familiarity, calibration, thresholds, the validation score, and int8."""
 
 from dataclasses import dataclass
 
@@ -15,14 +15,11 @@ from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import Graph
 from leafmobile.graph.trace import UnexportableError, trace
 from leafmobile.models.classifier import Classifier, to_images
-from leafmobile.parity import Parity
+from leafmobile.parity import Limits, Parity
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
 from leafmobile.training.schedule import balanced_order
-
-UNFAMILIAR_SHARE = 0.03
-"""The share of validation photos that fall below the familiarity threshold."""
-LEAST_CONFIDENCE = 0.5
+from leafmobile.training.sureness import calibrate_head, choose_thresholds
 
 INT8_BATCH = 16
 
@@ -37,16 +34,19 @@ class Finished:
 
 def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_int8: bool = True) -> Finished:
     """Complete `model`, and leave it on the CPU."""
-    embeddings = model.embed(train.batches()).cpu()
-    model.cpu().familiarity.fit(embeddings, torch.from_numpy(train.targets))
+    seen, unseen = (model.embed(examples.batches()).cpu() for examples in (train, val))
+    model.cpu().familiarity.fit(seen, torch.from_numpy(train.targets))
+    calibrate_head(model.head, unseen, torch.from_numpy(val.targets))
     answers = Answers.joined(map(model.answer, val.batches()))
-    familiarity = float(np.quantile(answers.familiarity, UNFAMILIAR_SHARE, method="lower"))
-    thresholds = Thresholds(familiarity=familiarity, confidence=LEAST_CONFIDENCE)
+    thresholds = choose_thresholds(answers, val.targets, val.sources)
     val_score = score(confusion_matrix(val.targets, answers.classes, model.head.out_features))
     if not with_int8 or (graph := trace_if_exportable(model)) is None:
         return Finished(thresholds, val_score)
     int8 = _quantize(graph, train, seed)
     int8_answers = Answers.joined(answer(int8, to_images(pixels)) for pixels in val.batches())
+    if not Limits().breaches(Parity.between(answers, int8_answers, val.targets)):
+        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
+        thresholds = choose_thresholds(int8_answers, val.targets, val.sources)
     parity = Parity.between(answers, int8_answers, val.targets, thresholds)
     note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
     return Finished(thresholds, val_score, int8, parity)

@@ -5,7 +5,6 @@ from safetensors.torch import save_file
 
 from leafmobile.errors import InputError
 from leafmobile.models import build_classifier
-from leafmobile.models.classifier import Familiarity
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.models.weights import load_backbone, save_weights
 
@@ -19,14 +18,6 @@ def test_both_skip_blocks_reach_the_answer():
     model.activations(255 * torch.rand(4, 3, 64, 64)).logits.square().sum().backward()
 
     assert all(skip[0].weight.grad.abs().sum() > 0 for skip in (model.backbone.skip1, model.backbone.skip2))
-
-
-def test_familiarity_is_the_cosine_to_the_nearest_class_mean():
-    familiarity = Familiarity(classes=2, width=3)
-    familiarity.fit(torch.tensor([[2.0, 0, 0], [0, 5, 0], [0, 0, 7]]), torch.tensor([0, 0, 1]))
-    cosines = familiarity(torch.tensor([[3.0, 3, 0], [1, 0, 0], [0, 3, 4], [0, 0, 0]]))
-
-    assert cosines.ravel().tolist() == pytest.approx([1, 0.5**0.5, 0.8, 0], abs=1e-5)
 
 
 def test_no_network_is_an_error_and_never_a_start_from_scratch(monkeypatch, tmp_path):

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+import torch
+
+from leafmobile.answers import Answers
+from leafmobile.training.sureness import calibrate_head, choose_thresholds
+
+
+def calibrated(logits, targets):
+    head = torch.nn.Linear(2, 2)
+    head.load_state_dict({"weight": torch.eye(2), "bias": torch.zeros(2)})
+    calibrate_head(head, logits, targets)
+    return head(logits).softmax(1).amax(1).mean().item()
+
+
+@pytest.mark.parametrize("margin", [0.5, 9.0])
+def test_a_model_right_four_times_in_five_comes_to_say_so(margin):
+    logits = torch.tensor([[margin, 0]]).repeat(1000, 1)
+
+    assert calibrated(logits, (torch.arange(1000) % 5 == 0).long()) == pytest.approx(0.8, abs=0.005)
+
+
+def test_eight_right_answers_do_not_make_a_model_certain():
+    assert calibrated(torch.tensor([[5.0, 0]]).repeat(8, 1), torch.zeros(8).long()) == pytest.approx(
+        0.95, abs=0.005
+    )
+
+
+def always_class_0(familiarity):
+    return Answers(np.tile([0.9, 0.1], (len(familiarity), 1)), familiarity[:, None])
+
+
+def test_the_bar_gives_up_three_in_a_hundred_right_answers_and_ignores_wrong_ones():
+    answers = always_class_0(np.r_[np.linspace(0, 1, 101), np.full(50, -1)])
+
+    thresholds = choose_thresholds(answers, np.repeat([0, 1], [101, 50]), np.full(151, "lab"))
+
+    assert thresholds.familiarity == pytest.approx(0.03)
+
+
+def test_one_motley_data_set_does_not_lower_the_bar():
+    familiarity = np.concatenate([np.linspace(low, low + 0.1, 101) for low in (0.8, 0.1, 0.7)])
+    sources = np.repeat(["lab", "web", "farm"], 101)
+
+    thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(303, int), sources)
+
+    assert thresholds.familiarity == pytest.approx(0.703)
