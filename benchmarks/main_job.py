@@ -1,4 +1,4 @@
-"""Photos to a verified int8 .tflite with default settings, scored on the test splits.
+"""Photos to a verified int8 .tflite of MS-Net, scored on the test splits.
 
 python -m benchmarks.main_job
 
@@ -13,13 +13,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 import leafmobile
 from benchmarks.common import DATA, RUNS, median_milliseconds, paired_interval, save_results
-from export import train_bundled
 from leafmobile.answers import Answers
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.data.examples import class_indices
@@ -28,14 +28,12 @@ from leafmobile.data.photos import Pixels, read_pixels
 from leafmobile.parity import Parity
 
 DATA_SETS = ["plantvillage", "ibean"]
+MSNET: dict[str, Any] = {"arch": "msnet", "options": {"search": False}}
 
 
 def timed_training(name: str) -> dict[str, float]:
     started = time.perf_counter()
-    if name == "plantvillage":
-        train_bundled.train(DATA / name)
-    else:
-        leafmobile.train(DATA / name, arch="msnet", seed=0, out=RUNS / name)
+    leafmobile.train(DATA / name, seed=0, out=RUNS / name, **MSNET)
     peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "minutes": round((time.perf_counter() - started) / 60, 1),

@@ -1,6 +1,8 @@
-"""Count the bundled model's instructions in each runtime on each emulated core, twice over.
+"""Count MS-Net's instructions in each runtime on each emulated core, twice over.
 
 python -m benchmarks.phone_counts
+
+It takes the PlantVillage run of benchmarks.main_job.
 """
 
 import os
@@ -12,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import leafmobile
-from benchmarks.common import save_results
+from benchmarks.common import RUNS, save_results
 from benchmarks.phone_files import PHOTOS
 from leafmobile.bench.phone import CORES, run_on_phone
 from leafmobile.card import Precision
@@ -48,7 +50,9 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for target, precision in product(RUNNABLE, PRECISIONS):
-            path = leafmobile.export(target=target, precision=precision, out=scratch)[0].path
+            path = leafmobile.export(RUNS / "plantvillage", target=target, precision=precision, out=scratch)[
+                0
+            ].path
             for core in CORES:
                 note(f"{path.name} on the {core}")
                 rows.append(

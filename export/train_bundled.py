@@ -1,38 +1,40 @@
-"""Train the bundled model on PlantVillage, and put it into the package.
+"""Train the bundled model, and put it into the package.
 
-python export/train_bundled.py PLANTVILLAGE_FOLDER
+python export/train_bundled.py FOLDER
+
+The folder holds plantvillage, plantdoc and ibean.
 """
 
 import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import leafmobile
 from leafmobile.run_folder import BUNDLED, RunFolder
-from leafmobile.tensor_files import read_tensors, write_tensors
 
-RUN = Path(__file__).parents[1] / "runs" / "plantvillage"
+RUN = Path(__file__).parents[1] / "runs" / "bundled"
+DATA_SETS = ["plantvillage", "plantdoc", "ibean"]
+CLASS_MAP = Path(__file__).with_name("bundled_classes.toml")
 CREDITS = [
     "Photos and labels: PlantVillage (Hughes and Salathé 2015), treated as CC BY-SA 3.0.",
-    "First weights: timm's mobilenetv3_small_100.lamb_in1k (Ross Wightman), "
+    "Photos and labels: PlantDoc (Singh et al. 2020), CC BY 4.0.",
+    "Photos and labels: iBean (Makerere AI Lab with NaCRRI), CC BY 4.0.",
+    "First weights: timm's tf_mobilenetv3_small_minimal_100.in1k (Howard et al. 2019), "
     "trained on ImageNet-1k, Apache-2.0.",
 ]
 
 
-def train(data: Path) -> RunFolder:
-    return leafmobile.train(data, arch="msnet", seed=0, credits=CREDITS, out=RUN, resume=True)
+def train(folder: Path) -> RunFolder:
+    data = [folder / name for name in DATA_SETS]
+    return leafmobile.train(
+        data, arch="leafnet", epochs=50, class_map=CLASS_MAP, credits=CREDITS, out=RUN, resume=True
+    )
 
 
 def bundle(run: RunFolder) -> None:
-    """Copy all but the local paths. Weight matrices are stored as float16, which halves the download."""
-    bundled = RunFolder(BUNDLED)
-    weights, _ = read_tensors(run.weights_file)
-    halved = {name: array.astype(np.float16) if array.ndim > 1 else array for name, array in weights.items()}
-    write_tensors(bundled.weights_file, halved)
-    shutil.copyfile(run.int8_file, bundled.int8_file)
-    shutil.copyfile(run.card_file, bundled.card_file)
+    """Copy what a run needs to answer and to export, which leaves out the local paths."""
+    for file in (run.weights_file, run.int8_file, run.card_file):
+        shutil.copyfile(file, BUNDLED / file.name)
 
 
 if __name__ == "__main__":

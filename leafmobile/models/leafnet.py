@@ -27,5 +27,5 @@ class LeafNet(nn.Module):
 
 
 LEAFNET = Architecture(
-    LeafNet, recipe=Recipe(size=160, learning_rate=4e-3, head_pace=1, augmentation="field")
+    LeafNet, recipe=Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
 )
