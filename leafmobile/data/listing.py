@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-# Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos,
-# and what `predict` draws.
-_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir", "leafmobile-heat-maps", "leafmobile-boxes"}
+# Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos.
+_CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir"}
+# What the commands draw below the working folder, which may be the data set's.
+_DRAWINGS = {"leafmobile-heat-maps", "leafmobile-boxes", "leafmobile-measure"}
+_RUN_PLOTS = {"curves.png", "search.png"}
 
 
 def find_files(folder: Path) -> list[Path]:
@@ -18,9 +20,13 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     if real in ancestors:
         return  # a link back up the tree
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if path.name.startswith(".") or path.name.lower() in _CLUTTER:
+        if path.name.startswith(".") or path.name.lower() in _CLUTTER or _is_ours(path):
             continue
         if path.is_dir():
             yield from _walk(path, ancestors | {real})
         else:
             yield path
+
+
+def _is_ours(path: Path) -> bool:
+    return path.name in _DRAWINGS or (path.name in _RUN_PLOTS and path.with_name("history.json").exists())

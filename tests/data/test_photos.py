@@ -92,6 +92,15 @@ def test_find_photos_skips_clutter_and_follows_links_once(tmp_path):
     assert [path.name for path in find_photos(tmp_path / "data")] == ["b.JPG", "f.jpg", "e.heic"]
 
 
+def test_what_the_commands_draw_is_not_taken_for_photos(tmp_path):
+    run = [f"runs/leaves/{name}" for name in ("curves.png", "search.png", "history.json")]
+    drawn = [f"leafmobile-{folder}/a.jpg" for folder in ("heat-maps", "boxes", "measure")]
+    for name in [*run, *drawn, "rust/search.png"]:
+        put(tmp_path / name)
+
+    assert find_photos(tmp_path) == [tmp_path / "rust/search.png"]
+
+
 def test_real_formats(shared_data):
     photos = {path.name: read_pixels(path, 48) for path in find_photos(shared_data / "photo-formats")}
     assert len(photos) == 27
