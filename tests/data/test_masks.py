@@ -50,3 +50,12 @@ def test_masks_inside_class_folders_are_not_taken_for_photos(tmp_path):
         ("rust", "a.jpg"),
         ("scab", "a.jpg"),
     ]
+
+
+def test_a_label_table_keeps_its_classes_beside_masks(tmp_path):
+    for name in "ab":
+        write_pair(tmp_path, name, lesion=255)
+    (tmp_path / "labels.csv").write_text("image,label\na.jpg,rust\nb.jpg,scab\n")
+    dataset = list_dataset(tmp_path)
+
+    assert (dataset.labels, dataset.unlabelled) == (["rust", "scab"], [])

@@ -84,24 +84,25 @@ def _tree(root: Path) -> Tree:
 def _choose_layout(root: Path, tree: Tree) -> tuple[str, list[Entry]]:
     if root.is_file():
         return "a label table", table.read(tree, [root], guess=True)
-    if entries := masks.read(tree):
-        return "masks", entries
+    masked = masks.take_out(tree)
     by_folder = folders.read(tree)
     if names := plantnet.name_file(tree):
         return "Pl@ntNet's species folders", plantnet.with_names(by_folder, names)
     has_class_folders = len(_classes(by_folder)) > 1
-    for layout, entries in _label_files(tree, has_class_folders):
+    for layout, entries in _label_files(tree, guess=not has_class_folders and not masked):
         if _classes(entries) and (not has_class_folders or _overrules(entries, by_folder, layout)):
             return layout, entries
+    if masked and not has_class_folders:
+        return "masks", masks.read(tree, masked)
     folders.refuse_nested_classes(tree)
     return "class folders", by_folder
 
 
-def _label_files(tree: Tree, has_class_folders: bool) -> Iterator[tuple[str, list[Entry]]]:
+def _label_files(tree: Tree, guess: bool) -> Iterator[tuple[str, list[Entry]]]:
     yield "COCO boxes", coco.read(tree)
     yield "YOLO boxes", yolo.read(tree)
     yield "Pascal VOC boxes", voc.read(tree)
-    yield "a label table", table.read(tree, table.label_tables(tree), guess=not has_class_folders)
+    yield "a label table", table.read(tree, table.label_tables(tree), guess=guess)
 
 
 def _overrules(entries: list[Entry], by_folder: list[Entry], layout: str) -> bool:

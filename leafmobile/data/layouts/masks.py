@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from leafmobile.data.layouts import folders
 from leafmobile.data.layouts.boxes import scaled_box
 from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
 from leafmobile.data.text import folded
@@ -18,22 +17,23 @@ LESION, LESION_LABEL = 2, "lesion"
 _FORMAT = "Save masks as grey or palette PNGs, with 0 for the ground, 1 for the leaf and 2 for a lesion."
 
 
-def read(tree: Tree) -> list[Entry]:
-    """A box for each 8-connected lesion of at least 8 pixels. The masks are taken out of `tree.photos`."""
+def take_out(tree: Tree) -> dict[Path, Path]:
+    """Each photo's mask. If any photo has one, the masks are taken out of `tree.photos`."""
     masks = {file for file in tree.photos if FOLDER in map(folded, tree.folders(file))}
     if not masks:
-        return []
+        return {}
     by_place = {_place(tree, mask): mask for mask in sorted(masks)}
     photos = [photo for photo in tree.photos if photo not in masks]
     pairs = {photo: by_place[place] for photo in photos if (place := _place(tree, photo)) in by_place}
-    if not pairs:
-        return []
-    tree.photos = photos
-    if len({entry.classes for entry in folders.read(tree) if entry.classes}) > 1:
-        note(f"Leaving out {counted(len(masks), 'mask')}: the folders give the classes.")
-        return []
+    if pairs:
+        tree.photos = photos
+    return pairs
+
+
+def read(tree: Tree, pairs: dict[Path, Path]) -> list[Entry]:
+    """A box for each 8-connected lesion of at least 8 pixels."""
     # Without a mask, nothing says that a photo has no lesion.
-    if bare := [photo for photo in photos if photo not in pairs]:
+    if bare := [photo for photo in tree.photos if photo not in pairs]:
         note(f"Leaving out {counted(len(bare))} with no mask: {some(bare, 2)}.")
     tree.photos = list(pairs)
     entries = [_entry(photo, mask) for photo, mask in pairs.items()]
