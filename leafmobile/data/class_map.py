@@ -62,6 +62,7 @@ def renaming_for(dataset: Dataset, class_map: ClassMap) -> Renaming:
     depths = {name: _depth_in(dataset.root, name) for name in fitting or parts}
     if any(depths.values()):
         return parts[max(depths, key=depths.__getitem__)]
+    fitting = fitting or [name for name, part in parts.items() if 2 * len(part) > len(wanted)]
     if any(parts[name] != parts[fitting[0]] for name in fitting):
         raise InputError(
             f"The classes of {dataset.root} ({some(dataset.classes)}) meant different things in the model's "

@@ -60,6 +60,7 @@ def test_a_slip_in_the_map_is_an_error(written, message):
         (holding("/beans/peas/test", "healthy"), "Pea: healthy"),
         (holding("/beans/renamed", "healthy", "junk"), "Pea: healthy"),
         (holding("/beans", "healthy", "a new class"), "Bean: healthy"),
+        (holding("/renamed", "healthy", "junk", "a new class"), "Pea: healthy"),
         (holding("/coffee", "healthy", "miner"), None),
     ],
 )
