@@ -57,9 +57,11 @@ def crop_of(label: str) -> str | None:
 
 
 def _classes_by_crop(labels: Sequence[str]) -> dict[str, list[int]]:
-    spellings: dict[str, str] = {}
+    spellings = {crop.casefold(): crop for label in reversed(labels) if (crop := crop_of(label))}
     members = defaultdict(list)
     for index, label in enumerate(labels):
-        if crop := crop_of(label):
-            members[spellings.setdefault(crop.casefold(), crop)].append(index)
+        # A common copy of PlantVillage has `Tomato_healthy` beside `Tomato__Target_Spot`.
+        words = (crop_of(label) or label).replace("_", " ").casefold()
+        if crops := [crop for crop in spellings if f"{words} ".startswith(f"{crop} ")]:
+            members[spellings[max(crops, key=len)]].append(index)
     return members
