@@ -1,5 +1,7 @@
 """How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -42,6 +44,12 @@ class Familiarity(nn.Module):
         nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
         usual = nn.functional.linear(unit, self.discount)
         return nearest + (usual * usual).sum(1, keepdim=True)
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:  # type: ignore[override]
+        """Version 1 lacks these two. At zero they give the plain cosine that its thresholds were set for."""
+        for name in ("class_offsets", "discount"):
+            state.setdefault(prefix + name, torch.zeros_like(self.get_buffer(name)))
+        super()._load_from_state_dict(state, prefix, *others)
 
 
 def _discount(deviations: Tensor, rank: int) -> Tensor:

@@ -15,7 +15,7 @@ def save_weights(model: nn.Module, path: Path) -> None:
 
 def load_weights(model: nn.Module, path: Path) -> None:
     try:
-        model.load_state_dict(_absent_from_version_1(model) | _read(path))
+        model.load_state_dict(_read(path))
     except RuntimeError as error:
         raise InputError(f"{path} does not fit the card beside it. Restore both from one copy.") from error
 
@@ -36,12 +36,6 @@ def load_backbone(model: nn.Module, path: Path) -> None:
     raise InputError(
         f"{path} holds weights of another architecture. Choose the --arch that they were made for."
     )
-
-
-def _absent_from_version_1(model: nn.Module) -> dict[str, Tensor]:
-    """With these at zero, familiarity is the plain cosine that those runs' thresholds were set for."""
-    names = ("familiarity.class_offsets", "familiarity.discount")
-    return {name: torch.zeros_like(model.get_buffer(name)) for name in names}
 
 
 def _read(path: Path) -> dict[str, Tensor]:

@@ -14,6 +14,7 @@ from PIL import Image
 import leafmobile
 from leafmobile import files
 from leafmobile.run_folder import RunFolder
+from leafmobile.tensor_files import read_tensors, write_tensors
 from leafmobile.training import job
 from tests.leaves import SPOT_COLOURS, TINY_TRAINING, draw_leaf, write_class_folders
 from tests.training.runs import BRIEF, contents, interrupt
@@ -161,6 +162,18 @@ def test_sgd_resumes_with_its_momentum(leaf_data, tmp_path):
     resumed = leafmobile.train(leaf_data, out=tmp_path / "broken", resume=True)
 
     assert contents(resumed) == contents(leafmobile.train(leaf_data, out=tmp_path / "whole", **BRIEF | sgd))
+
+
+def test_a_checkpoint_of_version_1_resumes(leaf_data, tmp_path):
+    interrupt(leaf_data, tmp_path)
+    checkpoint = RunFolder(tmp_path).unfinished.path / "checkpoint.safetensors"
+    arrays, progress = read_tensors(checkpoint)
+    newer = ("familiarity.class_offsets", "familiarity.discount")
+    write_tensors(checkpoint, {name: arrays[name] for name in arrays if not name.endswith(newer)}, progress)
+
+    run = leafmobile.train(leaf_data, out=tmp_path, resume=True)
+    first, _ = json.loads(run.history_file.read_text())
+    assert [first] == json.loads(progress)["history"]
 
 
 def test_a_run_without_int8_says_how_to_get_it(leaf_data, tmp_path):
