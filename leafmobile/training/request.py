@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models import DEFAULT_ARCHITECTURE, complete_options, find_architecture
+from leafmobile.run_folder import RunFolder
 from leafmobile.training.config_file import read_config, read_toml
 from leafmobile.training.plan import Plan, is_path, without_path
 from leafmobile.training.schedule import USUAL_WEIGHT_DECAY
@@ -59,7 +60,7 @@ class Request(BaseModel):
 
 def make_plan(choices: Mapping[str, Any]) -> Plan:
     """The architecture's recipe, with `choices` in place of its own."""
-    arch = str(choices.get("arch", DEFAULT_ARCHITECTURE))
+    arch = str(choices["arch"]) if "arch" in choices else _default_architecture(choices.get("init"))
     recipe = find_architecture(arch).recipe
     defaults = recipe.model_dump() | {"arch": arch, "int8": not choices.get("folds")}
     plan = _validated(Plan, defaults | dict(choices))
@@ -82,6 +83,13 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
             raise InputError(
                 f"The run in {folder} began {_began(name, planned)}. Leave that out, or choose another --out."
             )
+
+
+def _default_architecture(init: object) -> str:
+    """A run's weights fit its own architecture, whatever the default has become since."""
+    if isinstance(init, str) and is_path(init) and (run := RunFolder(Path(init))).card_file.is_file():
+        return run.card().architecture
+    return DEFAULT_ARCHITECTURE
 
 
 def _began(name: str, planned: object) -> str:

@@ -26,6 +26,13 @@ def test_the_recipe_fills_in_what_is_not_chosen():
     assert chosen == paper.model_copy(update={"epochs": 3, "bias_loss": True})
 
 
+def test_a_run_to_start_from_gives_the_architecture_that_is_not_chosen():
+    earlier = str(Path(__file__).parents[1] / "stored/version-1/run")
+    choices = [{"init": "none"}, {"init": earlier}, {"init": earlier, "arch": "msnet"}]
+
+    assert [make_plan(each).arch for each in choices] == ["leafnet", "timm:test_efficientnet", "msnet"]
+
+
 def test_another_optimiser_brings_its_own_rate_and_decay():
     sgd = make_plan({"arch": "msnet", "optimizer": "sgd"}).settings(1000)
     adamw = make_plan({"arch": "rem-shufflenet", "optimizer": "adamw", "weight_decay": 0}).settings(1000)
