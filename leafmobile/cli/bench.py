@@ -1,8 +1,5 @@
 """`leafmobile bench`."""
 
-import math
-import shutil
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
 from leafmobile.files import require_folder
 from leafmobile.progress import note
-from leafmobile.report.table import Table, addressed
 
 if TYPE_CHECKING:
     from leafmobile.bench.results import Benchmark
@@ -67,11 +63,3 @@ def print_benchmark(benchmark: "Benchmark") -> None:
         print(f"{table.title}: {table.caption}")
         print_rows(table)
         print()
-
-
-def print_rows(table: Table) -> None:
-    for columns in table.panels(shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf):
-        rows = ([row[column].text for column in columns] for row in table.rows)
-        print_table([table.headings[column] for column in columns], rows)
-    for remark, models in table.notes.items():
-        print(f"  {addressed(models, remark)}")

@@ -1,16 +1,20 @@
 """The options and the ways of printing that commands share."""
 
 import json
+import math
 import shlex
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 
 from leafmobile.progress import note
+from leafmobile.report.table import Table, addressed
 
 DataArgument = Annotated[Path, typer.Argument(help="A folder of labelled photos, or its CSV of labels.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -26,7 +30,7 @@ def print_json(result: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=None, pad_edge=False)
+    table = RichTable(box=None, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
@@ -35,6 +39,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     if not stdout.is_terminal:
         stdout.width = 10_000  # a pipe gets whole rows
     stdout.print(table)
+
+
+def print_rows(table: Table) -> None:
+    for columns in table.panels(shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf):
+        rows = ([row[column].text for column in columns] for row in table.rows)
+        print_table([table.headings[column] for column in columns], rows)
+    for remark, models in table.notes.items():
+        print(f"  {addressed(models, remark)}")
 
 
 def model_arguments(model: Path | None) -> list[object]:

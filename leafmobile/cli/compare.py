@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.bench import print_rows
-from leafmobile.cli.common import AsJson, print_json, suggest_next
+from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
 from leafmobile.cli.evaluate import KnownOnly, Overwrite
 from leafmobile.progress import note
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.bench import print_rows
 from leafmobile.cli.common import (
     AsJson,
     DataArgument,
@@ -15,6 +14,7 @@ from leafmobile.cli.common import (
     Verbose,
     model_arguments,
     print_json,
+    print_rows,
     suggest_next,
 )
 from leafmobile.data.wording import counted

@@ -9,7 +9,6 @@ from PIL import Image
 def bare_jpeg(image: Image.Image) -> bytes:
     """Without the photo's metadata: it may say where the photo was taken."""
     file = io.BytesIO()
-    Image.fromarray(np.asarray(image)).save(
-        file, "JPEG", quality=82, subsampling=0
-    )  # keeps thin lines in colour
+    # No subsampling, which would take the colour out of thin lines.
+    Image.fromarray(np.asarray(image)).save(file, "JPEG", quality=82, subsampling=0)
     return file.getvalue()

@@ -22,7 +22,7 @@ def default_rate(optimizer: str, pretrained: bool) -> float:
     return FINE_TUNING_RATE if pretrained else SCRATCH_RATE
 
 
-def rate_factor(step: int, steps: int, warm_up: float = 0.08) -> float:
+def rate_factor(step: int, steps: int, warm_up: float) -> float:
     """A linear warm-up, which spares pretrained weights a new head's first gradients, then a cosine."""
     risen = min(1.0, (step + 1) / (warm_up * steps)) if warm_up else 1.0
     return risen * (1 + math.cos(math.pi * step / steps)) / 2

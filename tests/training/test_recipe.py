@@ -31,7 +31,7 @@ def test_a_rare_class_is_drawn_as_often_as_a_common_one():
 
 
 def test_the_rate_rises_and_then_falls_to_nothing():
-    factors = [rate_factor(step, 1000) for step in range(1000)]
+    factors = [rate_factor(step, 1000, warm_up=0.08) for step in range(1000)]
 
     assert factors[0] < 0.02 and factors[-1] < 1e-4
     assert max(factors) > 0.95 and np.argmax(factors) < 100
