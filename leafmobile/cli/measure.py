@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 def measure(
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
+    model: Annotated[
+        Path | None, typer.Option(help="A detector's run folder or file. Only lesions in its boxes count.")
+    ] = None,
     out: Annotated[
         Path, typer.Option(help="The folder for the drawings and the CSV. Nothing in it is replaced.")
     ] = Path("leafmobile-measure"),
@@ -32,7 +35,7 @@ def measure(
 ) -> None:
     """Outline each leaf and its lesions, and say how much of it is diseased."""
     level = int(threshold) if threshold and threshold.isdecimal() else cast("Threshold | None", threshold)
-    measurements = leafmobile.measure(*photos, out=out, threshold=level)
+    measurements = leafmobile.measure(*photos, model=model, out=out, threshold=level)
     read = [each for each in measurements if not each.error]
     if as_json:
         print_json([asdict(each) for each in measurements])

@@ -6,10 +6,14 @@ from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, open_photo
+from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, fit_to_input, open_photo
+from leafmobile.detection.boxes import around, centres, sides
+from leafmobile.detection.truth import healthy_classes
 from leafmobile.errors import InputError
 from leafmobile.files import require_folder, write_file
+from leafmobile.inference import Model, load
 from leafmobile.lesions.assessment import assess
 from leafmobile.lesions.drawing import draw, is_drawing
 from leafmobile.lesions.features import FEATURE_NAMES, describe
@@ -22,6 +26,7 @@ from leafmobile.report.table import to_csv
 LONGEST_SIDE = 1024
 """Larger photos are reduced to this."""
 
+_BOX_GROWTH = 1.3
 _LONGEST_STEM = 180  # bytes, which leaves room for a number and for the name of the draft
 
 
@@ -41,24 +46,37 @@ class Measurement:
 
 
 def measure(
-    *photos: str | Path, out: str | Path | None = None, threshold: Threshold | None = None
+    *photos: str | Path,
+    model: str | Path | None = None,
+    out: str | Path | None = None,
+    threshold: Threshold | None = None,
 ) -> list[Measurement]:
     """One measurement for each photo, and for each photo below a folder.
 
     With `out`, the drawings and a CSV are written to that folder, under names that are still free.
+    With a detector as `model`, only what lies in its boxes counts as a lesion.
     """
     if threshold not in (None, "otsu", *range(256)):
         raise InputError(f"'{threshold}' is no threshold. Give a grey level from 0 to 255, or otsu.")
     folder = None if out is None else Path(out)
     if folder:
         require_folder(folder)
+    detector = None if model is None else _load_detector(model)
     paths = _expand(map(Path, photos))
-    measurements = [_measure(path, threshold, folder) for path in track(paths, "Measuring")]
+    measurements = [_measure(path, threshold, detector, folder) for path in track(paths, "Measuring")]
     if folder and not all(each.error for each in measurements):
         table = _free_path(folder, "measurements", ".csv")
         write_file(table, to_csv([_csv_row(each) for each in measurements]))
         note(f"Table: {table}")
     return measurements
+
+
+def _load_detector(path: str | Path) -> Model:
+    if not (model := load(path)).detector:
+        raise InputError(
+            f"{path} is a classifier, and finds no boxes. Leave out --model, or train with --arch rcnn-rfcn."
+        )
+    return model
 
 
 def _expand(paths: Iterable[Path]) -> list[Path]:
@@ -70,7 +88,9 @@ def _expand(paths: Iterable[Path]) -> list[Path]:
     return photos
 
 
-def _measure(path: Path, threshold: Threshold | None, folder: Path | None) -> Measurement:
+def _measure(
+    path: Path, threshold: Threshold | None, detector: Model | None, folder: Path | None
+) -> Measurement:
     if path.is_dir():
         return Measurement(path, error="there are no photos in that folder")
     try:
@@ -80,6 +100,10 @@ def _measure(path: Path, threshold: Threshold | None, folder: Path | None) -> Me
     found = assess(pixels, threshold)
     if isinstance(found, Doubt):
         return Measurement(path, refusal=found.value)
+    if detector:
+        if (sought := _diseased_boxes(detector, pixels)) is None:
+            return Measurement(path, refusal="unlike the photos that the detector knows")
+        found = found.within(sought)
     drawing = _free_path(folder, f"{_shortened(path.stem)}-measured", ".jpg") if folder else None
     if drawing:
         write_file(drawing, draw(pixels, found))
@@ -88,6 +112,18 @@ def _measure(path: Path, threshold: Threshold | None, folder: Path | None) -> Me
     return Measurement(
         path, round(found.severity_percent, 2), len(boxes), boxes, features if boxes else {}, drawing
     )
+
+
+def _diseased_boxes(detector: Model, pixels: Pixels) -> np.ndarray | None:
+    """In pixels, and a little wider than the detector gives them, so as to cut no lesion's rim."""
+    answers, boxes = detector.examine(fit_to_input(Image.fromarray(pixels), detector.card.input_size))
+    if not answers.familiar(detector.card.thresholds).item():
+        return None
+    healthy = [detector.card.labels[place] for place in healthy_classes(detector.card.labels)]
+    edges = np.array([[b.left, b.top, b.right, b.bottom] for b in boxes if b.label not in healthy]).reshape(
+        -1, 4
+    )
+    return around(centres(edges), _BOX_GROWTH * sides(edges)) * np.tile(pixels.shape[1::-1], 2)
 
 
 def _read(path: Path) -> tuple[Pixels, tuple[float, float]]:
