@@ -71,6 +71,8 @@ def test_it_asks_for_no_permission_and_opens_one_door(built):
     assert re.findall(r"SdkVersion\(\w+\)=(\d+)", manifest)[-2:] == ["26", "36"]
     assert 'package="org.example.beans"' in manifest
     assert '"org.example.beans.capture"' in manifest
+    assert re.search(r":launchMode\(\w+\)=2", manifest)  # singleTask, by which every share arrives
+    assert "extractNativeLibs" not in manifest  # the default unpacks them, which compressed ones need
 
 
 def test_it_holds_the_exported_model_and_the_makers_libraries(members, app_model):

@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="utf-8"?>
 <LinearLayout xmlns:android="http://schemas.android.com/apk/res/android" style="@style/Column">
     <TextView android:id="@+id/problem" style="@style/Text.Problem" />
-    <LinearLayout android:id="@+id/busy" style="@style/Column" android:paddingTop="96dp">
+    <!-- A phone slows down when its screen goes off. -->
+    <LinearLayout android:id="@+id/busy" style="@style/Column" android:keepScreenOn="true" android:paddingTop="96dp">
         <ProgressBar android:layout_width="match_parent" android:layout_height="72dp" />
         <TextView style="@style/Text.Heading" android:text="@string/speed_busy" android:textAlignment="center" />
     </LinearLayout>

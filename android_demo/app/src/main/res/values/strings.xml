@@ -37,7 +37,7 @@
     <string name="too_many">Only the first %1$d photos were used.</string>
     <string name="no_camera">This phone has no camera app.</string>
     <string name="no_gallery">This phone has no app to choose photos with.</string>
-    <string name="no_runtime">This copy of the app cannot run its model on this phone. Ask whoever gave it to you for a copy made for this processor, and for 16 KB memory pages.</string>
+    <string name="no_runtime">This copy of the app cannot run its model on this phone. Ask whoever gave it to you for another. It may need a smaller model, or to be made for 16 KB memory pages.</string>
 
     <string name="speed_title">Speed test</string>
     <string name="speed_busy">Timing the model…</string>

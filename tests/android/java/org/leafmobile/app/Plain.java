@@ -1,5 +1,6 @@
 package org.leafmobile.app;
 
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -54,7 +55,8 @@ public final class Plain {
     }
 
     private static Object answer(int[] pixels) throws Exception {
-        try (Model model = new TfliteModel(Files.readAllBytes(ASSETS.resolve("model.tflite")))) {
+        byte[] file = Files.readAllBytes(ASSETS.resolve("model.tflite"));
+        try (Model model = new TfliteModel(ByteBuffer.allocateDirect(file.length).put(file))) {
             Answer answer = model.answer(pixels);
             return new JSONArray(answer.probabilities).put(answer.familiarity).put(model.runtime());
         } catch (LinkageError error) {

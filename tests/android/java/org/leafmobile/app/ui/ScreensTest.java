@@ -18,6 +18,7 @@ import android.content.Intent;
 import android.graphics.Rect;
 import android.net.Uri;
 import android.os.Bundle;
+import android.os.Looper;
 import android.os.Parcel;
 import android.system.OsConstants;
 import android.view.View;
@@ -97,6 +98,47 @@ public final class ScreensTest {
         pick(R.id.add_gallery, "leaf-rust.jpg");
         assertShows(RUST, "3 photos", "Not used");
         screenshot(screen.get(), "together");
+    }
+
+    @Test
+    public void aSecondShareReplacesTheFirstWhoseLateAnswerNeverShows() throws Exception {
+        Semaphore gate = new Semaphore(0);
+        Semaphore firstDone = new Semaphore(0);
+        app().worker.execute(gate::acquireUninterruptibly);
+        screen = Robolectric.buildActivity(MainActivity.class, share("leaf-blight.jpg")).setup();
+        app().worker.execute(firstDone::release);
+        app().worker.execute(gate::acquireUninterruptibly);
+        screen.newIntent(share("leaf-rust.jpg"));
+
+        gate.release();
+        firstDone.acquire();
+        shadowOf(Looper.getMainLooper()).idle();
+        assertShows("Looking at the leaf");
+        gate.release();
+        settle();
+        assertShows(RUST);
+        assertEquals(1, photoCount());
+
+        screen.newIntent(new Intent(Intent.ACTION_MAIN));
+        assertShows(RUST);
+    }
+
+    @Test
+    public void theListOfRecentAppsDoesNotReplayAShare() throws Exception {
+        open(share("leaf-blight.jpg").addFlags(Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY));
+        assertShows("What is wrong");
+        assertHides(UNREADABLE);
+    }
+
+    @Test
+    public void photosThatAKilledProcessLeftAreDeleted() throws Exception {
+        List<File> left = List.of(CaptureProvider.file(app()), Examination.file(app()));
+        for (File file : left) Files.copy(Phone.PHOTOS.resolve("leaf-blight.jpg"), file.toPath());
+
+        app().onCreate();
+        open(new Intent(Intent.ACTION_MAIN));
+
+        for (File file : left) assertFalse(file.getName(), file.exists());
     }
 
     @Test
@@ -198,7 +240,6 @@ public final class ScreensTest {
     @Test
     public void aShareCannotNameTheAppsOwnFiles() throws Exception {
         File own = CaptureProvider.file(app());
-        Files.copy(Phone.PHOTOS.resolve("leaf-blight.jpg"), own.toPath());
         String provider = CaptureProvider.uri(app()).getAuthority() + "/capture.jpg";
         String[] addresses = {
             "file://" + own, "content://" + provider, "content://0@" + provider, "content://0%40" + provider,
@@ -207,7 +248,6 @@ public final class ScreensTest {
             open(share(Phone.serve(Uri.parse(address), "leaf-blight.jpg")));
             assertShows(UNREADABLE);
         }
-        assertTrue(own.delete());
     }
 
     @Test

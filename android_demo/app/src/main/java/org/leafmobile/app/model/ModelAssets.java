@@ -1,8 +1,11 @@
 package org.leafmobile.app.model;
 
 import android.content.res.AssetManager;
-import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.StandardCharsets;
 import org.json.JSONException;
 import org.json.JSONObject;
@@ -30,13 +33,19 @@ public final class ModelAssets {
     }
 
     private String text(String name) {
-        return new String(read(name), StandardCharsets.UTF_8);
+        ByteBuffer content = read(name);
+        byte[] bytes = new byte[content.remaining()];
+        content.get(bytes);
+        return new String(bytes, StandardCharsets.UTF_8);
     }
 
-    private byte[] read(String name) {
-        try (DataInputStream asset = new DataInputStream(assets.open(name))) {
-            byte[] content = new byte[asset.available()]; // for an asset, all of it
-            asset.readFully(content);
+    /** Into a buffer that the runtime can use as it is: a cheap phone's heap may not hold a model twice. */
+    private ByteBuffer read(String name) {
+        try (InputStream asset = assets.open(name)) {
+            ByteBuffer content = ByteBuffer.allocateDirect(asset.available()); // for an asset, all of it
+            ReadableByteChannel channel = Channels.newChannel(asset);
+            while (channel.read(content) > 0) continue;
+            content.flip();
             return content;
         } catch (IOException error) {
             throw new IllegalStateException("Make the project with `leafmobile android --project`.", error);

@@ -16,12 +16,12 @@ public final class TfliteModel implements Model {
     private final float[][] familiarity = new float[1][1];
     private final Map<Integer, Object> outputs = new HashMap<>();
 
-    /** Throws a LinkageError on a phone that cannot load the runtime's library. */
-    public TfliteModel(byte[] file) {
+    /** Takes a direct buffer. Throws a LinkageError on a phone that cannot load the runtime's library. */
+    public TfliteModel(ByteBuffer file) {
         Interpreter.Options options = new Interpreter.Options().setNumThreads(THREADS).setUseXNNPACK(true);
-        interpreter = new Interpreter(nativeBuffer(file.length).put(file), options);
+        interpreter = new Interpreter(file.order(ByteOrder.nativeOrder()), options);
         rgb = new byte[interpreter.getInputTensor(0).numBytes()];
-        image = nativeBuffer(rgb.length);
+        image = ByteBuffer.allocateDirect(rgb.length).order(ByteOrder.nativeOrder());
         int index = interpreter.getOutputIndex("probabilities");
         probabilities = new float[1][interpreter.getOutputTensor(index).numElements()];
         outputs.put(index, probabilities);
@@ -49,9 +49,5 @@ public final class TfliteModel implements Model {
     @Override
     public void close() {
         interpreter.close();
-    }
-
-    private static ByteBuffer nativeBuffer(int bytes) {
-        return ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder());
     }
 }

@@ -18,7 +18,7 @@ public final class PhotoIntents {
     private PhotoIntents() {}
 
     public static Intent camera(Context context) {
-        CaptureProvider.file(context).delete(); // an old photo must not pass for the new one
+        discardCapture(context); // an old photo must not pass for the new one
         Uri output = CaptureProvider.uri(context);
         Intent intent = new Intent(MediaStore.ACTION_IMAGE_CAPTURE).putExtra(MediaStore.EXTRA_OUTPUT, output);
         intent.setClipData(ClipData.newRawUri("", output)); // the grant is for this, not for the extra
@@ -28,14 +28,19 @@ public final class PhotoIntents {
     public static List<PhotoSource> captured(Context context, boolean accepted) {
         context.revokeUriPermission(CaptureProvider.uri(context), GRANT);
         if (accepted) return Collections.singletonList(PhotoSource.camera());
-        CaptureProvider.file(context).delete();
+        discardCapture(context);
         return Collections.emptyList();
+    }
+
+    public static void discardCapture(Context context) {
+        CaptureProvider.file(context).delete();
     }
 
     public static Intent gallery() {
         return new Intent(Intent.ACTION_GET_CONTENT)
                 .setType("image/*")
                 .addCategory(Intent.CATEGORY_OPENABLE)
+                .putExtra(Intent.EXTRA_LOCAL_ONLY, true) // with no signal, a photo in the cloud never comes
                 .putExtra(Intent.EXTRA_ALLOW_MULTIPLE, true);
     }
 
@@ -47,8 +52,11 @@ public final class PhotoIntents {
         return sources(uris);
     }
 
-    /** None where the intent is not a share. */
+    /** None where the intent is not a share, or is an old one that the list of recent apps replays. */
     public static List<PhotoSource> shared(Intent intent) {
+        if ((intent.getFlags() & Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY) != 0) {
+            return Collections.emptyList();
+        }
         if (Intent.ACTION_SEND.equals(intent.getAction())) {
             Parcelable one = intent.getParcelableExtra(Intent.EXTRA_STREAM);
             return sources(Collections.singletonList(one));

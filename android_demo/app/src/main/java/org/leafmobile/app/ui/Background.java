@@ -19,7 +19,8 @@ final class Background<State> {
     private final Handler main = new Handler(Looper.getMainLooper());
     private Screen<State> screen;
     private State state;
-    private boolean busy;
+    /** The job whose result is awaited, or null. */
+    private Supplier<State> awaited;
 
     private Background(Executor worker, State state) {
         this.worker = worker;
@@ -41,32 +42,35 @@ final class Background<State> {
     /** Null lets go of a destroyed activity. */
     void attach(Screen<State> screen) {
         this.screen = screen;
-        update(state, busy);
+        update(state, awaited);
     }
 
-    /** Shows `meanwhile` until the job, which must hold no activity, gives the next state. */
+    /**
+     * Shows `meanwhile` until the job, which must hold no activity, gives the next state. The result of an
+     * earlier job is dropped, or it would pass for this one's.
+     */
     void run(State meanwhile, Supplier<State> job) {
-        update(meanwhile, true);
+        update(meanwhile, job);
         worker.execute(new Runnable() {
             @Override
             public void run() {
-                finish(job.get());
+                finish(job, job.get());
             }
         });
     }
 
-    private void finish(State next) {
+    private void finish(Supplier<State> job, State next) {
         main.post(new Runnable() {
             @Override
             public void run() {
-                update(next, false);
+                if (job == awaited) update(next, null);
             }
         });
     }
 
-    private void update(State next, boolean nowBusy) {
+    private void update(State next, Supplier<State> job) {
         state = next;
-        busy = nowBusy;
-        if (screen != null) screen.show(state, busy);
+        awaited = job;
+        if (screen != null) screen.show(state, awaited != null);
     }
 }

@@ -20,6 +20,11 @@ final class Examination implements Supplier<Plant> {
         this.sources = sources;
     }
 
+    /** Where each photo lies while it is read. */
+    static File file(LeafApp app) {
+        return new File(app.getCacheDir(), "photo");
+    }
+
     @Override
     public Plant get() {
         List<Plant.Photo> photos = new ArrayList<>(plant.photos);
@@ -39,7 +44,7 @@ final class Examination implements Supplier<Plant> {
     }
 
     private Plant.Photo examine(PhotoSource source) throws IOException, LeafApp.NoRuntimeException {
-        File file = new File(app.getCacheDir(), "photo");
+        File file = file(app);
         int[] pixels;
         byte[] thumbnail;
         try {

@@ -30,6 +30,7 @@ public final class LeafApp extends Application {
     @Override
     public void onCreate() {
         super.onCreate();
+        Examination.file(this).delete(); // left if the last process was killed while reading it
         try {
             card = modelAssets().card();
         } catch (JSONException error) {
@@ -59,13 +60,13 @@ public final class LeafApp extends Application {
         }
         try {
             return modelAssets().openModel();
-        } catch (LinkageError error) {
-            Log.e("leafmobile", "Cannot load the runtime", error);
+        } catch (LinkageError | OutOfMemoryError | RuntimeException error) {
+            Log.e("leafmobile", "Cannot open the model", error);
             throw new NoRuntimeException();
         }
     }
 
-    /** This phone cannot load the runtime's native library. */
+    /** This phone cannot load the runtime's library, or the runtime cannot load the model. */
     static final class NoRuntimeException extends Exception {
         private static final long serialVersionUID = 1;
     }

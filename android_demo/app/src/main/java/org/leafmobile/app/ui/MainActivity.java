@@ -30,7 +30,15 @@ public final class MainActivity extends Activity implements View.OnClickListener
 
         plant = Background.of(this, saved == null ? Plant.NONE : (Plant) saved.getSerializable(SAVED_PLANT));
         plant.attach(new PlantScreen(findViewById(android.R.id.content), LeafApp.of(this).card()));
-        if (saved == null) examine(Plant.NONE, PhotoIntents.shared(getIntent()));
+        if (saved != null) return;
+        PhotoIntents.discardCapture(this); // left if the app was closed while the camera was open
+        examine(Plant.NONE, PhotoIntents.shared(getIntent()));
+    }
+
+    @Override
+    protected void onNewIntent(Intent intent) {
+        super.onNewIntent(intent);
+        examine(Plant.NONE, PhotoIntents.shared(intent));
     }
 
     @Override

@@ -8,7 +8,7 @@ import org.json.JSONObject;
 import org.leafmobile.app.model.Latency;
 import org.leafmobile.app.model.Model;
 
-/** The job of timing the model on this phone. It gives null where the runtime cannot load. */
+/** The job of timing the model on this phone. It gives null where the model cannot be opened. */
 final class SpeedTest implements Supplier<SpeedTest.Result> {
     private final LeafApp app;
 
