@@ -37,6 +37,8 @@ class Artifact:
         require_tools(["mvn"])
         note(f"Fetching {self.coordinates}.")
         with TemporaryDirectory(prefix="leafmobile-maven-") as scratch:
+            # Maven obeys the nearest .mvn at or above its folder, and anyone can make one in /tmp.
+            Path(scratch, ".mvn").mkdir()
             request = [_COPY, f"-Dartifact={self.coordinates}", "-DoutputDirectory=."]
             try:
                 run_tool("mvn", "--batch-mode", "--quiet", *request, folder=Path(scratch))
