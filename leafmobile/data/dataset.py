@@ -31,6 +31,8 @@ class Photo:
     """Its classes, where it shows several."""
     source: str = ""
     """In training, the name of the data set that it came from."""
+    inspected: bool = False
+    """A box file or a mask covers it, so that having no box means showing nothing."""
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from leafmobile.data.listing import find_files
@@ -60,6 +60,14 @@ def stored_size(path: Path) -> tuple[int, int]:
     """Width and height from the file's header, before any EXIF turn. Decodes nothing."""
     with _opened(path) as image:
         return image.size
+
+
+def stored_orientation(path: Path) -> int:
+    """EXIF's number for the turn from `stored_size` to upright. Decodes nothing, as `getexif` may."""
+    with _opened(path) as image:
+        exif = Image.Exif()
+        exif.load(image.info.get("exif") or b"")
+        return exif.get(ExifTags.Base.Orientation, 1)
 
 
 def fit_to_input(image: Image.Image, size: int) -> Pixels:

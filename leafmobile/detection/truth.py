@@ -42,7 +42,7 @@ def box_labels(dataset: Dataset) -> list[str]:
 
 
 def for_detection(listed: Dataset) -> Dataset:
-    """Where there are boxes, a photo of several classes or of none counts too, under the class that fills it.
+    """Where there are boxes, a photo of several classes counts too, and so does one said to have none.
 
     A split with no box at all is one whose labels are withheld, as a competition's test photos are.
     """
@@ -53,16 +53,17 @@ def for_detection(listed: Dataset) -> Dataset:
         raise InputError(
             f"{min(boxed)} has boxes and {min(unboxed)} has none. Give a detector sets of one kind."
         )
-    splits = {photo.split for photo in photos}
-    empty = [photo for photo in listed.unlabelled if photo.split in splits]
+    parts = {(photo.source, photo.split) for photo in photos}
+    empty: list[Photo] = []
+    unlabelled: list[Photo] = []
+    for photo in listed.unlabelled:
+        (empty if photo.inspected and (photo.source, photo.split) in parts else unlabelled).append(photo)
     if paths := [photo.path for photo in empty]:
         note(f"Counting {counted(len(paths))} with no box as '{NOTHING_FOUND}': {some(paths, 2)}.")
-    return replace(
-        listed,
-        photos=[photo.showing([_main_label(photo)]) for photo in photos + empty],
-        mixed=[],
-        unlabelled=[photo for photo in listed.unlabelled if photo.split not in splits],
-    )
+    if not all(photo.inspected for photo in unlabelled):
+        note("A photo counts as showing nothing only if a label file or mask says so, as an empty .txt does.")
+    usable = [photo.showing([_main_label(photo)]) for photo in photos + empty]
+    return replace(listed, photos=usable, mixed=[], unlabelled=unlabelled)
 
 
 def healthy_classes(labels: Sequence[str]) -> list[int]:

@@ -18,7 +18,7 @@ def write_pair(folder, name, lesion=2, mode="P"):
     Image.fromarray(levels).convert(mode).save(folder / "masks" / f"{name}.png")
 
 
-def test_lesions_of_eight_connected_pixels_become_boxes(tmp_path, capfd):
+def test_lesions_of_eight_connected_pixels_become_boxes(tmp_path):
     write_pair(tmp_path / "train", "a")
     write_pair(tmp_path / "val", "a", mode="L")
     write_pair(tmp_path / "val", "clean", lesion=1)
@@ -27,8 +27,10 @@ def test_lesions_of_eight_connected_pixels_become_boxes(tmp_path, capfd):
 
     box = Box("lesion", 0.1, 0.1, 0.2, 0.3)
     assert [(photo.split, photo.boxes) for photo in dataset.photos] == [("train", (box,)), ("val", (box,))]
-    assert [photo.path.name for photo in dataset.unlabelled] == ["clean.jpg"]
-    assert "1 photo with no mask" in capfd.readouterr().err
+    assert [(photo.path.name, photo.inspected) for photo in dataset.unlabelled] == [
+        ("clean.jpg", True),
+        ("unmasked.jpg", False),
+    ]
 
 
 @pytest.mark.parametrize(

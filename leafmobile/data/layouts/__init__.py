@@ -93,7 +93,7 @@ def _choose_layout(root: Path, tree: Tree) -> tuple[str, list[Entry]]:
         if _classes(entries) and (not has_class_folders or _overrules(entries, by_folder, layout)):
             return layout, entries
     if masked and not has_class_folders:
-        return "masks", masks.read(tree, masked)
+        return "masks", masks.read(tree.root, masked)
     folders.refuse_nested_classes(tree)
     return "class folders", by_folder
 
@@ -140,8 +140,10 @@ def _assemble(root: Path, layout: str, tree: Tree, entries: list[Entry]) -> Data
     for (path, split), group in sorted(said.items(), key=lambda item: (item[0][0].parts, item[0][1] or "")):
         classes = [spelling[name] for name in _classes(group)]
         boxes = [box for entry in group for box in entry.boxes]
-        boxes = [replace(box, label=spelling[folded(box.label)]) for box in boxes]
-        photo = Photo(path, "", split, tuple(boxes)).showing(classes)
+        named = [box for box in boxes if folded(box.label) not in _NO_LABEL]
+        named = [replace(box, label=spelling[folded(box.label)]) for box in named]
+        inspected = any(entry.inspected for entry in group) and len(named) == len(boxes)
+        photo = Photo(path, "", split, tuple(named), inspected=inspected).showing(classes)
         if path not in on_disk and not path.is_file():
             dataset.missing.append(path)
         elif len(classes) == 1:

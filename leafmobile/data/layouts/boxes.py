@@ -1,8 +1,13 @@
 """What the box formats share."""
 
 import math
+from pathlib import Path
 
 from leafmobile.data.dataset import Box
+from leafmobile.data.photos import UnreadablePhotoError, stored_orientation, stored_size
+
+# EXIF's orientations that swap the axes, and whether each then mirrors across and down.
+_SIDEWAYS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
 
 
 def scaled_box(label: str, edges: list[float], size: tuple[float, float] = (1, 1)) -> Box:
@@ -11,3 +16,21 @@ def scaled_box(label: str, edges: list[float], size: tuple[float, float] = (1, 1
         raise ValueError("a box's edge or a photo's size is not a usable number")
     x1, y1, x2, y2 = (min(max(edge / side, 0.0), 1.0) for edge, side in zip(edges, size * 2, strict=True))
     return Box(label, min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+
+def turned_upright(boxes: list[Box], size: tuple[float, float], photo: Path) -> list[Box]:
+    """Some tools ignore EXIF and show a photo lying on its side. The `size` that they record tells."""
+    try:
+        if not (mirrors := _SIDEWAYS.get(stored_orientation(photo))):
+            return boxes
+        width, height = stored_size(photo)
+    except UnreadablePhotoError:
+        return boxes  # to be reported with the other unreadable photos
+    if (width - height) * (size[0] - size[1]) <= 0:
+        return boxes
+
+    def turned(box: Box) -> Box:
+        swapped = zip([box.top, box.left, box.bottom, box.right], mirrors * 2, strict=True)
+        return scaled_box(box.label, [1 - edge if mirrored else edge for edge, mirrored in swapped])
+
+    return list(map(turned, boxes))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from leafmobile.data.dataset import Box
-from leafmobile.data.layouts.boxes import scaled_box
+from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import Entry, Tree
 from leafmobile.data.text import read_text
 from leafmobile.errors import InputError
@@ -39,13 +39,19 @@ def _entries(tree: Tree, file: Path, coco: dict[str, Any]) -> list[Entry]:
             )
         name = names[category]["name"]
         x, y, width, height = map(float, annotation["bbox"])
-        size = float(images[key]["width"]), float(images[key]["height"])
-        boxes[key].append(scaled_box("" if name is None else str(name), [x, y, x + width, y + height], size))
+        edges = [x, y, x + width, y + height]
+        boxes[key].append(scaled_box("" if name is None else str(name), edges, _size(images[key])))
     split = tree.label_file_split(file)
-    return [
-        Entry.from_boxes(tree.locate(str(image["file_name"]), file, split), boxes[key], split)
-        for key, image in images.items()
-    ]
+    entries = []
+    for key, image in images.items():
+        photo = tree.locate(str(image["file_name"]), file, split)
+        upright = boxes[key] and turned_upright(boxes[key], _size(image), photo)
+        entries.append(Entry.from_boxes(photo, upright, split))
+    return entries
+
+
+def _size(image: dict[str, Any]) -> tuple[float, float]:
+    return float(image["width"]), float(image["height"])
 
 
 def _by_id(coco: dict[str, Any], section: str) -> dict[str, dict[str, Any]]:

@@ -5,12 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from leafmobile.data.layouts.boxes import scaled_box
+from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
 from leafmobile.data.text import folded
-from leafmobile.data.wording import counted, some
 from leafmobile.errors import InputError, first_line
-from leafmobile.progress import note
 
 FOLDER = "masks"
 LESION, LESION_LABEL = 2, "lesion"
@@ -30,15 +28,11 @@ def take_out(tree: Tree) -> dict[Path, Path]:
     return pairs
 
 
-def read(tree: Tree, pairs: dict[Path, Path]) -> list[Entry]:
+def read(root: Path, pairs: dict[Path, Path]) -> list[Entry]:
     """A box for each 8-connected lesion of at least 8 pixels."""
-    # Without a mask, nothing says that a photo has no lesion.
-    if bare := [photo for photo in tree.photos if photo not in pairs]:
-        note(f"Leaving out {counted(len(bare))} with no mask: {some(bare, 2)}.")
-    tree.photos = list(pairs)
     entries = [_entry(photo, mask) for photo, mask in pairs.items()]
     if not any(entry.boxes for entry in entries):
-        raise InputError(f"No mask in {tree.root} has a lesion. {_FORMAT}")
+        raise InputError(f"No mask in {root} has a lesion. {_FORMAT}")
     return entries
 
 
@@ -60,4 +54,4 @@ def _entry(photo: Path, mask: Path) -> Entry:
         raise InputError(f"The mask {mask} holds {found}. {_FORMAT}")
     size = levels.shape[1], levels.shape[0]
     boxes = [scaled_box(LESION_LABEL, edges, size) for edges in lesion_boxes(levels == LESION).tolist()]
-    return Entry.from_boxes(photo, boxes)
+    return Entry.from_boxes(photo, turned_upright(boxes, size, photo))

@@ -30,10 +30,11 @@ class Entry:
     classes: tuple[str, ...]
     split: Split | None = None
     boxes: tuple[Box, ...] = ()
+    inspected: bool = False
 
     @classmethod
     def from_boxes(cls, path: Path, boxes: list[Box], split: Split | None = None) -> "Entry":
-        return cls(path, tuple(box.label for box in boxes), split, tuple(boxes))
+        return cls(path, tuple(box.label for box in boxes), split, tuple(boxes), inspected=True)
 
 
 def split_named(name: str) -> Split | None:

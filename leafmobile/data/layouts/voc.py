@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from leafmobile.data.layouts.boxes import scaled_box
+from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import Entry, Tree
 from leafmobile.data.photos import UnreadablePhotoError, stored_size
 from leafmobile.errors import InputError
@@ -35,7 +35,8 @@ def _entry(tree: Tree, file: Path, annotation: Element) -> Entry:
     except UnreadablePhotoError:
         return Entry(photo, tuple(labels))  # to be reported with the other unreadable photos
     edges = [[_edge(item, tag) for tag in ("xmin", "ymin", "xmax", "ymax")] for item in objects]
-    return Entry.from_boxes(photo, [scaled_box(*box, size) for box in zip(labels, edges, strict=True)])
+    boxes = [scaled_box(*box, size) for box in zip(labels, edges, strict=True)]
+    return Entry.from_boxes(photo, turned_upright(boxes, size, photo))
 
 
 def _size(annotation: Element, photo: Path) -> tuple[float, float]:
