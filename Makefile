@@ -6,7 +6,7 @@ PINNED_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constra
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-all test-tools android lint release vendors constraints
+.PHONY: demo test test-all test-install test-tools android lint release vendors constraints
 
 demo: $(INSTALLED)
 	$(BIN)/leafmobile demo
@@ -16,7 +16,11 @@ test: $(INSTALLED)
 
 # Also the tests marked exhaustive.
 test-all: $(INSTALLED)
-	$(BIN)/pytest -m ""
+	UV_CONSTRAINT=$(CURDIR)/constraints.txt $(BIN)/pytest -m ""
+
+# A wheel and git, installed as a user would today: with the newest libraries, and not the pinned ones.
+test-install: $(INSTALLED)
+	$(BIN)/pytest -m "" tests/test_installing.py
 
 # What some tests need besides: the emulated phones, the last tflite-runtime, which wants Python 3.11,
 # and Robolectric.

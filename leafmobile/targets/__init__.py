@@ -1,6 +1,5 @@
 """The file formats. A new one is a module here with the jobs of `target.Format`, and a line in `TARGETS`."""
 
-import sys
 from pathlib import Path
 
 from leafmobile.errors import InputError, did_you_mean
@@ -12,7 +11,7 @@ TARGETS = {
         Target("tflite", ".tflite", ("int8", "fp16", "fp32")),
         Target("onnx", ".onnx", ("int8", "fp16", "fp32")),
         Target("executorch", ".pte", ("int8", "fp32")),
-        Target("coreml", ".mlpackage", ("int8", "fp16", "fp32"), runs_here=sys.platform != "win32"),
+        Target("coreml", ".mlpackage", ("int8", "fp16", "fp32")),
     ]
 }
 

@@ -1,5 +1,6 @@
 """What every file format provides, and what is done alike for all of them."""
 
+import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from leafmobile.card import Card, ExportRecord, Precision
 from leafmobile.chatter import hushed
 from leafmobile.errors import InputError, LeafmobileError, first_line
+from leafmobile.extras import how_to_install, requirements_of
 from leafmobile.graph.ir import Graph, Node
 
 Runner = Callable[..., tuple[np.ndarray, ...]]
@@ -62,8 +64,11 @@ class Target:
     """Also the name of its module and of its extra."""
     suffix: str
     precisions: tuple[Precision, ...]
-    runs_here: bool = True
-    """False on a system for which its libraries are not made."""
+
+    @property
+    def runs_here(self) -> bool:
+        """False on a system for which its libraries are not made."""
+        return bool(requirements_of(self.name))
 
     @property
     def runtime(self) -> str:
@@ -93,7 +98,10 @@ class Target:
 
     def _format(self) -> Format:
         if not self.runs_here:
-            raise InputError(f"The libraries for {self.name} do not run on this system. Use Linux or macOS.")
+            raise InputError(
+                f"The libraries for {self.name} are not made for {platform.system()} on "
+                f"{platform.machine()}. Use another format, or Linux on x86-64."
+            )
         with self._needing_extra(), hushed():
             return cast(Format, import_module(f"leafmobile.targets.{self.name}"))
 
@@ -103,8 +111,7 @@ class Target:
             yield
         except ModuleNotFoundError as error:
             raise InputError(
-                f"{self.name} needs {error.name}, which is not installed. In the leafmobile checkout, run: "
-                f'pip install ".[{self.name}]"'
+                f"{self.name} needs {error.name}, which is not installed. {how_to_install(self.name)}"
             ) from error
 
     @contextmanager

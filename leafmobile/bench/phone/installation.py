@@ -12,6 +12,7 @@ from pathlib import Path
 from leafmobile.bench.phone.packages import GLIBC, install_arm_wheels, install_from_conda_forge
 from leafmobile.bench.phone.programs import run_program
 from leafmobile.errors import InputError
+from leafmobile.extras import how_to_install
 from leafmobile.files import write_file
 from leafmobile.progress import note
 
@@ -61,10 +62,8 @@ def require_set_up() -> None:
 def setup() -> Path:
     """Install whatever is missing or out of date, and return the folder that holds it all."""
     _require_supported_host()
-    if not all(map(find_spec, ["filelock", "pip", "rattler"])):
-        raise InputError(
-            "The phone extra is not installed. In the leafmobile checkout, run: pip install '.[phone]'"
-        )
+    if not all(map(find_spec, ["pip", "rattler"])):
+        raise InputError(f"The phone extra is not installed. {how_to_install('phone')}")
     from filelock import FileLock
 
     home().mkdir(parents=True, exist_ok=True)

@@ -74,7 +74,7 @@ def test_running_before_setup_names_the_command(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(installation, "find_spec", lambda name: name != "rattler")
-    with pytest.raises(InputError, match=r"pip install .*\[phone\]"):
+    with pytest.raises(InputError, match=r"pip install .*py-rattler"):
         setup()
 
 
