@@ -70,7 +70,7 @@ class Model:
 
     def predict(self, *photos: str | Path) -> list[Prediction]:
         """One prediction for each photo, and for each photo below a folder."""
-        return [self._predict(path) for path in track(_expand(map(Path, photos)), "Predicting")]
+        return [self._predict(path) for path in track(photos_among(photos), "Predicting")]
 
     def predict_together(self, *photos: str | Path) -> JointPrediction:
         """One prediction for photos of one plant. Those that cannot be read do not count."""
@@ -142,10 +142,10 @@ def _with_host_code(path: Path, card: Card, network: Runner, record: DetectorRec
     return Model(path, card, detector.answer, detector=detector)
 
 
-def _expand(paths: Iterable[Path]) -> list[Path]:
+def photos_among(paths: Iterable[str | Path]) -> list[Path]:
     """A folder with no photos stays in the list, to be reported like a photo that cannot be read."""
     photos = []
-    for path in paths:
+    for path in map(Path, paths):
         if target_of(path) or RunFolder(path).card_file.is_file():
             raise InputError(f"{path} is a model, not a photo. Put --model before it.")
         photos += (path.is_dir() and find_photos(path)) or [path]

@@ -26,9 +26,7 @@ def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int, fold: Fo
 
     for finding in audit.findings():
         note(finding)
-    untouched = len(audit.dataset.split("test")) if fold else 0
-    if kept_out := len(audit.dataset.photos) - untouched - len(dataset.photos):
-        note(f"Keeping {counted(kept_out)} out of training that may show a validation or test leaf.")
+    note_kept_out(audit, dataset, fold)
     if unvalidated := _absent(dataset.labels, dataset, "val"):
         note(f"No validation photos for {some(unvalidated)}: the validation score says nothing of them.")
     sizes = ", ".join(f"{len(dataset.split(name)):,} {name}" for name in SPLITS)
@@ -57,6 +55,12 @@ def split(audit: Audit, seed: int, fold: Fold | None = None) -> Dataset:
         split_for_fold(usable, same_leaf, fold, seed) if fold else complete_splits(usable, same_leaf, seed)
     )
     return replace(audit.dataset, photos=photos)
+
+
+def note_kept_out(audit: Audit, dataset: Dataset, fold: Fold | None) -> None:
+    untouched = len(audit.dataset.split("test")) if fold else 0
+    if kept_out := len(audit.dataset.photos) - untouched - len(dataset.photos):
+        note(f"Keeping {counted(kept_out)} out of training that may show a validation or test leaf.")
 
 
 def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset, fold: Fold | None) -> None:

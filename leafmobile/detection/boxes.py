@@ -1,7 +1,11 @@
 """The arithmetic of boxes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
+
+from leafmobile.data.dataset import Box
 
 Boxes = NDArray[np.float32]
 """`[N, 4]`: left, top, right and bottom, as shares of the photo's width and height."""
@@ -11,6 +15,10 @@ WHOLE_PHOTO = np.array([[0, 0, 1, 1]], np.float32)
 # Fast R-CNN's units for a shift of the centre and for the logarithm of a change in size.
 SHIFT_UNIT, GROWTH_UNIT = 0.1, 0.2
 _LARGEST_GROWTH = 2
+
+
+def edges_of(boxes: Iterable[Box]) -> Boxes:
+    return np.array([[box.left, box.top, box.right, box.bottom] for box in boxes], np.float32).reshape(-1, 4)
 
 
 def centres(boxes: Boxes) -> np.ndarray:

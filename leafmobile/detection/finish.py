@@ -9,7 +9,7 @@ from torch import Tensor
 
 from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Score
-from leafmobile.data.examples import BATCH_SIZE
+from leafmobile.data.examples import BATCH_SIZE, UNKNOWN_CLASS
 from leafmobile.detection.agreement import parity_between
 from leafmobile.detection.metrics import average_precision, best_least_score
 from leafmobile.detection.pipeline import LEAST_FAMILIARITY, Detector, Findings
@@ -45,7 +45,7 @@ def finish_detector(
     svms = None
     if isinstance(network, RCNN):
         _put_svms_in_head(network, train, val, seed)
-    elif network.classes > 1:
+    elif len(set(train.leaf_classes) - {UNKNOWN_CLASS}) > 1:
         note("Selecting features for the SVMs.")
         features = _with_handcrafted(embeddings, train), _with_handcrafted(_embed(network, val), val)
         svms = fit_svms(*features, network.classes, seed, select=True)

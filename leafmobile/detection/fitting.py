@@ -5,16 +5,17 @@ from dataclasses import replace
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset
 from leafmobile.data.folds import Fold
-from leafmobile.data.prepare import decode, prepare_for_training, split
+from leafmobile.data.kinship import version_links
+from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
 from leafmobile.data.wording import counted, some
 from leafmobile.detection.finish import finish_detector, judge
 from leafmobile.detection.pipeline import Detector
-from leafmobile.detection.record import NOTHING_FOUND
 from leafmobile.detection.scenes import Scenes
 from leafmobile.detection.survey import SurveyCache
 from leafmobile.detection.trainer import RegionTrainer
-from leafmobile.detection.truth import box_labels, healthy_classes
+from leafmobile.detection.truth import box_labels
 from leafmobile.errors import InputError
+from leafmobile.labels import NOTHING_FOUND, healthy_classes
 from leafmobile.models import find_architecture
 from leafmobile.progress import note
 from leafmobile.training import team
@@ -77,7 +78,9 @@ def _prepare_boxes(listed: Dataset, cache: PixelCache, seed: int, fold: Fold | N
     if NOTHING_FOUND in map(str.casefold, box_labels(listed)):
         raise InputError(f"'{NOTHING_FOUND}' is what a detector calls no box. Rename it with a --class-map.")
     audit = decode(listed, cache)
-    dataset = split(audit, seed, fold)
+    # A cropped version may be filled by another class than its original, or by none.
+    versions = version_links([replace(photo, label="") for photo in audit.labelled])
+    dataset = split(replace(audit, copy_links=audit.copy_links + versions), seed, fold)
     learnt = box_labels(replace(dataset, photos=dataset.split("train")))
     validated = box_labels(replace(dataset, photos=dataset.split("val")))
     if not (learnt and validated) or len(dataset.split("train")) < _FEWEST_PHOTOS:
@@ -86,8 +89,7 @@ def _prepare_boxes(listed: Dataset, cache: PixelCache, seed: int, fold: Fold | N
         )
     if unlearnt := [label for label in box_labels(listed) if label not in learnt]:
         note(f"No training boxes for {some(unlearnt)}: the detector will not find them.")
-    if audit.leaks:
-        note(f"{counted(len(audit.leaks), 'pair')} of copies in different splits; none stays in training.")
+    note_kept_out(audit, dataset, fold)
     sizes = ", ".join(f"{len(dataset.split(name)):,} {name}" for name in SPLITS)
     note(f"{counted(len(box_labels(listed)), 'class')} from {dataset.layout}; photos: {sizes}.")
     return dataset

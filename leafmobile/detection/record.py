@@ -5,12 +5,9 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-NOTHING_FOUND = "nothing found"
-"""The last label of a detector that learnt from drawn boxes, where a photo may have none."""
-
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Svms(_Record):
@@ -35,6 +32,6 @@ class DetectorRecord(_Record):
     least_score: float
     """A box that scores less is not shown."""
     svms: Svms | None = None
-    """None with one class, and for R-CNN, whose SVMs are in its network."""
+    """None where one class fills every training photo, and for R-CNN, whose SVMs are in its network."""
     figures: dict[str, dict[str, float]] = {}
     """By split: `ap50` where boxes were drawn, and the rates of healthy against diseased."""

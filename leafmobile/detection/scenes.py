@@ -12,7 +12,8 @@ from leafmobile.data.photos import Pixels
 from leafmobile.detection.pipeline import Detector, Findings
 from leafmobile.detection.sampling import Scene
 from leafmobile.detection.survey import SurveyCache
-from leafmobile.detection.truth import Truth, healthy_classes
+from leafmobile.detection.truth import Truth
+from leafmobile.labels import healthy_classes
 from leafmobile.progress import track
 
 

@@ -1,6 +1,5 @@
 """A data set as a detector sees it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,12 +9,10 @@ import numpy as np
 
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.wording import counted, some
-from leafmobile.detection.boxes import Boxes, areas
-from leafmobile.detection.record import NOTHING_FOUND
+from leafmobile.detection.boxes import Boxes, areas, edges_of
 from leafmobile.errors import InputError
+from leafmobile.labels import NOTHING_FOUND
 from leafmobile.progress import note
-
-_HEALTHY = re.compile(r"(?<!un)(?<!no[nt][ _-])healthy", re.IGNORECASE)
 
 
 class Truth(NamedTuple):
@@ -29,9 +26,7 @@ class Truth(NamedTuple):
         """Without boxes that are only a line or a point, or whose class is not among `labels`."""
         places = {label.casefold(): place for place, label in enumerate(labels)}
         known = [box for box in photo.boxes if box.label.casefold() in places]
-        boxes = np.array([[box.left, box.top, box.right, box.bottom] for box in known], np.float32).reshape(
-            -1, 4
-        )
+        boxes = edges_of(known)
         classes = np.array([places[box.label.casefold()] for box in known], np.int64)
         return cls(boxes[areas(boxes) > 0], classes[areas(boxes) > 0])
 
@@ -64,13 +59,6 @@ def for_detection(listed: Dataset) -> Dataset:
         note("A photo counts as showing nothing only if a label file or mask says so, as an empty .txt does.")
     usable = [photo.showing([_main_label(photo)]) for photo in photos + empty]
     return replace(listed, photos=usable, mixed=[], unlabelled=unlabelled)
-
-
-def healthy_classes(labels: Sequence[str]) -> list[int]:
-    """Those that say so in their names. Where a detector seeks one thing, finding nothing is healthy too."""
-    sought_alone = len(labels) == 2 and labels[1] == NOTHING_FOUND
-    named = [place for place, label in enumerate(labels) if _HEALTHY.search(label)]
-    return named or ([1] if sought_alone else [])
 
 
 def _main_label(photo: Photo) -> str:

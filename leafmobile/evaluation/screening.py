@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafmobile.detection.truth import healthy_classes
 from leafmobile.evaluation.metrics import class_rates
+from leafmobile.labels import healthy_classes
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafmobile.data.photos import Pixels
-from leafmobile.lesions.masks import Mask
+from leafmobile.lesions.masks import SMALLEST_LESION, Mask, without_specks
 from leafmobile.lesions.outline import outline_leaf
 from leafmobile.lesions.tissue import Threshold, find_lesions
 from leafmobile.lesions.trust import Doubt, doubt_about
@@ -27,7 +27,8 @@ class Assessment:
         sought = np.zeros_like(self.lesions)
         for left, top, right, bottom in np.rint(boxes).astype(int).clip(0):
             sought[top:bottom, left:right] = True
-        return Assessment(self.leaf, self.lesions & sought)
+        # A box's corner may clip a few pixels off a neighbour.
+        return Assessment(self.leaf, without_specks(self.lesions & sought, SMALLEST_LESION))
 
 
 def assess(pixels: Pixels, threshold: Threshold | None = None) -> Assessment | Doubt:

@@ -1,19 +1,17 @@
 """Measuring photos: how much of each leaf is diseased, with drawings and a table of features."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, fit_to_input, open_photo
-from leafmobile.detection.boxes import around, centres, sides
-from leafmobile.detection.truth import healthy_classes
+from leafmobile.data.photos import Pixels, UnreadablePhotoError, fit_to_input, open_photo
+from leafmobile.detection.boxes import around, centres, edges_of, sides
 from leafmobile.errors import InputError
-from leafmobile.files import require_folder, write_file
-from leafmobile.inference import Model, load
+from leafmobile.files import require_folder
+from leafmobile.inference import Model, load, photos_among
+from leafmobile.labels import healthy_classes
 from leafmobile.lesions.assessment import assess
 from leafmobile.lesions.drawing import draw, is_drawing
 from leafmobile.lesions.features import FEATURE_NAMES, describe
@@ -21,13 +19,13 @@ from leafmobile.lesions.masks import lesion_boxes
 from leafmobile.lesions.tissue import Threshold
 from leafmobile.lesions.trust import Doubt
 from leafmobile.progress import note, track
+from leafmobile.report.destination import write_new_file
 from leafmobile.report.table import to_csv
 
 LONGEST_SIDE = 1024
 """Larger photos are reduced to this."""
 
 _BOX_GROWTH = 1.3
-_LONGEST_STEM = 180  # bytes, which leaves room for a number and for the name of the draft
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,10 @@ def measure(
     if folder:
         require_folder(folder)
     detector = None if model is None else _load_detector(model)
-    paths = _expand(map(Path, photos))
+    paths = _without_drawings(photos_among(photos))
     measurements = [_measure(path, threshold, detector, folder) for path in track(paths, "Measuring")]
     if folder and not all(each.error for each in measurements):
-        table = _free_path(folder, "measurements", ".csv")
-        write_file(table, to_csv([_csv_row(each) for each in measurements]))
+        table = write_new_file(folder, "measurements", ".csv", to_csv(list(map(_csv_row, measurements))))
         note(f"Table: {table}")
     return measurements
 
@@ -79,9 +76,7 @@ def _load_detector(path: str | Path) -> Model:
     return model
 
 
-def _expand(paths: Iterable[Path]) -> list[Path]:
-    """A folder with no photos stays in the list, to be reported like a photo that cannot be read."""
-    found = [photo for path in paths for photo in (path.is_dir() and find_photos(path)) or [path]]
+def _without_drawings(found: list[Path]) -> list[Path]:
     photos = [path for path in found if not is_drawing(path)]
     if found and not photos:
         raise InputError("These are drawings from an earlier measurement. Give the photos themselves.")
@@ -104,9 +99,7 @@ def _measure(
         if (sought := _diseased_boxes(detector, pixels)) is None:
             return Measurement(path, refusal="unlike the photos that the detector knows")
         found = found.within(sought)
-    drawing = _free_path(folder, f"{_shortened(path.stem)}-measured", ".jpg") if folder else None
-    if drawing:
-        write_file(drawing, draw(pixels, found))
+    drawing = folder and write_new_file(folder, f"{path.stem}-measured", ".jpg", draw(pixels, found))
     boxes = np.rint(lesion_boxes(found.lesions, smallest=1) * np.tile(reduction, 2)).astype(int).tolist()
     features = dict(zip(FEATURE_NAMES, describe(pixels, found.lesions).tolist(), strict=True))
     return Measurement(
@@ -120,9 +113,7 @@ def _diseased_boxes(detector: Model, pixels: Pixels) -> np.ndarray | None:
     if not answers.familiar(detector.card.thresholds).item():
         return None
     healthy = [detector.card.labels[place] for place in healthy_classes(detector.card.labels)]
-    edges = np.array([[b.left, b.top, b.right, b.bottom] for b in boxes if b.label not in healthy]).reshape(
-        -1, 4
-    )
+    edges = edges_of(box for box in boxes if box.label not in healthy)
     return around(centres(edges), _BOX_GROWTH * sides(edges)) * np.tile(pixels.shape[1::-1], 2)
 
 
@@ -132,15 +123,6 @@ def _read(path: Path) -> tuple[Pixels, tuple[float, float]]:
     width, height = image.size
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return np.asarray(image), (width / image.width, height / image.height)
-
-
-def _shortened(stem: str) -> str:
-    return stem.encode(errors="replace")[:_LONGEST_STEM].decode(errors="ignore")
-
-
-def _free_path(folder: Path, stem: str, suffix: str) -> Path:
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    return next(path for name in names if not (path := folder / f"{name}{suffix}").exists())
 
 
 def _csv_row(measurement: Measurement) -> dict[str, object]:

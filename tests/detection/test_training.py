@@ -51,6 +51,20 @@ def test_folds_score_each_photo_once_by_a_run_that_never_saw_it(few_boxes, tmp_p
     assert 0 <= result.detector["ap50"].mean <= 1
 
 
+def test_a_class_that_never_fills_a_photo_and_a_cropped_version_of_a_held_out_one(tmp_path):
+    data = write_yolo(tmp_path / "data", {"train": 12, "val": 4})
+    for file in data.rglob("*.txt"):
+        if file.read_text().startswith("0"):  # blight alone
+            file.write_text("")
+    for split, old, new in [("train", "0leaf", "one.rf.a1"), ("val", "fleaf", "one.rf.b2")]:  # rust, and none
+        for file in list((data / split).rglob(f"{old}.*")):
+            file.rename(file.with_stem(new))
+    run = leafmobile.train(data, out=tmp_path / "run", **BRIEF | {"epochs": 1})
+
+    assert (run.card().classes, run.card().detector.svms) == (2, None)
+    assert [photo.split for photo, _ in run.provenance().photos if ".rf." in photo.path.name] == ["val"]
+
+
 def test_rcnn_learns_from_class_folders_alone_and_says_that_it_cannot_be_exported(tmp_path):
     data = write_class_folders(tmp_path / "data", 10)
     run = leafmobile.train(

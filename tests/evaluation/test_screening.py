@@ -15,6 +15,10 @@ def test_the_wrong_disease_still_counts_as_diseased():
     assert astuple(rates) == pytest.approx((19 / 25, 15 / 20, 4 / 5, 15 / 16, 30 / 36))
 
 
-def test_finding_nothing_is_healthy_only_where_one_thing_is_sought():
+def test_finding_nothing_is_healthy_unless_a_class_may_be_so_unnamed():
     assert screening(CONFUSION[:2, :2], ["lesion", "nothing found"]).specificity == pytest.approx(6 / 7)
     assert screening(CONFUSION, ["apple leaf", "apple rust", "nothing found"]) is None
+
+
+def test_a_diseased_leaf_on_which_nothing_is_found_was_missed():
+    assert screening(CONFUSION, ["healthy", "rust", "nothing found"]).sensitivity == pytest.approx(6 / 10)

@@ -136,6 +136,13 @@ def test_boxes_limit_the_lesions():
     assert iou(found.leaf, LEAF) > 0.99
 
 
+def test_a_sliver_that_a_box_cuts_off_is_no_lesion():
+    found = assess(spotted())
+
+    assert found.lesions[108:110, 108:111].all()
+    assert not found.within(np.float32([[108, 108, 111, 110]])).lesions.any()
+
+
 def test_real_coffee_leaves(shared_data):
     for photo in sorted((shared_data / "coffee-lesions/val/images").iterdir())[::10]:
         truth = np.asarray(Image.open(photo.parents[1] / "masks" / f"{photo.stem}.png"))
