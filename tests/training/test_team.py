@@ -13,6 +13,7 @@ import torch
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
 from leafmobile.run_folder import RunFolder
+from leafmobile.tensor_files import read_tensors
 from tests.training.runs import contents
 
 TRAIN = [
@@ -73,19 +74,23 @@ def together(leaf_data, tmp_path_factory):
     return RunFolder(folder / "run"), done
 
 
-def test_one_process_computes_the_same_figures_from_the_weights(together, leaf_data):
+def validate_alone(model, leaf_data):
+    """The loss and the accuracy."""
+    dataset = read_dataset(leaf_data)
+    photos = dataset.split("val")
+    logits = model.head(model.embed(read_pixels(photo.path, 32)[None] for photo in photos)).detach()
+    targets = torch.tensor([dataset.labels.index(photo.label) for photo in photos])
+    loss = torch.nn.functional.cross_entropy(logits, targets)
+    return loss.item(), (logits.argmax(1) == targets).double().mean().item()
+
+
+def test_one_process_computes_the_same_accuracy_from_the_weights(together, leaf_data):
     run, done = together
     search = json.loads(run.search_file.read_text())
     epochs = search["fine_tuning"] if search["kept"] else json.loads(run.history_file.read_text())
     best = min(epochs, key=lambda epoch: epoch["val_loss"])
-    photos, model = read_dataset(leaf_data).split("val"), run.classifier()
-    logits = model.head(model.embed(read_pixels(photo.path, 32)[None] for photo in photos)).detach()
-    targets = torch.tensor([run.card().labels.index(photo.label) for photo in photos])
 
-    assert best["val_loss"] == pytest.approx(
-        torch.nn.functional.cross_entropy(logits, targets).item(), rel=1e-4
-    )
-    assert best["val_accuracy"] == pytest.approx((logits.argmax(1) == targets).double().mean().item())
+    assert best["val_accuracy"] == pytest.approx(validate_alone(run.classifier(), leaf_data)[1])
     assert json.loads(done.stdout)["accuracy"] == pytest.approx(best["val_accuracy"])
     assert done.stderr.count("Epoch 1/2") == 1
 
@@ -96,6 +101,13 @@ def test_a_failure_stops_all_and_they_resume_without_a_shared_disk(together, lea
     stopped, failed = on_two_machines(tmp_path, leader, ["-c", FAILING_IN_EPOCH_2, "train", copy, *TRAIN])
     assert "Another process of this training has stopped" in stopped[0] and stopped[1] == 1
     assert "ZeroDivisionError" in failed[0]
+
+    # The loss is checked here, since a finished run's class layer has been calibrated.
+    arrays, progress = read_tensors(tmp_path / "0/run/.training/checkpoint.safetensors")
+    model, [epoch] = together[0].classifier(), json.loads(progress)["history"]
+    model.load_state_dict({name: torch.tensor(arrays[f"model/{name}"]) for name in model.state_dict()})
+    figures = epoch["val_loss"], epoch["val_accuracy"]
+    assert validate_alone(model, leaf_data) == pytest.approx(figures, rel=1e-4)
 
     resumed, helped = on_two_machines(tmp_path, leader, [*LEAFMOBILE, copy, *TRAIN, "--resume"])
     assert "Resuming after epoch 1" in resumed[0] and (resumed[1], helped[1]) == (0, 0)
