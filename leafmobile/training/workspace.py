@@ -72,10 +72,10 @@ class Workspace:
             raise InputError(
                 f"{self.run.path} holds an unfinished run. Add --resume, or --overwrite to start anew."
             )
-        if not overwrite and any(path.exists() for path in self.run.files):
-            raise InputError(
-                f"{self.run.path} holds a run already. Choose another --out, or add --overwrite."
-            )
+        if not overwrite and (taken := [path for path in self.run.files if path.exists()]):
+            finished = self.run.card_file in taken or self.run.folds_file in taken
+            what = "a run already" if finished else f"a {taken[0].name} that a run would replace"
+            raise InputError(f"{self.run.path} holds {what}. Choose another --out, or add --overwrite.")
         self._plan_file.unlink(missing_ok=True)
         for path in set(self.draft.path.iterdir()) - {self._lock}:
             remove(path)

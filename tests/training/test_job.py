@@ -83,6 +83,14 @@ def test_an_existing_run_is_not_overwritten_unasked(run_copy, trained_run, leaf_
     assert contents(run_copy) == contents(trained_run)
 
 
+def test_a_users_own_file_is_not_passed_off_as_a_run(leaf_data, tmp_path):
+    (config := tmp_path / "settings.toml").write_text("epochs = 3")
+
+    with pytest.raises(leafmobile.InputError, match=r"holds a settings.toml that a run would replace"):
+        leafmobile.train(leaf_data, config=config, out=tmp_path)
+    assert config.read_text() == "epochs = 3"
+
+
 def test_the_earlier_run_stays_whole_until_its_replacement_is(run_copy, trained_run, leaf_data):
     stale, notes = run_copy.path / "leaves-int8.tflite", run_copy.path / "notes.txt"
     stale.touch()
