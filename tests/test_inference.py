@@ -66,3 +66,10 @@ def test_heat_maps_are_upright_and_replace_nothing(command, trained_run, tmp_pat
     assert all(path.read_bytes() == content for path, content in before.items())
     assert Image.open(drawn[0]).size == (80, 120)
     assert b"Someone" not in drawn[0].read_bytes()
+
+
+def test_a_heat_map_needs_one_of_the_models_classes(tmp_path):
+    stored = Path(__file__).parent / "stored/version-1"
+
+    with pytest.raises(leafmobile.InputError, match="no class 'scab'"):
+        leafmobile.explain(leafmobile.load(stored / "run"), stored / "rust.png", "scab", tmp_path)

@@ -8,6 +8,8 @@ import numpy as np
 from PIL import Image
 
 from leafmobile.data.photos import fit_to_input, open_photo
+from leafmobile.data.wording import some
+from leafmobile.errors import InputError
 from leafmobile.evaluation.heat_maps import heat_map
 from leafmobile.inference import Model
 from leafmobile.report.boxes import with_boxes
@@ -30,6 +32,8 @@ class Explained(NamedTuple):
 
 def explain(model: Model, photo: str | Path, label: str, out: str | Path = HEAT_MAP_FOLDER) -> Path:
     """Draw what speaks for `label` over the photo, into a new file in the folder `out`."""
+    if label not in model.card.labels:
+        raise InputError(f"The model has no class '{label}'. Choose from {some(model.card.labels)}.")
     overlay = draw_heat_map(model, Path(photo), label, _LONGEST_SIDE).overlay
     return write_new_file(Path(out), f"{Path(photo).stem}-heat-map", ".jpg", overlay)
 
