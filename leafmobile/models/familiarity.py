@@ -45,7 +45,7 @@ class Familiarity(nn.Module):
         usual = nn.functional.linear(unit, self.discount)
         return nearest + (usual * usual).sum(1, keepdim=True)
 
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
         """Version 1 lacks these two. At zero they give the plain cosine that its thresholds were set for."""
         for name in ("class_offsets", "discount"):
             state.setdefault(prefix + name, torch.zeros_like(self.get_buffer(name)))
