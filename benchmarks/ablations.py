@@ -18,7 +18,6 @@ import numpy as np
 import leafmobile
 from benchmarks.ablations_plan import EXPORTED, TABLES, TRAININGS, Row, species_of
 from benchmarks.common import DATA, RUNS, paired_interval, save_results
-from leafmobile.bench.cost import count_cost
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import class_indices
@@ -27,6 +26,7 @@ from leafmobile.data.photos import read_pixels
 from leafmobile.data.provenance import content_hash
 from leafmobile.evaluation.metrics import confusion_matrix, score, wilson_interval
 from leafmobile.files import write_file
+from leafmobile.models.cost import count_cost
 from leafmobile.run_folder import RunFolder
 
 DISEASES = DATA / "plantvillage"

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from leafmobile.android.job import write_android_project as write_android_project
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
-    from leafmobile.bench.cost import architecture_costs as architecture_costs
     from leafmobile.bench.job import benchmark as benchmark
     from leafmobile.data.audit import check_data as check_data
     from leafmobile.demo import run_demo as run_demo
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from leafmobile.exporting.job import export as export
     from leafmobile.inference import load as load
     from leafmobile.lesions.job import measure as measure
+    from leafmobile.models.cost import architecture_costs as architecture_costs
     from leafmobile.parity import Limits as Limits
     from leafmobile.report.benchmark import write_report as write_report
     from leafmobile.report.comparison import write_comparison as write_comparison
@@ -51,7 +51,7 @@ _MODULES = {
     "explain": "report.pictures",
     "check_budget": "bench.budget.job",
     "add_to_budget": "bench.budget.job",
-    "architecture_costs": "bench.cost",
+    "architecture_costs": "models.cost",
     "run_demo": "demo",
     "Limits": "parity",
     "ExportError": "exporting.job",

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from leafmobile.bench.cost import Cost, count_cost
 from leafmobile.bench.results import Result
 from leafmobile.bench.untrained import untrained_int8_graph
 from leafmobile.card import Card, Precision
@@ -21,6 +20,7 @@ from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.files import files_of, size_on_disk
 from leafmobile.inference import load
 from leafmobile.models import build_network
+from leafmobile.models.cost import Cost, count_cost
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import TARGETS, target_of

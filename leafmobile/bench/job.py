@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 import torch
 
 from leafmobile.bench.candidate import Candidate
-from leafmobile.bench.cost import DEFAULT_CLASSES, DEFAULT_SIZE, check_shape
 from leafmobile.bench.cpu import measure_on_cpu
 from leafmobile.bench.cuda import measure_on_cuda, require_gpu
 from leafmobile.bench.emulated import PHONES, measure_on_phone
@@ -21,7 +20,8 @@ from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.untrained import write_untrained_run
 from leafmobile.card import tool_versions
 from leafmobile.errors import InputError, did_you_mean
-from leafmobile.models import EVERY_ARCHITECTURE
+from leafmobile.models import EVERY_ARCHITECTURE, find_architecture
+from leafmobile.models.cost import DEFAULT_CLASSES, check_shape
 from leafmobile.run_folder import BUNDLED, RunFolder
 
 DEVICES = ["cpu", "cuda", *PHONES]
@@ -34,7 +34,7 @@ def benchmark(
     threads: int = 1,
     runs: int = 100,
     classes: int = DEFAULT_CLASSES,
-    size: int = DEFAULT_SIZE,
+    size: int | None = None,
 ) -> Benchmark:
     """Measure run folders, exported files, and architectures (built with `classes` and `size`)."""
     devices = list(dict.fromkeys(devices))
@@ -67,9 +67,10 @@ def _require_device(device: str) -> None:
         require_set_up()
 
 
-def _open(name: str, scratch: Path, data: Path | None, classes: int, size: int) -> Candidate:
+def _open(name: str, scratch: Path, data: Path | None, classes: int, size: int | None) -> Candidate:
     path = Path(name)
     if (name in EVERY_ARCHITECTURE or name.startswith("timm:")) and not RunFolder(path).card_file.is_file():
+        size = size or find_architecture(name).recipe.size
         run = write_untrained_run(name, classes, size, Path(mkdtemp(dir=scratch)))
         return replace(Candidate.open(name, run.path, scratch), trained=False, notes=["Untrained."])
     if not path.exists():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from leafmobile.bench.results import Benchmark
 
 Classes = Annotated[int, typer.Option(help="The classes to build an architecture with.")]
-Size = Annotated[int, typer.Option(help="The input's side in pixels to build an architecture with.")]
+Size = Annotated[int | None, typer.Option(help="An architecture's input side in pixels. [default: its own]")]
 
 
 def bench(
@@ -34,7 +34,7 @@ def bench(
     threads: Annotated[int, typer.Option(help="The threads that a model gets on cpu.")] = 1,
     runs: Annotated[int, typer.Option(help="How often each model is timed.")] = 100,
     classes: Classes = 38,
-    size: Size = 224,
+    size: Size = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure the size, operations, memory and latency of models, and write a report."""

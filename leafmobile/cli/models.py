@@ -7,7 +7,7 @@ from leafmobile.progress import note
 from leafmobile.report.units import count
 
 
-def models(classes: Classes = 38, size: Size = 224, as_json: AsJson = False) -> None:
+def models(classes: Classes = 38, size: Size = None, as_json: AsJson = False) -> None:
     """List the architectures, with their parameters and operations."""
     from leafmobile.models import DEFAULT_ARCHITECTURE
 
@@ -22,5 +22,6 @@ def models(classes: Classes = 38, size: Size = 224, as_json: AsJson = False) -> 
     else:
         rows = [(name, f"{cost.parameters:,}", count(cost.macs), count(cost.flops)) for name, cost in costs]
         print_table(["name", "parameters", "MACs", "FLOPs"], rows)
-    note(f"With {classes} classes, at {size} px. Any of timm's networks also works, as timm:NAME.")
+    side = f"{size} px" if size else "the size that each trains at"
+    note(f"With {classes} classes, at {side}. Any of timm's networks also works, as timm:NAME.")
     suggest_next("bench", DEFAULT_ARCHITECTURE)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from leafmobile.bench.cost import count_cost
 from leafmobile.data.dataset import Photo
 from leafmobile.errors import InputError
 from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
@@ -14,6 +13,7 @@ from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.files import size_on_disk
 from leafmobile.inference import Model, load
+from leafmobile.models.cost import count_cost
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import target_of

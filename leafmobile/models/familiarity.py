@@ -9,7 +9,7 @@ MOST_DISCOUNTED = 64
 
 
 class Familiarity(nn.Module):
-    """1 - d² / 2, where d is the distance from the unit embedding to the nearest class mean.
+    """1 - d², where d is the distance from the unit embedding to the nearest class mean.
 
     The distance is Mahalanobis's, at a low rank: it discounts the directions in which photos of one class
     differ most, such as pose and light, and counts all the others in full.
@@ -33,9 +33,9 @@ class Familiarity(nn.Module):
         discount = _discount(units - means[targets], len(self.discount))
         # d² = |u - m|² - |D(u - m)|², multiplied out so that `forward` is two products.
         directions = means - means @ discount.T @ discount
-        self.class_directions.copy_(directions)
-        self.class_offsets.copy_(torch.where(counts > 0, (1 - (directions * means).sum(1)) / 2, -1))
-        self.discount.copy_(discount / 2**0.5)
+        self.class_directions.copy_(2 * directions)
+        self.class_offsets.copy_(torch.where(counts > 0, -(directions * means).sum(1), -4))
+        self.discount.copy_(discount)
 
     def forward(self, embedding: Tensor) -> Tensor:
         # By the mean of squares: their sum overflows where a file computes in fp16.

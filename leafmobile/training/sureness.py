@@ -1,6 +1,6 @@
 """When an answer may be called sure, decided on the validation photos alone."""
 
-from statistics import median_low
+from statistics import median_high
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ UNFAMILIAR_SHARE = 0.03
 """The share of a data set's right answers that are given up to keep strange photos out."""
 LEAST_CONFIDENCE = 0.5
 """A calibrated answer at this probability is as likely right as wrong."""
+FEWEST_FOR_A_BAR = 30
 TEMPERATURES = (0.25, 10)
 
 
@@ -35,8 +36,7 @@ def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray
     """Each data set asks for its own bar, and the middle one holds: a motley set must not let all in."""
     right = answers.classes == targets
     counted = right if right.any() else ~right
-    bars = [
-        float(np.quantile(answers.familiarity[counted & (sources == name)], UNFAMILIAR_SHARE, method="lower"))
-        for name in np.unique(sources[counted])
-    ]
-    return Thresholds(familiarity=median_low(bars), confidence=LEAST_CONFIDENCE)
+    by_set = [answers.familiarity[counted & (sources == name)] for name in np.unique(sources)]
+    groups = [each for each in by_set if len(each) >= FEWEST_FOR_A_BAR] or [answers.familiarity[counted]]
+    bars = [float(np.quantile(group, UNFAMILIAR_SHARE, method="lower")) for group in groups]
+    return Thresholds(familiarity=median_high(bars), confidence=LEAST_CONFIDENCE)

@@ -31,7 +31,7 @@ def test_it_is_the_mahalanobis_distance_to_the_nearest_class_mean(fitted):
 
     distances = cdist(photos.numpy(), means, "mahalanobis", VI=axes / variances @ axes.T).min(1)
 
-    assert familiarity(7 * photos).ravel().numpy() == pytest.approx(1 - rest * distances**2 / 2, abs=1e-4)
+    assert familiarity(7 * photos).ravel().numpy() == pytest.approx(1 - rest * distances**2, abs=1e-4)
 
 
 def test_a_usual_difference_counts_for_less_than_a_strange_one_of_the_same_size(fitted):

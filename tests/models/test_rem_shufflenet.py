@@ -7,11 +7,11 @@ import torchvision
 from torch import nn
 
 import leafmobile
-from leafmobile.bench.cost import count_cost
 from leafmobile.errors import InputError
 from leafmobile.graph.execute import logits
 from leafmobile.graph.trace import trace
 from leafmobile.models import build_classifier
+from leafmobile.models.cost import count_cost
 from leafmobile.models.rem_shufflenet.attention import EDCA, SRM
 from leafmobile.models.rem_shufflenet.units import BasicUnit, DownsamplingUnit
 from tests import networks

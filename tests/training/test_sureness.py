@@ -38,10 +38,11 @@ def test_the_bar_gives_up_three_in_a_hundred_right_answers_and_ignores_wrong_one
     assert thresholds.familiarity == pytest.approx(0.03)
 
 
-def test_one_motley_data_set_does_not_lower_the_bar():
-    familiarity = np.concatenate([np.linspace(low, low + 0.1, 101) for low in (0.8, 0.1, 0.7)])
-    sources = np.repeat(["lab", "web", "farm"], 101)
+@pytest.mark.parametrize("counts", [(101, 101, 101), (0, 101, 101), (3, 0, 101)])
+def test_a_motley_data_set_does_not_lower_the_bar_nor_a_tiny_one_raise_it(counts):
+    familiarity = np.concatenate(list(map(np.linspace, (0.8, 0.1, 0.7), (0.9, 0.2, 0.8), counts)))
+    sources = np.repeat(["lab", "web", "farm"], counts)
 
-    thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(303, int), sources)
+    thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(sum(counts), int), sources)
 
     assert thresholds.familiarity == pytest.approx(0.703)

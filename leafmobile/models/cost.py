@@ -7,10 +7,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from leafmobile.errors import InputError
-from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network
+from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network, find_architecture
 
 DEFAULT_CLASSES = 38  # PlantVillage's, on which the papers report
-DEFAULT_SIZE = 224
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,15 @@ def count_cost(model: Network) -> Cost:
     return Cost(sum(weights.numel() for weights in model.parameters()), counter.get_total_flops() // 2)
 
 
-def architecture_costs(classes: int = DEFAULT_CLASSES, size: int = DEFAULT_SIZE) -> dict[str, Cost]:
-    """What each of leafmobile's own architectures costs with this many classes, at this size."""
+def architecture_costs(classes: int = DEFAULT_CLASSES, size: int | None = None) -> dict[str, Cost]:
+    """What each of leafmobile's own architectures costs with this many classes, at `size` or its own."""
     check_shape(classes, size)
-    return {name: count_cost(build_network(name, classes, size)) for name in EVERY_ARCHITECTURE}
+    sizes = {name: size or find_architecture(name).recipe.size for name in EVERY_ARCHITECTURE}
+    return {name: count_cost(build_network(name, classes, side)) for name, side in sizes.items()}
 
 
-def check_shape(classes: int, size: int) -> None:
+def check_shape(classes: int, size: int | None) -> None:
     if not 2 <= classes <= 100_000:
         raise InputError(f"Give --classes a number from 2 to 100000, not {classes}.")
-    if not 32 <= size <= 2048:
+    if size is not None and not 32 <= size <= 2048:
         raise InputError(f"Give --size a number from 32 to 2048, not {size}.")

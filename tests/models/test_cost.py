@@ -4,9 +4,9 @@ import pytest
 import torchvision
 from torch import nn
 
-from leafmobile.bench.cost import count_cost
 from leafmobile.models import EVERY_ARCHITECTURE, build_classifier
 from leafmobile.models.classifier import Classifier
+from leafmobile.models.cost import count_cost
 from tests import networks
 
 
