@@ -14,10 +14,10 @@ from benchmarks.common import DATA, save_results
 from leafmobile.data.photos import Pixels, find_photos, open_photo
 from leafmobile.lesions.assessment import Assessment, assess
 from leafmobile.lesions.cleaning import fidelity, wiener
-from leafmobile.lesions.job import measure
 from leafmobile.lesions.masks import Mask
 from leafmobile.lesions.outline import on_plain_ground, outline_leaf
 from leafmobile.lesions.tissue import Threshold
+from leafmobile.measuring import measure
 
 COFFEE = DATA / "coffee-lesions/test"
 THRESHOLDS: dict[str, Threshold | None] = {"default": None, "otsu": "otsu", "125": 125}

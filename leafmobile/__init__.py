@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from leafmobile.exporting.job import ExportError as ExportError
     from leafmobile.exporting.job import export as export
     from leafmobile.inference import load as load
-    from leafmobile.lesions.job import measure as measure
+    from leafmobile.measuring import measure as measure
     from leafmobile.models.cost import architecture_costs as architecture_costs
     from leafmobile.parity import Limits as Limits
     from leafmobile.report.benchmark import write_report as write_report
@@ -39,7 +39,7 @@ _MODULES = {
     "cross_validate": "training.folds",
     "evaluate": "evaluation.job",
     "compare": "evaluation.compare",
-    "measure": "lesions.job",
+    "measure": "measuring",
     "build_android": "android.job",
     "write_android_project": "android.job",
     "load": "inference",

@@ -8,13 +8,13 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.data.text import printable
 from leafmobile.errors import InputError
 from leafmobile.progress import note
-from leafmobile.report.table import printable
 
 if TYPE_CHECKING:
-    from leafmobile.lesions.job import Measurement
     from leafmobile.lesions.tissue import Threshold
+    from leafmobile.measuring import Measurement
 
 
 def measure(
