@@ -6,6 +6,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from leafmobile.data.text import printable
+
 T = TypeVar("T")
 
 # Labels and file names are the user's text: never markup or emoji codes.
@@ -13,7 +15,7 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 
 
 def note(message: str) -> None:
-    console.print(message)
+    console.print("\n".join(map(printable, message.split("\n"))))
 
 
 def progress_bar() -> Progress:

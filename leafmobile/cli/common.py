@@ -54,4 +54,9 @@ def model_arguments(model: Path | None) -> list[object]:
 
 
 def suggest_next(*arguments: object) -> None:
-    note(f"Next: {shlex.join(['leafmobile', *map(str, arguments)])}")
+    note(f"Next: {shlex.join(['leafmobile', *map(_word, arguments)])}")
+
+
+def _word(argument: object) -> str:
+    """A path that starts with a dash would be read as an option."""
+    return f"./{argument}" if isinstance(argument, Path) and str(argument)[0] == "-" else str(argument)

@@ -17,10 +17,10 @@ from leafmobile.cli.common import (
     print_table,
     suggest_next,
 )
+from leafmobile.data.text import printable
 from leafmobile.errors import InputError
 from leafmobile.files import require_folder
 from leafmobile.progress import note, track
-from leafmobile.report.table import printable
 
 if TYPE_CHECKING:
     from leafmobile.inference import Model, Prediction

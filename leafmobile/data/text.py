@@ -18,6 +18,11 @@ def folded(text: str) -> str:
     return plain(text).casefold()
 
 
+def printable(text: str) -> str:
+    """A file's name may hold line breaks, terminal escapes, and bytes that are not Unicode."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
 def read_text(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from leafmobile.data.text import printable
+
 Row = TypeVar("Row")
 
 _GAP = 2
@@ -75,11 +77,6 @@ def tabulate(
     everyone = {row[0].text for row in cells}
     remarks = {remark: [] if set(models) == everyone else models for remark, models in about.items()}
     return Table(title, caption, [column.heading for column in filled], cells, remarks)
-
-
-def printable(text: str) -> str:
-    """A file's name may hold line breaks, terminal escapes, and bytes that are not Unicode."""
-    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def addressed(models: Iterable[str], remark: str) -> str:

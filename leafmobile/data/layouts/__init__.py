@@ -9,7 +9,7 @@ from leafmobile.data.class_map import ClassMap, renamed, renaming_for
 from leafmobile.data.dataset import Dataset, Photo, Split, View
 from leafmobile.data.layouts import coco, folders, masks, plantnet, table, voc, yolo
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
-from leafmobile.data.text import folded, plain, read_text
+from leafmobile.data.text import folded, plain, printable, read_text
 from leafmobile.data.wording import counted, some
 from leafmobile.errors import InputError
 from leafmobile.progress import note
@@ -44,6 +44,10 @@ def list_dataset(root: Path) -> Dataset:
         raise InputError(
             f"None of the {counted(len(tree.photos))} in {tree.root} has a label. "
             "Put them in a folder for each class, or give each its class in a CSV of file and label."
+        )
+    if garbled := [name for name in dataset.classes if name != printable(name)]:
+        raise InputError(
+            f"The name of the class {printable(garbled[0])} in {tree.root} is not UTF-8. Rename its folder."
         )
     _note_left_out(dataset.missing, "named in the labels but not found")
     _note_left_out(tree.files(*_UNSUPPORTED), "in a format that must be converted first")
