@@ -4,10 +4,11 @@ import json
 from importlib.metadata import version
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from leafmobile.answers import Thresholds
 from leafmobile.data.class_map import ClassMap
+from leafmobile.data.text import plain
 from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
 from leafmobile.parity import DetectorParity, Parity
@@ -19,7 +20,8 @@ Precision = Literal["int8", "fp16", "fp32"]
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    # With unknown keys ignored, a damaged key would silently give its field the default.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Score(_Record):
@@ -36,7 +38,7 @@ class ExportRecord(_Record):
 
 
 class Card(_Record):
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION)
     task: Literal["classification", "detection"] = "classification"
     architecture: str
     options: OptionValues = {}
@@ -56,6 +58,13 @@ class Card(_Record):
     tools: dict[str, str] = {}
     export: ExportRecord | None = None
     detector: DetectorRecord | None = None
+
+    @field_validator("labels")
+    @classmethod
+    def _differ(cls, labels: list[str]) -> list[str]:
+        if len(set(labels)) < len(labels):
+            raise ValueError("two classes have one name")
+        return labels
 
     @model_validator(mode="after")
     def _has_what_its_task_needs(self) -> Self:
@@ -91,9 +100,9 @@ class Card(_Record):
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         except KeyError as error:
             cause = f"{error} is missing"
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             cause = str(error)
-        raise InputError(f"The card of {source} is damaged ({cause}). Restore it from a copy.")
+        raise InputError(f"The card of {source} is damaged ({plain(cause)}). Restore it from a copy.")
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:

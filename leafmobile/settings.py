@@ -41,6 +41,8 @@ class Recipe(Method):
 class Settings(Method):
     """With the same photos, these repeat a run. They go into the card, so they hold no path."""
 
+    model_config = ConfigDict(extra="forbid")
+
     epochs: int = Field(ge=1)
     learning_rate: float = Field(gt=0)
     seed: int = Field(ge=0, lt=2**32)

@@ -47,7 +47,7 @@ class Plan(Recipe):
             "init": without_path("init", self.init),
             "teacher": self.teacher and without_path("teacher", self.teacher),
         }
-        settings = Settings.model_validate(self.model_dump() | decided)
+        settings = Settings.model_validate(self.model_dump(include=set(Settings.model_fields)) | decided)
         if settings.final_learning_rate > settings.learning_rate:
             raise InputError(
                 f"--final-learning-rate is above the peak of {settings.learning_rate}. Lower it."

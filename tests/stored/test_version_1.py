@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import leafmobile
+from leafmobile.bench.budget.file import BudgetFile
 from leafmobile.run_folder import RunFolder
 
 STORED = Path(__file__).parent / "version-1"
@@ -29,6 +31,14 @@ def test_the_card_and_the_split_are_whole():
         assert opened[name] == stored[name]
     assert opened["training"].items() >= stored["training"].items()
     assert len(run.provenance().photos) == 150
+
+
+def test_the_budget_opens_whole_and_is_still_kept():
+    stored = tomllib.loads((STORED / "budget.toml").read_text())
+    verdict = leafmobile.check_budget(STORED / "budget.toml")
+
+    assert BudgetFile.read(STORED / "budget.toml").budget.model_dump(exclude_unset=True) == stored
+    assert verdict.passed and len(verdict.findings) == 6
 
 
 @pytest.mark.parametrize("precision", ["int8", "fp32"])
