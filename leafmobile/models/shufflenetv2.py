@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from pickle import UnpicklingError
 
 from torch import Tensor, nn
 from torchvision.models import ShuffleNet_V2_X1_0_Weights, shufflenet_v2_x1_0
@@ -30,10 +31,18 @@ class ShuffleNetV2(nn.Sequential):
 
 
 def _network(pretrained: bool) -> nn.Module:
+    network = shufflenet_v2_x1_0()
+    if pretrained:
+        network.load_state_dict(_imagenet_weights())
+    return network
+
+
+def _imagenet_weights() -> dict[str, Tensor]:
     try:
         with redirect_stdout(sys.stderr):  # torch.hub announces a download on stdout
-            return shufflenet_v2_x1_0(weights=WEIGHTS if pretrained else None)
-    except (OSError, RuntimeError) as error:
+            # Left to itself, torchvision would unpickle whatever the file holds.
+            return WEIGHTS.get_state_dict(check_hash=True, weights_only=True)
+    except (OSError, RuntimeError, UnpicklingError) as error:
         raise InputError(
             f"Cannot get torchvision's ImageNet weights of shufflenetv2 ({first_line(error)}). Connect and "
             "retry, give --init a weights file, or train from scratch with --init none."

@@ -79,7 +79,7 @@ def test_a_missing_extra_is_one_line_with_its_install_command(command, run_copy,
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
 
     assert refused(
-        command("export", "--model", run_copy.path, "--target", "tflite"), 'pip install ".[tflite]"'
+        command("export", "--model", run_copy.path, "--target", "tflite"), 'pip install "ai-edge-litert'
     )
 
 

@@ -69,6 +69,7 @@ def read_program(path: Path) -> ct.converters.mil.Program:
 
 
 def _read_spec(path: Path) -> ct.proto.Model_pb2.Model:
+    json.loads((path / "Manifest.json").read_bytes())  # we need none of it, but Core ML does
     return ct.proto.Model_pb2.Model.FromString((path / CONTENTS / "model.mlmodel").read_bytes())
 
 

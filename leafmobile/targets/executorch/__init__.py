@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from executorch.exir._serialize._program import _get_extended_header
 from executorch.extension.pybindings.portable_lib import _unsafe_reset_threadpool
 from executorch.runtime import Method, Runtime
 
@@ -28,7 +29,7 @@ def write(graph: Graph, card: Card, precision: Precision, path: Path) -> None:
 
 
 def open_runner(path: Path, threads: int) -> Runner:
-    content = path.read_bytes()
+    content = _read_whole(path)
 
     @lru_cache(maxsize=1)
     def forward_on(_pool: object) -> Method:
@@ -42,9 +43,18 @@ def open_runner(path: Path, threads: int) -> Runner:
 
 
 def read_card(path: Path) -> str:
-    content = path.read_bytes()
+    content = _read_whole(path)
     with hushed():
         return _load_method(content, CARD_METHOD).execute([])[0]
+
+
+def _read_whole(path: Path) -> bytes:
+    """On a file that is empty or cut off, ExecuTorch may abort the process."""
+    content = path.read_bytes()
+    header = _get_extended_header(content)
+    if header is None or len(content) < header.segment_base_offset + header.segment_data_size:
+        raise ValueError("it is cut off, or has no header")
+    return content
 
 
 def _load_method(content: bytes, name: str) -> Method:
