@@ -1,6 +1,6 @@
 """What follows a detector's last epoch: familiarity, SVMs, thresholds, the validation score, and int8."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -25,6 +25,7 @@ from leafmobile.graph.trace import trace
 from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
+from leafmobile.parity import Limits
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
 from leafmobile.training.finish import Finished
@@ -71,9 +72,12 @@ def finish_detector(
             trace(network, network.boxes), partial(_draw, network, train, np.random.default_rng(seed))
         )
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
-        parity = parity_between(findings, in_int8, record.least_score, val.diagnoses, finished.thresholds)
+        compared = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
+        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
+        thresholds = finished.thresholds if Limits().breaches(compared()) else _thresholds(in_int8)
+        parity = compared(thresholds)
         note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
-        finished = replace(finished, int8=int8, int8_parity=parity)
+        finished = Finished(thresholds, val_score, int8, parity)
     return finished, record
 
 
