@@ -9,7 +9,7 @@ from torch import Tensor
 from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Score
 from leafmobile.data.augment import augment
-from leafmobile.data.examples import Examples
+from leafmobile.data.examples import BATCH_SIZE, Examples
 from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import Graph
@@ -18,9 +18,11 @@ from leafmobile.models.classifier import Classifier, to_images
 from leafmobile.parity import Limits, Parity
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
+from leafmobile.training.decoys import PAINTERS, draw_decoys
 from leafmobile.training.schedule import balanced_order
 from leafmobile.training.sureness import calibrate_head, choose_thresholds
 
+MOST_DECOY_BATCHES = 20
 INT8_BATCH = 16
 
 
@@ -35,7 +37,9 @@ class Finished:
 def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_int8: bool = True) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     seen, unseen = (model.embed(examples.batches()).cpu() for examples in (train, val))
+    decoys = _embed_decoys(model, len(train), seed)
     model.cpu().familiarity.fit(seen, torch.from_numpy(train.targets))
+    model.familiarity.fit_decoys(seen, decoys)
     calibrate_head(model.head, unseen, torch.from_numpy(val.targets))
     answers = Answers.joined(map(model.answer, val.batches()))
     thresholds = choose_thresholds(answers, val.targets, val.sources)
@@ -59,6 +63,15 @@ def trace_if_exportable(model: Classifier) -> Graph | None:
     except UnexportableError as error:
         note(f"{error} This run will only serve `eval` and `predict`.")
         return None
+
+
+def _embed_decoys(model: Classifier, training_photos: int, seed: int) -> list[Tensor]:
+    random = np.random.default_rng(seed)
+    batches = range(min(1 + training_photos // 100, MOST_DECOY_BATCHES))
+    return [
+        model.embed(draw_decoys(paint, BATCH_SIZE, model.size, random) for _ in batches).cpu()
+        for paint in PAINTERS
+    ]
 
 
 def _quantize(graph: Graph, train: Examples, seed: int) -> Graph:

@@ -46,3 +46,16 @@ def test_one_photo_a_class_and_a_class_with_none_stay_finite():
 
     assert familiarity(torch.eye(8)[:2]).ravel().tolist() == pytest.approx([1, 1], abs=1e-4)
     assert familiarity(torch.zeros(1, 8)).isfinite().all()
+
+
+def test_decoys_cost_what_is_like_them_and_leave_most_photos_alone(fitted):
+    familiarity, units, _ = fitted
+    photos, axes = torch.tensor(units), torch.eye(16)
+    # Along a direction in which the photos vary much, so that distance alone forgives it.
+    like_decoy = (axes[0] + 1.5 * axes[2])[None]
+    before = familiarity(photos), familiarity(like_decoy)
+
+    familiarity.fit_decoys(photos, [axes[:2] + 2 * axes[2], axes[[10]], axes[[11]]])
+
+    assert 0.9 <= (familiarity(photos) == before[0]).float().mean() <= 0.97
+    assert familiarity(like_decoy) < before[1] - 0.3

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from leafmobile.answers import Answers
+from leafmobile.training.decoys import PAINTERS, draw_decoys
 from leafmobile.training.sureness import calibrate_head, choose_thresholds
 
 
@@ -46,3 +47,17 @@ def test_a_motley_data_set_does_not_lower_the_bar_nor_a_tiny_one_raise_it(counts
     thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(sum(counts), int), sources)
 
     assert thresholds.familiarity == pytest.approx(0.703)
+
+
+def test_a_run_turns_away_more_pictures_of_nothing_than_distance_alone_would(trained_run):
+    model, thresholds, random = (
+        trained_run.classifier(),
+        trained_run.card().thresholds,
+        np.random.default_rng(9),
+    )
+    pictures = np.concatenate([draw_decoys(paint, 30, model.size, random) for paint in PAINTERS])
+
+    passed = model.answer(pictures).familiar(thresholds).mean()
+    model.familiarity.decoy_offsets.fill_(-1e6)
+
+    assert passed < model.answer(pictures).familiar(thresholds).mean() / 2
