@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from leafmobile.bench.phone import run_on_phone
+from leafmobile.bench.phone.installation import is_set_up
 from leafmobile.detection.record import DetectorRecord
 from leafmobile.detection.survey import survey
 from leafmobile.graph.execute import run
+from leafmobile.graph.ir import DETECTOR_OUTPUTS
 from leafmobile.graph.store import load_graph, save_graph
 from leafmobile.graph.trace import trace
 from leafmobile.models.classifier import to_images
@@ -18,6 +21,7 @@ from leafmobile.targets import TARGETS
 from tests import networks
 
 BOXES = 10
+RECORD = DetectorRecord(boxes=BOXES, boxes_from="lesion step", needs_leaf=True, least_score=0.5)
 # Error over signal. An untrained network spreads each int8 value that a runtime rounds the other way.
 TOLERANCE = {"fp32": 1e-5, "fp16": 0.01, "int8": 0.15}
 FILES = [
@@ -58,12 +62,16 @@ def graph(int8):
     return calibrate(graph(False), [batch()]) if int8 else trace(network(), BOXES)
 
 
+def written(folder, target, precision):
+    card = networks.card("rcnn-rfcn").model_copy(update={"task": "detection", "detector": RECORD})
+    path = folder / f"model{TARGETS[target].suffix}"
+    TARGETS[target].write(graph(precision == "int8"), card, precision, path)
+    return path
+
+
 @pytest.mark.parametrize(("target", "precision"), FILES)
 def test_the_file_votes_as_pytorch_does(tmp_path, target, precision):
-    record = DetectorRecord(boxes=BOXES, boxes_from="lesion step", needs_leaf=True, least_score=0.5)
-    card = networks.card("rcnn-rfcn").model_copy(update={"task": "detection", "detector": record})
-    path = tmp_path / f"model{TARGETS[target].suffix}"
-    TARGETS[target].write(graph(precision == "int8"), card, precision, path)
+    path = written(tmp_path, target, precision)
     runner = TARGETS[target].open_runner(path)
     answers = [runner(pixels[None], boxes[None]) for pixels, boxes in zip(*photos(), strict=True)]
     expected = run(graph(True), batch()) if precision == "int8" else network().run(*photos())
@@ -73,7 +81,7 @@ def test_the_file_votes_as_pytorch_does(tmp_path, target, precision):
     for ours, theirs in zip(map(np.concatenate, zip(*answers, strict=True)), expected, strict=True):
         assert (ours.dtype, ours.shape) == (np.float32, theirs.shape)
         assert np.linalg.norm(ours - np.asarray(theirs)) < TOLERANCE[precision] * np.linalg.norm(theirs)
-    assert TARGETS[target].read_card(path).detector == record
+    assert TARGETS[target].read_card(path).detector == RECORD
 
 
 def test_a_stored_graph_keeps_its_boxes(tmp_path):
@@ -82,3 +90,16 @@ def test_a_stored_graph_keeps_its_boxes(tmp_path):
     torch.testing.assert_close(
         run(load_graph(tmp_path / "int8.safetensors"), batch()), run(graph(True), batch())
     )
+
+
+@pytest.mark.exhaustive
+@pytest.mark.skipif(not is_set_up(), reason="missing tool: run `leafmobile phone setup`")
+@pytest.mark.parametrize("target", ["tflite", "onnx", "executorch"])
+def test_an_emulated_phone_takes_the_boxes(tmp_path, target):
+    pixels, boxes = (part[:1] for part in photos())
+    outputs = run_on_phone(
+        written(tmp_path, target, "fp32"), "a55", pixels, estimate=False, boxes=boxes
+    ).outputs
+
+    for name, expected in zip(DETECTOR_OUTPUTS, network().run(pixels, boxes), strict=True):
+        np.testing.assert_allclose(outputs[name].ravel(), expected.ravel(), atol=1e-3)
