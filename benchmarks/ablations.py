@@ -83,7 +83,8 @@ def measure(name: str, schedule: Schedule) -> Figures:
     run = schedule.train(name, DISEASES, **choices)
     figures["cpu_seconds"] = round(time.process_time() - started)
     if run.search_file.exists():
-        figures["search"] = json.loads(run.search_file.read_text())
+        search = json.loads(run.search_file.read_text())
+        figures["search"] = {"found": search["found"], "kept": search["kept"]}
     cost = count_cost(run.classifier())
     return {
         "parameters": cost.parameters,
