@@ -118,6 +118,21 @@ def test_measure(awkward, tmp_path):
     assert suggestion(result) == ["predict", PHOTO]
 
 
+def test_data_check(awkward, tmp_path):
+    min((tmp_path / DATA).glob("*/*")).write_bytes(b"")
+
+    assert f"Cannot read {printable(DATA)}" in awkward("data", "check", DATA, "--sheet", "sheet.html").stdout
+
+
+def test_export_and_android(awkward, tmp_path):
+    exported = awkward("export", "--model", RUN, "--target", "tflite", "--precision", "fp32")
+    [file] = (tmp_path / RUN).glob("*.tflite")
+    project = awkward("android", "--model", file, "--project", f"{NAME} app")
+
+    assert exported.stdout.startswith(printable(f"{RUN}/{file.name}"))
+    assert project.stdout == printable(f"{NAME} app") + "\n"
+
+
 def test_a_name_that_starts_with_a_dash_is_not_suggested_as_an_option(awkward, tmp_path):
     (tmp_path / PHOTO).rename(tmp_path / "-leaf.png")
 

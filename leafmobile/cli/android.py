@@ -9,7 +9,7 @@ import typer
 
 from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
 from leafmobile.android.alignment import LARGE_PAGE
-from leafmobile.cli.common import AsJson, print_json
+from leafmobile.cli.common import AsJson, print_json, print_line
 from leafmobile.errors import InputError
 from leafmobile.progress import note
 
@@ -49,7 +49,7 @@ def android(
         if as_json:
             print_json({"path": folder})
         else:
-            print(folder)
+            print_line(folder)
         note("Next: open that folder in Android Studio.")
         return
     app = build_android(model, out=out, name=name, app_id=app_id, key=key, key_alias=key_alias)
@@ -61,9 +61,9 @@ def android(
 
 
 def _describe(app: "AndroidApp") -> None:
-    print(f"{app.path}  {app.bytes / 1e6:.2f} MB")
+    print_line(f"{app.path}  {app.bytes / 1e6:.2f} MB")
     print(f"  {app.name} ({app.app_id}), for Android 8 and later on {' and '.join(app.abis)}.")
-    print(f"  Signed with {app.key}.")
+    print_line(f"  Signed with {app.key}.")
     print(f"  Run by {app.runtime}, whose 64-bit library is {app.page_alignment // 1024} KB aligned.")
     if app.page_alignment < LARGE_PAGE:
         print("  On phones with 16 KB pages it needs Android 16's compatibility mode, and Google Play")

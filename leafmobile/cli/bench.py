@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
+from leafmobile.cli.common import AsJson, Classes, Size, print_json, print_rows, suggest_next
 from leafmobile.files import require_folder
 from leafmobile.progress import note
 
 if TYPE_CHECKING:
     from leafmobile.bench.results import Benchmark
-
-Classes = Annotated[int, typer.Option(help="The classes to build an architecture with.")]
-Size = Annotated[int | None, typer.Option(help="An architecture's input side in pixels. [default: its own]")]
 
 
 def bench(

@@ -13,16 +13,28 @@ import typer
 from rich.console import Console
 from rich.table import Table as RichTable
 
+from leafmobile.data.text import printable
 from leafmobile.progress import note
 from leafmobile.report.table import Table, addressed
 
 DataArgument = Annotated[Path, typer.Argument(help="A folder of labelled photos, or its CSV of labels.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show what the converters and runtimes print.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")]
+KnownOnly = Annotated[
+    bool, typer.Option("--known-only", help="Allow classes that a model lacks, and score the others.")
+]
+Classes = Annotated[int, typer.Option(help="The classes to build an architecture with.")]
+Size = Annotated[int | None, typer.Option(help="An architecture's input side in pixels. [default: its own]")]
 ModelOption = Annotated[
     Path | None,
     typer.Option("--model", help="A run folder or an exported file. [default: the bundled model]"),
 ]
+
+
+def print_line(line: object) -> None:
+    """For a line that holds a user's names."""
+    print(printable(str(line)))
 
 
 def print_json(result: object) -> None:
@@ -34,7 +46,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*(printable(str(cell)) for cell in row))
     stdout = Console(markup=False, emoji=False, highlight=False)
     if not stdout.is_terminal:
         stdout.width = 10_000  # a pipe gets whole rows

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
-from leafmobile.cli.evaluate import KnownOnly, Overwrite
+from leafmobile.cli.common import AsJson, KnownOnly, Overwrite, print_json, print_rows, suggest_next
 from leafmobile.progress import note
 
 

@@ -7,7 +7,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.bench import print_benchmark
-from leafmobile.cli.common import suggest_next
+from leafmobile.cli.common import print_line, suggest_next
 
 
 def demo(
@@ -19,4 +19,4 @@ def demo(
     shown = leafmobile.run_demo(out)
     print_benchmark(shown.benchmark)
     suggest_next("predict", "--model", shown.files[0].path, "PHOTO")
-    print(f"Report: {shown.report.resolve()}")
+    print_line(f"Report: {shown.report.resolve()}")

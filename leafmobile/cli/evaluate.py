@@ -10,7 +10,9 @@ import leafmobile
 from leafmobile.cli.common import (
     AsJson,
     DataArgument,
+    KnownOnly,
     ModelOption,
+    Overwrite,
     Verbose,
     model_arguments,
     print_json,
@@ -24,11 +26,6 @@ from leafmobile.report import units
 
 if TYPE_CHECKING:
     from leafmobile.evaluation.results import Evaluation
-
-KnownOnly = Annotated[
-    bool, typer.Option("--known-only", help="Allow classes that a model lacks, and score the others.")
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")]
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, Verbose, print_json, suggest_next
+from leafmobile.cli.common import AsJson, Verbose, print_json, print_line, suggest_next
 from leafmobile.data.wording import some
 from leafmobile.parity import Limits
 
@@ -59,7 +59,7 @@ def _report(files: "list[ExportedFile]", as_json: bool) -> None:
         print_json([asdict(file) for file in files])
         return
     for file in files:
-        print(f"{file.path}  {file.bytes / 1e6:.2f} MB")
+        print_line(f"{file.path}  {file.bytes / 1e6:.2f} MB")
         print(f"  Run by {file.runtime}.")
         print(
             f"  Against the {file.checked_against} on {file.parity.count} {file.checked_on}: {file.parity}."

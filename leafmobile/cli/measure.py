@@ -49,8 +49,7 @@ def measure(
 
 
 def _row(measurement: "Measurement") -> tuple[object, ...]:
-    name = printable(str(measurement.file))
     if measurement.refusal:
-        return name, measurement.refusal, "", ""
+        return measurement.file, measurement.refusal, "", ""
     severity = f"{measurement.severity_percent:.1f}%"
-    return name, severity, measurement.lesion_count, printable(str(measurement.drawing))
+    return measurement.file, severity, measurement.lesion_count, measurement.drawing

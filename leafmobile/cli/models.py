@@ -1,8 +1,7 @@
 """`leafmobile models`."""
 
 import leafmobile
-from leafmobile.cli.bench import Classes, Size
-from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.cli.common import AsJson, Classes, Size, print_json, print_table, suggest_next
 from leafmobile.progress import note
 from leafmobile.report.units import count
 

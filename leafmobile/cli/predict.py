@@ -17,7 +17,6 @@ from leafmobile.cli.common import (
     print_table,
     suggest_next,
 )
-from leafmobile.data.text import printable
 from leafmobile.errors import InputError
 from leafmobile.files import require_folder
 from leafmobile.progress import note, track
@@ -140,7 +139,7 @@ def _print_table(
     if joint:
         rows.append(["together", *_verdict(joint), ""])
     headings = ["file", "diagnosis", "confidence", *([last_heading] if last_cells else [])]
-    print_table(headings, ([printable(str(cell)) for cell in row[: len(headings)]] for row in rows))
+    print_table(headings, (row[: len(headings)] for row in rows))
 
 
 def _verdict(prediction: "Prediction") -> tuple[str, str]:

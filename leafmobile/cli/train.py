@@ -8,8 +8,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
-from leafmobile.data.text import printable
+from leafmobile.cli.common import AsJson, print_json, print_line, print_table, suggest_next
 from leafmobile.errors import InputError
 from leafmobile.parity import Limits
 from leafmobile.progress import note
@@ -100,7 +99,7 @@ def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
         print_json({"path": run.path, **score.model_dump(), **figures})
     else:
         boxes = f", and AP50 {figures['ap50']:.3f} for the boxes" if "ap50" in figures else ""
-        print(printable(f"{run.path}: {score.accuracy:.1%} right on {score.count} validation photos{boxes}"))
+        print_line(f"{run.path}: {score.accuracy:.1%} right on {score.count} validation photos{boxes}")
     export = ["export", "--model", run.path, "--target", "tflite"]
     if card.int8_parity is None:
         suggest_next("eval", data, "--model", run.path)

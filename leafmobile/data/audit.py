@@ -12,6 +12,7 @@ from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.kinship import connected, version_links
 from leafmobile.data.layouts import read_dataset
+from leafmobile.data.text import printable
 from leafmobile.data.wording import counted, some
 from leafmobile.progress import track
 
@@ -99,7 +100,7 @@ class Audit:
             f"{counted(len(self.duplicates), 'set')} of copies."
         )
         unreadable = [f"Cannot read {path}: {reason}." for path, reason in self.unreadable.items()]
-        return "\n".join([headline, *unreadable, *self.findings()])
+        return "\n".join(map(printable, [headline, *unreadable, *self.findings()]))
 
     def as_json(self) -> dict[str, object]:
         return {
