@@ -123,8 +123,7 @@ def load(model: str | Path | None = None, *, threads: int = 1, verbose: bool = F
     """Open a run folder, an exported file, or the bundled model. `threads` is for a file's runtime."""
     path = BUNDLED if model is None else Path(model)
     if path.exists() and (target := target_of(path)):
-        runner = target.open_runner(path, threads, verbose)
-        card = target.read_card(path)
+        card, runner = target.open(path, threads, verbose)
         if card.detector:
             return _with_host_code(path, card, runner, card.detector)
         return Model(path, card, lambda batch: Answers.joined(map(runner, batch[:, None])))

@@ -87,14 +87,17 @@ class Target:
             text = self._format().read_card(path)
         return Card.from_json(text, path)
 
-    def open_runner(self, path: Path, threads: int = 1, verbose: bool = False) -> Runner:
+    def open_runner(self, path: Path, threads: int = 1) -> Runner:
+        return self.open(path, threads)[1]
+
+    def open(self, path: Path, threads: int = 1, verbose: bool = False) -> tuple[Card, Runner]:
         card = self.read_card(path)
         with self._reading(path), hushed(verbose):
             runner = self._format().open_runner(path, threads)
             # Runtimes do their printing, and find most damage, on the first run.
             runner(*blank_inputs(card.input_size, card.boxes))
         # ExecuTorch reads any array as if it were contiguous.
-        return lambda *inputs: runner(*map(np.ascontiguousarray, inputs))
+        return card, lambda *inputs: runner(*map(np.ascontiguousarray, inputs))
 
     def _format(self) -> Format:
         if not self.runs_here:
