@@ -141,6 +141,11 @@ class RunFolder:
     def provenance(self) -> Provenance | None:
         return Provenance.read(self.data_file) if self.data_file.exists() else None
 
+    @property
+    def export_folder(self) -> Path:
+        """Where its files go by default. The bundled model's must stay out of the installation."""
+        return Path("exports") if self.path == BUNDLED else self.path
+
     def export_path(self, folder: Path, precision: str, suffix: str) -> Path:
         """Named after the run, so that two runs can export to one folder."""
         return folder / f"{self.path.resolve().name}-{precision}{suffix}"

@@ -94,7 +94,8 @@ def _apk_path(out: str | Path | None, source: Path) -> Path:
     if out is None and source.is_file():
         return source.with_suffix(".apk")
     if out is None:
-        return RunFolder(source).export_path(Path("exports") if source == BUNDLED else source, "int8", ".apk")
+        run = RunFolder(source)
+        return run.export_path(run.export_folder, "int8", ".apk")
     if Path(out).suffix != ".apk" or Path(out).is_dir():
         raise InputError(f"{out} cannot be the app's file. Give --out a name that ends in .apk.")
     return Path(out)

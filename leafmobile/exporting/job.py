@@ -124,7 +124,7 @@ def _open_run(model: str | Path | None) -> RunFolder:
 
 def _out_folder(out: str | Path | None, run: RunFolder) -> Path:
     if out is None:
-        return Path("exports") if run.path == BUNDLED else run.path
+        return run.export_folder
     if target_of(Path(out)):
         raise InputError(f"{out} looks like a file. Give --out a folder; the file is named after the run.")
     require_folder(Path(out))
