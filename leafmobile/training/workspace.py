@@ -72,7 +72,8 @@ class Workspace:
             raise InputError(
                 f"{self.run.path} holds an unfinished run. Add --resume, or --overwrite to start anew."
             )
-        if not overwrite and (taken := [path for path in self.run.files if path.exists()]):
+        taken = [path for path in self.run.files if path.exists()] + self.run.exports()
+        if taken and not overwrite:
             finished = self.run.card_file in taken or self.run.folds_file in taken
             what = "a run already" if finished else f"a {taken[0].name} that a run would replace"
             raise InputError(f"{self.run.path} holds {what}. Choose another --out, or add --overwrite.")

@@ -91,6 +91,14 @@ def test_a_users_own_file_is_not_passed_off_as_a_run(leaf_data, tmp_path):
     assert config.read_text() == "epochs = 3"
 
 
+def test_a_file_that_outlived_its_run_is_not_deleted_unasked(leaf_data, tmp_path):
+    (exported := tmp_path / f"{tmp_path.name}-int8.tflite").touch()
+
+    with pytest.raises(leafmobile.InputError, match=r"int8.tflite that a run would replace"):
+        leafmobile.train(leaf_data, out=tmp_path, **BRIEF)
+    assert exported.exists()
+
+
 def test_the_earlier_run_stays_whole_until_its_replacement_is(run_copy, trained_run, leaf_data):
     stale, notes = run_copy.path / "leaves-int8.tflite", run_copy.path / "notes.txt"
     stale.touch()
