@@ -24,7 +24,7 @@ from leafmobile.settings import Settings
 from leafmobile.training import team
 from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.finish import Finished, trace_if_exportable
-from leafmobile.training.leaks import note_seen_by_init, require_unseen_by_teacher
+from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
 from leafmobile.training.plan import NAMED_INITS, Plan, weights_named
 from leafmobile.training.search import Search, search_and_tune
@@ -80,7 +80,7 @@ def record_split(
         if teacher:
             require_unseen_by_teacher(teacher.run, listed, provenance)
         if plan.init not in NAMED_INITS and Path(plan.init).is_dir():
-            note_seen_by_init(_run_of("init", plan.init), listed, provenance)
+            require_unseen_by_init(_run_of("init", plan.init), listed, provenance)
         workspace.record_photos(provenance, dataset.place)
     return provenance
 

@@ -29,11 +29,12 @@ def require_unseen_by_teacher(teacher: RunFolder, listed: Dataset, ours: Provena
         )
 
 
-def note_seen_by_init(earlier: RunFolder, listed: Dataset, ours: Provenance) -> None:
+def require_unseen_by_init(earlier: RunFolder, listed: Dataset, ours: Provenance) -> None:
     if seen := _same_files(earlier, listed, ours):
-        note(
+        raise InputError(
             f"{earlier.path} was trained on at least {counted(len(seen))} that this run holds out, such as "
-            f"{seen[0].path}, so its scores will be too good. Train both on one set with fixed splits."
+            f"{seen[0].path}, so its scores would be too good. Leave out --init, give that run's data and "
+            "--seed, or train both on one set with fixed splits."
         )
 
 

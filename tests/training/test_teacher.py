@@ -57,7 +57,8 @@ def test_a_teacher_that_saw_a_held_out_photo_is_refused(run_copy, leaf_data, tmp
         leafmobile.train(data, out=tmp_path / "student", teacher=run_copy.path, **BRIEF)
 
 
-def test_first_weights_that_saw_held_out_photos_are_pointed_out(trained_run, leaf_data, tmp_path, capsys):
-    leafmobile.train(leaf_data / "train", out=tmp_path, **BRIEF | {"init": trained_run.path, "epochs": 1})
+def test_first_weights_that_saw_held_out_photos_are_refused(trained_run, leaf_data, tmp_path):
+    with pytest.raises(leafmobile.InputError, match="at least 30 photos that this run holds out"):
+        leafmobile.train(leaf_data / "train", out=tmp_path / "new", **BRIEF | {"init": trained_run.path})
 
-    assert "at least 30 photos that this run holds out" in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()
