@@ -10,7 +10,9 @@ import numpy as np
 from leafmobile.answers import Answers, Doubt
 from leafmobile.card import Card
 from leafmobile.data.dataset import Box
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, find_photos, read_pixels
+from leafmobile.data.layouts import masks
+from leafmobile.data.layouts.tree import Tree
+from leafmobile.data.photos import Pixels, UnreadablePhotoError, read_pixels
 from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
 from leafmobile.progress import track
@@ -147,5 +149,11 @@ def photos_among(paths: Iterable[str | Path]) -> list[Path]:
     for path in map(Path, paths):
         if target_of(path) or RunFolder(path).card_file.is_file():
             raise InputError(f"{path} is a model, not a photo. Put --model before it.")
-        photos += (path.is_dir() and find_photos(path)) or [path]
+        photos += (path.is_dir() and _without_masks(path)) or [path]
     return photos
+
+
+def _without_masks(folder: Path) -> list[Path]:
+    tree = Tree(folder)
+    masks.take_out(tree)
+    return tree.photos

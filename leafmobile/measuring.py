@@ -57,6 +57,8 @@ def measure(
     if threshold not in (None, "otsu", *range(256)):
         raise InputError(f"'{threshold}' is no threshold. Give a grey level from 0 to 255, or otsu.")
     folder = None if out is None else Path(out)
+    if folder and folder.suffix.lower() == ".csv":
+        raise InputError(f"{folder} looks like a file. Give --out a folder, for the drawings and the CSV.")
     if folder:
         require_folder(folder)
     detector = None if model is None else _load_detector(model)

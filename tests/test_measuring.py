@@ -88,3 +88,10 @@ def test_bad_options_write_nothing(command, tmp_path, option):
 def test_measuring_needs_no_torch():
     code = "import sys, leafmobile; leafmobile.measure; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_photos_mask_is_not_measured_as_a_leaf(tmp_path):
+    photo = save(tmp_path / "images/a.png", spotted())
+    save(tmp_path / "masks/a.png", spotted())
+
+    assert [each.file for each in leafmobile.measure(tmp_path)] == [photo]

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from leafmobile.android.alignment import page_alignment
 from leafmobile.android.artifacts import DEXER, PLATFORM, RUNTIME, RUNTIME_API
 from leafmobile.android.project import MAIN
-from leafmobile.android.tools import run_tool
+from leafmobile.android.tools import ToolError, run_tool
 
 # As in android_demo/app/build.gradle.
 JAVA_PACKAGE = "org.leafmobile.app"
@@ -27,6 +27,14 @@ def runtime_alignment() -> int:
 
 def native_library(abi: str) -> bytes:
     return _member(RUNTIME.fetch(), f"jni/{abi}/libtensorflowlite_jni.so")
+
+
+def app_id_of(apk: Path) -> str | None:
+    """None for a file that is no app."""
+    try:
+        return run_tool("aapt2", "dump", "packagename", apk.absolute(), folder=apk.parent).strip()
+    except ToolError:
+        return None
 
 
 def build_unsigned(project: Path, app_id: str) -> Path:

@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 
 from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
 from leafmobile.android.alignment import LARGE_PAGE
-from leafmobile.android.apk import ABIS, TOOLS, build_unsigned, runtime_alignment
+from leafmobile.android.apk import ABIS, TOOLS, app_id_of, build_unsigned, runtime_alignment
 from leafmobile.android.artifacts import RUNTIME_NAME
 from leafmobile.android.key import Key
 from leafmobile.android.project import Brand, write_project
 from leafmobile.android.tools import require_tools
-from leafmobile.errors import InputError
-from leafmobile.exporting.job import export
+from leafmobile.errors import InputError, LeafmobileError
+from leafmobile.exporting.job import ExportError, export
 from leafmobile.files import staged
 from leafmobile.progress import note
 from leafmobile.run_folder import BUNDLED, RunFolder
@@ -51,6 +51,8 @@ def build_android(
         raise InputError("--key-alias names a key in the keystore of --key. Give both, or neither.")
     given = Key.given(Path(key), key_alias) if key else None
     require_tools(TOOLS)
+    if destination.exists() and app_id_of(destination) != app_id:
+        raise InputError(f"{destination} exists, and is not the app {app_id}. Choose another --out.")
     with TemporaryDirectory(prefix="leafmobile-android-") as scratch:
         file, project = _tflite(source, Path(scratch)), Path(scratch, "project")
         alignment = runtime_alignment()
@@ -106,6 +108,13 @@ def _tflite(source: Path, scratch: Path) -> Path:
     if source.is_file():
         TFLITE.open_runner(source)  # finds damage here, and not on the phone
         return source
-    (file,) = export(source, target=TFLITE.name, out=scratch)
+    try:
+        (file,) = export(source, target=TFLITE.name, out=scratch)
+    except ExportError as error:
+        if error.exit_code == InputError.exit_code:
+            raise
+        raise LeafmobileError(
+            f"{error} That is an option of `leafmobile export`; give the file that it writes to --model."
+        ) from error
     note(f"Against the {file.checked_against} on {file.parity.count} {file.checked_on}: {file.parity}.")
     return file.path

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_table, suggest_next
+from leafmobile.cli.common import AsJson, model_arguments, print_json, print_table, suggest_next
 from leafmobile.data.text import printable
 from leafmobile.errors import InputError
 from leafmobile.progress import note
@@ -45,7 +45,7 @@ def measure(
         note("Where there is no number, retake the photo: one whole leaf on plain paper, in daylight.")
     if unreadable := [f"Cannot read {each.file}: {each.error}." for each in measurements if each.error]:
         raise InputError("\n".join(map(printable, unreadable)))
-    suggest_next("predict", *photos[:1])
+    suggest_next("predict", *model_arguments(model), *photos[:1])
 
 
 def _row(measurement: "Measurement") -> tuple[object, ...]:

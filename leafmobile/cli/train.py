@@ -54,7 +54,7 @@ def train(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the run in --out, once the new one has finished.")
+        bool, typer.Option("--overwrite", help="Replace the run in --out and its exports, at the end.")
     ] = False,
     as_json: AsJson = False,
     **choices: Any,
@@ -98,8 +98,9 @@ def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     if as_json:
         print_json({"path": run.path, **score.model_dump(), **figures})
     else:
-        boxes = f", and AP50 {figures['ap50']:.3f} for the boxes" if "ap50" in figures else ""
-        print_line(f"{run.path}: {score.accuracy:.1%} right on {score.count} validation photos{boxes}")
+        # Where every photo has a lesion, any detector gets the photos' class right.
+        figure = f"AP50 {figures['ap50']:.3f}" if "ap50" in figures else f"{score.accuracy:.1%} right"
+        print_line(f"{run.path}: {figure} on {score.count} validation photos")
     export = ["export", "--model", run.path, "--target", "tflite"]
     if card.int8_parity is None:
         suggest_next("eval", data, "--model", run.path)

@@ -83,7 +83,8 @@ class Audit:
             if pairs:
                 first, second = pairs[0]
                 found.append(f"{counted(len(pairs), 'pair')} {what}, such as {first.path} and {second.path}.")
-        if untrained := [name for name, count in self.splits.get("train", {}).items() if not count]:
+        trainable = {photo.label for photo in self.dataset.photos if photo.split in ("train", None)}
+        if untrained := [name for name in self.splits.get("train", {}) if name not in trainable]:
             found.append(f"The training split lacks {counted(len(untrained), 'class')}: {some(untrained)}.")
         if self.imbalance >= _NOTABLE_IMBALANCE:
             smallest, *_, largest = sorted(self.classes, key=self.classes.__getitem__)

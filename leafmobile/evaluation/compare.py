@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leafmobile.data.dataset import Photo
+from leafmobile.data.wording import some
 from leafmobile.errors import InputError
 from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
 from leafmobile.evaluation.metrics import wilson_interval
@@ -13,6 +14,7 @@ from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.files import size_on_disk
 from leafmobile.inference import Model, load
+from leafmobile.labels import NOTHING_FOUND
 from leafmobile.models.cost import count_cost
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
@@ -56,6 +58,7 @@ def compare(*runs: str | Path, data: str | Path | None = None, known_only: bool 
     if common is None:
         require_same_validation(folders)
         return [_row(run, "val", None, [_FROM_CARDS, *notes]) for run in folders]
+    notes += _unscored_classes(folders[0], common.by_run[0])
     return [
         _row(run, common.split, photos, common.notes + notes)
         for run, photos in zip(folders, common.by_run, strict=True)
@@ -75,6 +78,12 @@ def _open(path: Path) -> RunFolder:
 def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
     same = len({frozenset(run.card().labels) for run in runs}) == 1
     return [] if same else ["The runs have different classes, and each chooses among all of its own."]
+
+
+def _unscored_classes(run: RunFolder, photos: Sequence[Photo]) -> list[str]:
+    shown = {photo.label.casefold() for photo in photos} | {NOTHING_FOUND}
+    absent = [label for label in run.card().labels if label.casefold() not in shown]
+    return [f"None of these photos is of {some(absent)}."] if absent else []
 
 
 def _row(run: RunFolder, split: str, photos: Sequence[Photo] | None, notes: list[str]) -> ComparedRun:

@@ -18,7 +18,7 @@ _REPEATED_FLAGS = {"credit": "credits", "option": "options"}
 
 def read_toml(file: Path) -> dict[str, Any]:
     if not file.is_file():
-        raise InputError(f"There is no file {file}. Check the path.")
+        raise InputError(f"There is no file {file}. Give the path of a TOML file.")
     try:
         entries = tomllib.loads(read_text(file))
     except tomllib.TOMLDecodeError as error:
@@ -36,6 +36,8 @@ def read_config(file: Path) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for key, value in read_toml(file).items():
         name = _REPEATED_FLAGS.get(key, key).replace("-", "_")
+        if name.startswith("no_") and isinstance(value, bool):
+            name, value = name.removeprefix("no_"), not value
         if name in options:
             raise InputError(f"{file} gives {name} twice. Keep one.")
         holds_path = name in _PATHS or (name in _WEIGHTS and is_path(str(value)))

@@ -76,7 +76,10 @@ class Workspace:
         if taken and not overwrite:
             finished = self.run.card_file in taken or self.run.folds_file in taken
             what = "a run already" if finished else f"a {taken[0].name} that a run would replace"
-            raise InputError(f"{self.run.path} holds {what}. Choose another --out, or add --overwrite.")
+            raise InputError(
+                f"{self.run.path} holds {what}. Choose another --out, or add --overwrite, "
+                "which also deletes the files and the app exported there."
+            )
         self._plan_file.unlink(missing_ok=True)
         for path in set(self.draft.path.iterdir()) - {self._lock}:
             remove(path)

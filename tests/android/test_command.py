@@ -61,6 +61,12 @@ def test_it_is_signed_and_aligned(built, app_run):
         assert archive.getinfo("resources.arsc").compress_type == zipfile.ZIP_STORED
 
 
+def test_another_app_is_never_replaced(built, app_run):
+    assert apk.app_id_of(built[0].path) == "org.example.beans"
+    with pytest.raises(leafmobile.InputError, match=r"is not the app org\.example\.maize"):
+        leafmobile.build_android(app_run, app_id="org.example.maize")
+
+
 def test_it_asks_for_no_permission_and_opens_one_door(built):
     manifest = output_of("aapt2", "dump", "xmltree", "--file", "AndroidManifest.xml", built[0].path)
     elements = re.findall(r"E: ([\w-]+)", manifest)

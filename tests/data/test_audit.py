@@ -6,7 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from leafmobile.cli import app
-from leafmobile.data.audit import check_data
+from leafmobile.data.audit import audit_dataset, check_data
+from leafmobile.data.joining import read_datasets
 from leafmobile.data.photos import open_photo
 from leafmobile.data.sheet import write_contact_sheet
 from leafmobile.errors import InputError
@@ -79,3 +80,11 @@ def test_real_copies_are_found_and_real_leaves_told_apart(shared_data):
     plantdoc = check_data(shared_data / "plantdoc")
     assert plantdoc.leaks and plantdoc.conflicts
     assert max(map(len, plantdoc.duplicates)) == 2
+
+
+def test_a_class_in_no_split_is_not_missing_from_training(tmp_path):
+    write_class_folders(tmp_path / "lab" / "train", 2, classes={"healthy": None})
+    write_class_folders(tmp_path / "field", 2, first_seed=100, classes={"scab": None, "rust": None})
+    joined, _ = read_datasets([tmp_path / "lab", tmp_path / "field"], {})
+
+    assert audit_dataset(joined).findings() == []

@@ -99,3 +99,7 @@ def test_flags_reach_the_run_and_its_settings_repeat_it(command, config, trained
     again = leafmobile.train(leaf_data, config=first.settings_file, init=trained_run.path, out=tmp_path / "2")
     assert contents(again) == contents(first)
     assert "search=VALUE" in command("train", leaf_data, "--option", "search").stderr
+
+
+def test_a_negated_flag_is_a_key_too(config):
+    assert Request.gather({"data": "photos"}, config("no-int8 = true\n")).choices == {"int8": False}
