@@ -51,7 +51,9 @@ def outdoors(side: int, random: Random) -> np.ndarray:
         elif kind < 0.7:
             _add_wall(scene, side * centre, side * reach, random)
         else:
-            along = random.choice([(0, 1), (1, 0), random.normal(size=2)]) * random.uniform(0.1, 0.6)
+            along = random.choice(np.vstack([(0, 1), (1, 0), random.normal(size=2)])) * random.uniform(
+                0.1, 0.6
+            )
             ends = (side * np.array([centre - along, centre + along])).astype(np.int32)
             cv2.polylines(scene, [ends], False, _paint(random), int(random.integers(1, 4)))
     return scene * (1 + 0.08 * _clouds(side, 0.4, random))[..., None]

@@ -29,7 +29,7 @@ def calibrate_head(head: nn.Linear, embeddings: Tensor, targets: Tensor) -> None
 
     temperature = minimize_scalar(loss, bounds=TEMPERATURES, options={"xatol": 1e-3}).x
     for parameter in head.parameters():
-        parameter /= temperature
+        parameter.div_(temperature)
 
 
 def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray) -> Thresholds:

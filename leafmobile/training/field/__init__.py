@@ -31,8 +31,8 @@ class FieldAugmentation:
     def _vary(self, index: int, pixels: Pixels, random: np.random.Generator) -> Pixels:
         size = len(pixels)
         if random.random() < UNFRAMED_SHARE:
-            turned = np.rot90(pixels[:: random.choice([-1, 1])], random.integers(4))
-            return cv2.transform(turned, colour_change(random, strength=0.5))
+            turned = np.rot90(pixels[:: random.choice([-1, 1])], int(random.integers(4)))
+            return np.asarray(cv2.transform(turned, colour_change(random, strength=0.5)))
         if random.random() < SWAPPED_SHARE and self._cutouts.has(index):
             pixels = self._on_another_ground(index, size, random)
         else:
@@ -40,8 +40,8 @@ class FieldAugmentation:
         if random.random() < DAPPLED_SHARE:
             pixels = dapple(pixels, random)
         if random.random() < BLURRED_SHARE:
-            pixels = cv2.GaussianBlur(pixels, (0, 0), size * random.uniform(0.0025, 0.0075))
-        return cv2.transform(pixels, colour_change(random))
+            pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), size * random.uniform(0.0025, 0.0075)))
+        return np.asarray(cv2.transform(pixels, colour_change(random)))
 
     def _on_another_ground(self, index: int, size: int, random: np.random.Generator) -> Pixels:
         """In front of shaded leaves of its own class, as on a plant, so that the label holds for all."""
@@ -51,5 +51,6 @@ class FieldAugmentation:
             pixels, opacity = self._cutouts.get(other)
             farther = span * random.uniform(1, 1.6)
             view = View.random(size, farther, random, stray=farther)
-            scene = view.paste(cv2.convertScaleAbs(pixels, alpha=random.uniform(0.6, 1.1)), opacity, scene)
+            shaded = np.asarray(cv2.convertScaleAbs(pixels, alpha=random.uniform(0.6, 1.1)), np.uint8)
+            scene = view.paste(shaded, opacity, scene)
         return View.random(size, span, random).paste(*self._cutouts.get(index), scene)

@@ -26,7 +26,7 @@ class Cutouts:
         """The photo, and its opacity: 1 on the leaf, fading across the edge."""
         pixels = self._pixels(index)
         leaf = cv2.fillPoly(np.zeros(pixels.shape[:2], np.float32), self._outlines[index], 1)
-        return pixels, cv2.GaussianBlur(leaf, (3, 3), 0)
+        return pixels, np.asarray(cv2.GaussianBlur(leaf, (3, 3), 0))
 
     def _pixels(self, index: int) -> Pixels:
         return self._examples.pixels(np.array([index]))[0]

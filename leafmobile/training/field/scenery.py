@@ -14,7 +14,7 @@ SHADE, SKIN = (20, 25, 20), (200, 150, 125)
 def draw_ground(size: int, random: np.random.Generator) -> Pixels:
     """Paper or cloth, or grainy patches in three of a field's colours."""
     if random.random() < PLAIN_SHARE:
-        return np.full((size, size, 3), random.choice([255, 235, 10, random.integers(256)]), np.uint8)
+        return np.full((size, size, 3), random.choice([255, 235, 10, int(random.integers(256))]), np.uint8)
     colours = random.choice([*FOLIAGE, *SOIL, SHADE, SKIN], 3) + random.normal(0, 12, (3, 3))
     patches, grains = random.integers(3, 14), random.integers(12, size // 2)
     grain = random.normal(1, random.uniform(0.05, 0.35), (grains, grains))
@@ -28,7 +28,7 @@ def dapple(pixels: Pixels, random: np.random.Generator) -> Pixels:
 
 
 def _lit(image: np.ndarray, light: np.ndarray) -> Pixels:
-    return cv2.multiply(image, cv2.merge([_enlarged(light, len(image))] * 3), dtype=cv2.CV_8U)
+    return np.asarray(cv2.multiply(image, cv2.merge([_enlarged(light, len(image))] * 3), dtype=cv2.CV_8U))
 
 
 def _enlarged(cells: np.ndarray, size: int) -> np.ndarray:

@@ -40,7 +40,7 @@ class View:
 
     def paste(self, pixels: Pixels, opacity: NDArray[np.float32], scene: Pixels) -> Pixels:
         opacity = self._warp(opacity, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
-        return cv2.blendLinear(self.of_photo(pixels), scene, opacity, 1 - opacity)
+        return np.asarray(cv2.blendLinear(self.of_photo(pixels), scene, opacity, 1 - opacity))
 
     def _warp(self, image: np.ndarray, filter: int, border: int) -> np.ndarray:
         flags = filter | cv2.WARP_INVERSE_MAP
