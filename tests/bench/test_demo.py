@@ -24,7 +24,7 @@ def test_the_demo_exports_and_times_every_target_and_ends_on_its_report(command,
     assert (done.returncode, report.parent, report.suffix) == (0, tmp_path, ".html")
     assert [result["model"] for result in results] == ["bundled", *map(str, files)]
     assert len({(result["parameters"], result["macs"]) for result in results}) == 1
-    assert all(1 < file["bytes"] / file["parameters"] < 4 / 3 for file in results[1:])
+    assert all(file["parameters"] < file["bytes"] < results[0]["bytes"] / 3 for file in results[1:])
     assert all(result["latency_ms"] > 0 for result in results if not result["model"].endswith(".mlpackage"))
     assert "leafmobile phone setup" in done.stderr
 

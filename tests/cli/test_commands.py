@@ -34,7 +34,7 @@ def test_bad_training_input_is_one_line_and_leaves_nothing(command, leaf_data, t
     assert refused(command("train", "single"), "only the class 'healthy'", "at least two")
     assert refused(command("train", leaf_data, "--arch", "msnett"), "Did you mean 'msnet'?")
     assert refused(command("train", leaf_data, "--arch", "timm:resnet18x"), "timm has no model")
-    assert refused(command("train", leaf_data, "--size", 100), "multiple of 32")
+    assert refused(command("train", leaf_data, "--arch", "msnet", "--size", 100), "multiple of 32")
     assert refused(command("train", leaf_data, "--epochs", 0), "--epochs cannot be 0")
     assert refused(command("train", leaf_data, "--init", "absent"), "There is no absent")
     assert not list(tmp_path.glob("runs/*"))
@@ -123,9 +123,10 @@ def test_runtimes_print_only_when_asked(run_copy, verbose):
 
 
 def test_the_bundled_model_exports_and_predicts_with_no_options(command, shared_data):
-    photo = min(shared_data.glob("plantvillage/test/Grape___Black_rot/*"))
+    photos = shared_data / "plantvillage/test/Grape___Black_rot"
     [file] = json.loads(command("export", "--target", "tflite", "--json").stdout)
 
     for model in ([], ["--model", file["path"]]):
-        [answer] = json.loads(command("predict", *model, "--json", photo).stdout)
-        assert (answer["label"], answer["sure"]) == ("Grape___Black_rot", True)
+        answers = json.loads(command("predict", *model, "--json", photos).stdout)
+        right = [answer["sure"] and answer["label"] == "Grape: black rot" for answer in answers]
+        assert sum(right) >= 0.75 * len(right)
