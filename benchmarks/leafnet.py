@@ -34,7 +34,7 @@ def leafnet_figures(run: Path, data: str) -> dict[str, Any]:
     [file] = leafmobile.export(run, target="tflite")
     int8 = leafmobile.evaluate(DATA / data, file.path)
     scenes = leafmobile.load(file.path).predict(DATA / "not-a-leaf")
-    figures = {
+    figures: dict[str, Any] = {
         "float_accuracy": leafmobile.evaluate(DATA / data, run).accuracy,
         "accuracy": int8.accuracy,
         "sure_share": int8.sure_share,
