@@ -34,6 +34,9 @@ from leafmobile.training.sureness import LEAST_CONFIDENCE, UNFAMILIAR_SHARE
 
 LEAF_SHARE = 0.8
 """Where this share of the training photos shows a leaf on a plain ground, a sure answer needs one."""
+SURE_ACCURACY = 0.75
+"""The least share of the sure answers on the validation photos that must be right."""
+NEVER_SURE = 2.0
 BATCH = 8
 MOST_PHOTOS_FOR_REGION_SVMS = 1000
 
@@ -66,7 +69,7 @@ def finish_detector(
     findings = val.findings(Detector(network.run, record))
     val_score, figures = judge(findings, val, labels)
     record = record.model_copy(update={"figures": {"val": figures}})
-    finished = Finished(_thresholds(findings), val_score)
+    finished = Finished(_thresholds(findings, val.diagnoses), val_score)
     if with_int8 and not isinstance(network, RCNN):
         int8 = prepare_int8(
             trace(network, network.boxes), partial(_draw, network, train, np.random.default_rng(seed))
@@ -74,7 +77,9 @@ def finish_detector(
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compared = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
         # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
-        thresholds = finished.thresholds if Limits().breaches(compared()) else _thresholds(in_int8)
+        thresholds = (
+            finished.thresholds if Limits().breaches(compared()) else _thresholds(in_int8, val.diagnoses)
+        )
         parity = compared(thresholds)
         note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
         finished = Finished(thresholds, val_score, int8, parity)
@@ -92,11 +97,20 @@ def judge(findings: list[Findings], scenes: Scenes, labels: list[str]) -> tuple[
     return score(confusion), figures
 
 
-def _thresholds(findings: list[Findings]) -> Thresholds:
-    familiarity = Answers.joined(each.answers for each in findings).familiarity
-    with_leaf = familiarity[familiarity > LEAST_FAMILIARITY]
+def _thresholds(findings: list[Findings], diagnoses: np.ndarray) -> Thresholds:
+    answers = Answers.joined(each.answers for each in findings)
+    with_leaf = answers.familiarity[answers.familiarity > LEAST_FAMILIARITY]
     least = np.quantile(with_leaf, UNFAMILIAR_SHARE, method="lower") if len(with_leaf) else 0
-    return Thresholds(familiarity=float(least), confidence=LEAST_CONFIDENCE)
+    return Thresholds(familiarity=float(least), confidence=least_confidence(answers, diagnoses))
+
+
+def least_confidence(answers: Answers, diagnoses: np.ndarray) -> float:
+    """Votes are not calibrated: a weak detector finds no box, and is confident that there is nothing."""
+    right = answers.classes == diagnoses
+    for bar in np.linspace(LEAST_CONFIDENCE, 0.95, 10).tolist():
+        if (reached := answers.confidence >= bar).any() and right[reached].mean() >= SURE_ACCURACY:
+            return bar
+    return NEVER_SURE
 
 
 @torch.no_grad()
