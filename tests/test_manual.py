@@ -1,7 +1,7 @@
 """The manual's examples run as printed, and its links lead somewhere.
 
 Each block of code runs in a folder of its own, which holds the files that it names and does not make itself.
-Only training is altered: it is short and small, downloads nothing, and prepares int8 only for an export.
+Only training is altered: it is short, on a small network, downloads nothing, and prepares int8 only for an export.
 """
 
 import glob
@@ -22,7 +22,7 @@ from leafmobile.bench.phone import is_set_up
 from leafmobile.cli import app
 from leafmobile.training import job, request
 from tests.android.jvm import missing_tool
-from tests.leaves import SPOT_COLOURS, draw_leaf, write_class_folders
+from tests.leaves import SPOT_COLOURS, TINY_TRAINING, draw_leaf, write_class_folders
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -137,6 +137,9 @@ class Belongings:
 
 def shrink_training(monkeypatch, script):
     def make_plan(choices):
+        if "export" in script and "arch" not in choices:
+            # Without its ImageNet weights, the default network is too unsteady for int8 after a few steps.
+            return request.make_plan({**choices, **TINY_TRAINING})
         plan = request.make_plan(choices)
         # A model has to have learnt the drawn leaves before the gate lets it out.
         smaller = (

@@ -136,5 +136,5 @@ class Graph:
         return Grid(self.grids[node.inputs[0]].scale * self.grids[node.inputs[1]].scale)
 
     def float_layers(self) -> list[str]:
-        """The convolutions and linear layers that do not compute in int8."""
-        return [node.layer for node in self.nodes if node.op in WEIGHTED and not node.int8]
+        """The layers with a convolution or a linear map that does not compute in int8."""
+        return list(dict.fromkeys(node.layer for node in self.nodes if node.op in WEIGHTED and not node.int8))

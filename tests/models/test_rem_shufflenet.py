@@ -131,7 +131,7 @@ def test_every_variant_traces(options):
     model, images = build(**options), networks.to_images(networks.drawn_photos(8))
     torch.optim.swa_utils.update_bn([images], model)
 
-    traced = logits(trace(model), images)
+    [traced] = logits(trace(model), images)
     torch.testing.assert_close(traced, model.activations(images).logits, atol=1e-3, rtol=0)
 
 

@@ -41,7 +41,8 @@ def test_the_runtime_fuses_every_int8_layer(tmp_path, network):
 
     int8_layers = sum(node.op in WEIGHTED and node.int8 for node in graph.nodes)
     assert operators["QLinearConv"] + operators["QGemm"] == int8_layers
-    assert operators["Gemm"] == len(graph.float_layers())
+    weighted = sum(node.op in WEIGHTED for node in graph.nodes)
+    assert operators["Gemm"] + operators["FusedGemm"] == weighted - int8_layers
     assert operators["Cast"] == 0, "float layers' weights are expanded once, on loading"
 
 
