@@ -13,7 +13,6 @@ from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.detection.fitting import train_detector
 from leafmobile.detection.truth import for_detection
 from leafmobile.errors import InputError
 from leafmobile.evaluation.metrics import confusion_matrix, score
@@ -25,6 +24,7 @@ from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.training import team
 from leafmobile.training.config_file import config_text
+from leafmobile.training.detector.fitting import train_detector
 from leafmobile.training.finish import finish
 from leafmobile.training.fitting import Fitted, Trained, fit
 from leafmobile.training.fold_scores import CrossValidation

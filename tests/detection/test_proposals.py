@@ -3,9 +3,9 @@ import pytest
 
 from leafmobile.detection import survey as surveying
 from leafmobile.detection.boxes import areas, centres, overlaps
-from leafmobile.detection.sampling import BACKGROUND, Scene, sample_regions, vary
 from leafmobile.detection.survey import SurveyCache, survey
 from leafmobile.detection.truth import Truth
+from leafmobile.training.detector.sampling import BACKGROUND, Scene, sample_regions, vary
 from tests.detection.spotted import SIZE, spotted_leaf
 
 IMAGE, SPOTS = spotted_leaf(3, ["rust"] * 3)

@@ -1,9 +1,9 @@
 import numpy as np
 from scipy.special import softmax
 
-from leafmobile.detection.genetic import select_features
 from leafmobile.detection.record import Svms
-from leafmobile.detection.svm import Labelled, fit_svms
+from leafmobile.training.detector.genetic import select_features
+from leafmobile.training.detector.svm import Labelled, fit_svms
 
 
 def photos(seed, count=300):

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.detection.trainer import RegionTrainer
 from leafmobile.errors import InputError
+from leafmobile.training.detector.trainer import RegionTrainer
 from tests.detection.spotted import TINY_DETECTOR, write_yolo
 from tests.leaves import TINY_TRAINING, write_class_folders
 

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leafmobile.detection.losses import leaf_loss, region_loss
-from leafmobile.detection.sampling import Scene, sample_regions, vary
-from leafmobile.detection.scenes import Scenes
 from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.network import RegionNetwork
+from leafmobile.training.detector.losses import leaf_loss, region_loss
+from leafmobile.training.detector.sampling import Scene, sample_regions, vary
+from leafmobile.training.detector.scenes import Scenes
 from leafmobile.training.loop import NORM_BATCHES, Trainer
 
 

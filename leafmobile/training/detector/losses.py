@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leafmobile.detection.sampling import BACKGROUND
 from leafmobile.models.regions.network import RegionActivations
+from leafmobile.training.detector.sampling import BACKGROUND
 
 HARD_SHARE = 0.4
 OFFSET_WEIGHT = 0.25

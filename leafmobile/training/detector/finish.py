@@ -14,10 +14,6 @@ from leafmobile.detection.agreement import parity_between
 from leafmobile.detection.metrics import average_precision, best_least_score
 from leafmobile.detection.pipeline import LEAST_FAMILIARITY, Detector, Findings
 from leafmobile.detection.record import DetectorRecord
-from leafmobile.detection.sampling import vary
-from leafmobile.detection.scenes import Scenes
-from leafmobile.detection.svm import Labelled, fit_svms
-from leafmobile.detection.trainer import region_batch
 from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.evaluation.screening import screening
 from leafmobile.graph.execute import Batch, run_as_file
@@ -28,6 +24,10 @@ from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.parity import Limits
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
+from leafmobile.training.detector.sampling import vary
+from leafmobile.training.detector.scenes import Scenes
+from leafmobile.training.detector.svm import Labelled, fit_svms
+from leafmobile.training.detector.trainer import region_batch
 from leafmobile.training.finish import Finished
 from leafmobile.training.schedule import balanced_order
 from leafmobile.training.sureness import LEAST_CONFIDENCE, UNFAMILIAR_SHARE

@@ -8,17 +8,17 @@ from leafmobile.data.folds import Fold
 from leafmobile.data.kinship import version_links
 from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
 from leafmobile.data.wording import counted, some
-from leafmobile.detection.finish import finish_detector, judge
 from leafmobile.detection.pipeline import Detector
-from leafmobile.detection.scenes import Scenes
 from leafmobile.detection.survey import SurveyCache
-from leafmobile.detection.trainer import RegionTrainer
 from leafmobile.detection.truth import box_labels
 from leafmobile.errors import InputError
 from leafmobile.labels import NOTHING_FOUND, healthy_classes
 from leafmobile.models import find_architecture
 from leafmobile.progress import note
 from leafmobile.training import team
+from leafmobile.training.detector.finish import finish_detector, judge
+from leafmobile.training.detector.scenes import Scenes
+from leafmobile.training.detector.trainer import RegionTrainer
 from leafmobile.training.fitting import Fitted, Trained, first_model, record_split
 from leafmobile.training.plan import Plan
 from leafmobile.training.workspace import Workspace

@@ -7,8 +7,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.svm import LinearSVC
 
-from leafmobile.detection.genetic import select_features
 from leafmobile.detection.record import Svms
+from leafmobile.training.detector.genetic import select_features
 
 # The network was trained on the same photos, so their features part too easily for a narrow margin.
 PENALTY = 0.01

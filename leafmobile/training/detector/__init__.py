@@ -1,0 +1,1 @@
+"""A detector's training: its regions, loss and SVMs."""
