@@ -1,7 +1,7 @@
 """The manual's examples run as printed, and its links lead somewhere.
 
 Each block of code runs in a folder of its own, which holds the files that it names and does not make itself.
-Only training is altered: it is short, on a small network, downloads nothing, and prepares int8 only for an export.
+Only training is altered: it is short and small, downloads nothing, and prepares int8 only for an export.
 """
 
 import glob
