@@ -42,7 +42,8 @@ def leafnet_figures(run: Path, data: str) -> dict[str, Any]:
     }
     if data == "plantvillage":
         field = leafmobile.evaluate(DATA / "plantdoc", file.path, known_only=True)
-        figures["plantdoc"] = {name: getattr(field, name) for name in ("count", "accuracy", "sure_share")}
+        names = ("count", "accuracy", "sure_share", "sure_accuracy")
+        figures["plantdoc"] = {name: getattr(field, name) for name in names}
     return figures
 
 
