@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from leafmobile.answers import Thresholds
 from leafmobile.data.class_map import ClassMap
-from leafmobile.data.text import plain
 from leafmobile.detection.record import DetectorRecord
 from leafmobile.errors import InputError
 from leafmobile.parity import DetectorParity, Parity
 from leafmobile.settings import OptionValues, Settings
+from leafmobile.text import plain
 
 FORMAT_VERSION = 2
 

@@ -1,12 +1,19 @@
-"""What a model's labels say of a leaf's health."""
+"""A model's labels: which one a name means, and what they say of a leaf's health."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+UNKNOWN_CLASS = -1
 NOTHING_FOUND = "nothing found"
 """The last label of a detector that learnt from drawn boxes, where a photo may have none."""
 
 _HEALTHY = re.compile(r"(?<!un)(?<!no[nt][ _-])healthy", re.IGNORECASE)
+
+
+def places_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
+    """Each name's place among `labels`, or `UNKNOWN_CLASS`. As in a data set, letter case does not count."""
+    places = {label.casefold(): place for place, label in enumerate(labels)}
+    return [places.get(name.casefold(), UNKNOWN_CLASS) for name in names]
 
 
 def healthy_classes(labels: Sequence[str]) -> list[int]:

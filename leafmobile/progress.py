@@ -6,7 +6,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from leafmobile.data.text import printable
+from leafmobile.text import printable
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, model_arguments, print_json, print_table, suggest_next
-from leafmobile.data.text import printable
 from leafmobile.errors import InputError
 from leafmobile.progress import note
+from leafmobile.text import printable
 
 if TYPE_CHECKING:
     from leafmobile.lesions.tissue import Threshold

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from leafmobile.data.dataset import Dataset, Photo
-from leafmobile.data.text import folded, plain
-from leafmobile.data.wording import some
 from leafmobile.errors import InputError, did_you_mean
+from leafmobile.text import folded, plain
+from leafmobile.wording import some
 
 Renaming = dict[str, str | Literal[False]]
 """The label for each of a data set's classes. False drops the class."""

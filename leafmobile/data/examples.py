@@ -8,16 +8,14 @@ import numpy as np
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo
 from leafmobile.data.photos import Pixels, UnreadablePhotoError, read_pixels
+from leafmobile.labels import places_of
 from leafmobile.progress import note, track
 
 BATCH_SIZE = 16
-UNKNOWN_CLASS = -1
 
 
 def class_indices(photos: Sequence[Photo], labels: Sequence[str]) -> np.ndarray:
-    """Each photo's place among a model's labels. As within a data set, letter case does not count."""
-    places = {label.casefold(): place for place, label in enumerate(labels)}
-    return np.array([places.get(photo.label.casefold(), UNKNOWN_CLASS) for photo in photos], np.int64)
+    return np.array(places_of((photo.label for photo in photos), labels), np.int64)
 
 
 class Examples:

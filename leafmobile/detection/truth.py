@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from leafmobile.data.dataset import Dataset, Photo
-from leafmobile.data.wording import counted, some
 from leafmobile.detection.boxes import Boxes, areas, edges_of
 from leafmobile.errors import InputError
-from leafmobile.labels import NOTHING_FOUND
+from leafmobile.labels import NOTHING_FOUND, UNKNOWN_CLASS, places_of
 from leafmobile.progress import note
+from leafmobile.wording import counted, some
 
 
 class Truth(NamedTuple):
@@ -24,11 +24,10 @@ class Truth(NamedTuple):
     @classmethod
     def of(cls, photo: Photo, labels: Sequence[str]) -> Self:
         """Without boxes that are only a line or a point, or whose class is not among `labels`."""
-        places = {label.casefold(): place for place, label in enumerate(labels)}
-        known = [box for box in photo.boxes if box.label.casefold() in places]
-        boxes = edges_of(known)
-        classes = np.array([places[box.label.casefold()] for box in known], np.int64)
-        return cls(boxes[areas(boxes) > 0], classes[areas(boxes) > 0])
+        boxes = edges_of(photo.boxes)
+        classes = np.array(places_of((box.label for box in photo.boxes), labels), np.int64)
+        kept = (areas(boxes) > 0) & (classes != UNKNOWN_CLASS)
+        return cls(boxes[kept], classes[kept])
 
 
 def box_labels(dataset: Dataset) -> list[str]:

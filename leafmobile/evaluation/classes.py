@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from leafmobile.card import Card
 from leafmobile.data.dataset import Photo
-from leafmobile.data.examples import UNKNOWN_CLASS, class_indices
-from leafmobile.data.wording import some
+from leafmobile.data.examples import class_indices
 from leafmobile.errors import InputError
+from leafmobile.labels import UNKNOWN_CLASS
+from leafmobile.wording import some
 
 
 def match_classes(

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from leafmobile.data.dataset import Photo, Split
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.data.wording import counted
 from leafmobile.errors import InputError
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.unseen import UNSEEN, choose_photos
 from leafmobile.run_folder import RunFolder
+from leafmobile.wording import counted
 
 _REMEDY = "Give --data photos that none of them trained on, or train them on one split."
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from leafmobile.data.dataset import Photo
-from leafmobile.data.wording import some
 from leafmobile.errors import InputError
 from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
 from leafmobile.evaluation.metrics import wilson_interval
@@ -14,11 +13,12 @@ from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.files import size_on_disk
 from leafmobile.inference import Model, load
-from leafmobile.labels import NOTHING_FOUND
+from leafmobile.labels import NOTHING_FOUND, places_of
 from leafmobile.models.cost import count_cost
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import target_of
+from leafmobile.wording import some
 
 _FROM_CARDS = (
     "The photos cannot be found, so these are the cards' validation figures. Those photos chose each run's "
@@ -81,8 +81,9 @@ def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
 
 
 def _unscored_classes(run: RunFolder, photos: Sequence[Photo]) -> list[str]:
-    shown = {photo.label.casefold() for photo in photos} | {NOTHING_FOUND}
-    absent = [label for label in run.card().labels if label.casefold() not in shown]
+    labels = run.card().labels
+    shown = places_of({photo.label for photo in photos} | {NOTHING_FOUND}, labels)
+    absent = [label for place, label in enumerate(labels) if place not in shown]
     return [f"None of these photos is of {some(absent)}."] if absent else []
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.timing import WARM_UP
-from leafmobile.data.wording import counted
 from leafmobile.report import units
 from leafmobile.report.table import Column, Table, tabulate
+from leafmobile.wording import counted
 
 _KERNELS_SHOWN = 3
 

@@ -2,9 +2,9 @@
 
 import jinja2
 
-from leafmobile.data.text import printable
-from leafmobile.data.wording import counted
 from leafmobile.report import units
+from leafmobile.text import printable
+from leafmobile.wording import counted
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("leafmobile.report"),

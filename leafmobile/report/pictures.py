@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image
 
 from leafmobile.data.photos import fit_to_input, open_photo
-from leafmobile.data.wording import some
 from leafmobile.errors import InputError
 from leafmobile.evaluation.heat_maps import heat_map
 from leafmobile.inference import Model
 from leafmobile.report.boxes import with_boxes
 from leafmobile.report.destination import write_new_file
 from leafmobile.report.jpeg import bare_jpeg
+from leafmobile.wording import some
 
 HEAT_MAP_FOLDER = Path("leafmobile-heat-maps")
 

@@ -7,8 +7,8 @@ from typing import Any
 import tomlkit
 
 from leafmobile.card import Card
-from leafmobile.data.text import read_text
 from leafmobile.errors import InputError
+from leafmobile.text import read_text
 from leafmobile.training.plan import Plan, is_path
 
 _PATHS = ("data", "out", "class_map")

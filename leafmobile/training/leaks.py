@@ -7,10 +7,10 @@ from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.kinship import connected
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.data.wording import counted
 from leafmobile.errors import InputError
 from leafmobile.progress import note
 from leafmobile.run_folder import RunFolder
+from leafmobile.wording import counted
 
 
 def require_unseen_by_teacher(teacher: RunFolder, listed: Dataset, ours: Provenance) -> None:

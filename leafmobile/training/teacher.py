@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from leafmobile.data.wording import some
 from leafmobile.errors import InputError
+from leafmobile.labels import UNKNOWN_CLASS, places_of
 from leafmobile.run_folder import RunFolder
+from leafmobile.wording import some
 
 TEMPERATURE = 2
 TEACHERS_SHARE = 0.5
@@ -16,14 +17,13 @@ TEACHERS_SHARE = 0.5
 class Teacher:
     def __init__(self, run: RunFolder, labels: Sequence[str]) -> None:
         known = run.card().labels
-        places = {label.casefold(): place for place, label in enumerate(known)}
-        if lacking := [label for label in labels if label.casefold() not in places]:
+        self._columns = places_of(labels, known)
+        if lacking := [labels[row] for row, column in enumerate(self._columns) if column == UNKNOWN_CLASS]:
             raise InputError(
                 f"The teacher {run.path} has no class {some(lacking)}; its classes are {some(known)}. "
                 "Rename the data's classes with a --class-map, or choose another --teacher."
             )
         self.run, self.model = run, run.classifier()
-        self._columns = [places[label.casefold()] for label in labels]
 
     @torch.no_grad()
     def logits(self, images: Tensor) -> Tensor:

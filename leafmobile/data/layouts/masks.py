@@ -7,8 +7,8 @@ from PIL import Image
 
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
-from leafmobile.data.text import folded
 from leafmobile.errors import InputError, first_line
+from leafmobile.text import folded
 
 FOLDER = "masks"
 LESION, LESION_LABEL = 2, "lesion"

@@ -9,10 +9,10 @@ from pathlib import Path
 from leafmobile.data.dataset import Split
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
 from leafmobile.data.photos import is_photo
-from leafmobile.data.text import folded, plain, read_text
-from leafmobile.data.wording import some
 from leafmobile.errors import InputError
 from leafmobile.progress import note
+from leafmobile.text import folded, plain, read_text
+from leafmobile.wording import some
 
 SUFFIXES = (".csv", ".tsv")
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Score
-from leafmobile.data.examples import BATCH_SIZE, UNKNOWN_CLASS
+from leafmobile.data.examples import BATCH_SIZE
 from leafmobile.detection.agreement import parity_between
 from leafmobile.detection.metrics import average_precision, best_least_score
 from leafmobile.detection.pipeline import LEAST_FAMILIARITY, Detector, Findings
@@ -18,6 +18,7 @@ from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.evaluation.screening import screening
 from leafmobile.graph.execute import Batch, run_as_file
 from leafmobile.graph.trace import trace
+from leafmobile.labels import UNKNOWN_CLASS
 from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN

@@ -7,7 +7,6 @@ from leafmobile.data.dataset import SPLITS, Dataset
 from leafmobile.data.folds import Fold
 from leafmobile.data.kinship import version_links
 from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
-from leafmobile.data.wording import counted, some
 from leafmobile.detection.pipeline import Detector
 from leafmobile.detection.survey import SurveyCache
 from leafmobile.detection.truth import box_labels
@@ -22,6 +21,7 @@ from leafmobile.training.detector.trainer import RegionTrainer
 from leafmobile.training.fitting import Fitted, Trained, first_model, record_split
 from leafmobile.training.plan import Plan
 from leafmobile.training.workspace import Workspace
+from leafmobile.wording import counted, some
 
 _FOR_CLASSIFIERS = ("teacher", "bias_loss", "augmentation")
 _FEWEST_PHOTOS = 4

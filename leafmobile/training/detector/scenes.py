@@ -7,12 +7,12 @@ import numpy as np
 
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo
-from leafmobile.data.examples import UNKNOWN_CLASS, Examples
+from leafmobile.data.examples import Examples
 from leafmobile.data.photos import Pixels
 from leafmobile.detection.pipeline import Detector, Findings
 from leafmobile.detection.survey import SurveyCache
 from leafmobile.detection.truth import Truth
-from leafmobile.labels import healthy_classes
+from leafmobile.labels import UNKNOWN_CLASS, healthy_classes
 from leafmobile.progress import track
 from leafmobile.training.detector.sampling import Scene
 

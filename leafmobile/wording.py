@@ -1,4 +1,4 @@
-"""Counts and examples for messages about a data set."""
+"""Counts and examples for messages."""
 
 from collections.abc import Sequence
 
