@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 from leafmobile.android.alignment import page_alignment
 from leafmobile.android.artifacts import DEXER, PLATFORM, RUNTIME, RUNTIME_API
 from leafmobile.android.project import MAIN
-from leafmobile.android.tools import ToolError, run_tool
+from leafmobile.android.tools import run_tool
+from leafmobile.programs import ProgramError
 
 # As in android_demo/app/build.gradle.
 JAVA_PACKAGE = "org.leafmobile.app"
@@ -33,7 +34,7 @@ def app_id_of(apk: Path) -> str | None:
     """None for a file that is no app."""
     try:
         return run_tool("aapt2", "dump", "packagename", apk.absolute(), folder=apk.parent).strip()
-    except ToolError:
+    except ProgramError:
         return None
 
 

@@ -1,14 +1,14 @@
 """What the build takes from Maven Central: pinned, checksummed, and kept in the user's cache."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from leafmobile.android.tools import ToolError, require_tools, run_tool
+from leafmobile.android.tools import require_tools, run_tool
 from leafmobile.errors import LeafmobileError
 from leafmobile.files import write_file
+from leafmobile.programs import ProgramError, cache_folder
 from leafmobile.progress import note
 
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"
@@ -27,7 +27,7 @@ class Artifact:
 
     def fetch(self) -> Path:
         """Its place in the cache. A copy that is missing or damaged there is fetched anew."""
-        path = cache_folder() / self.file_name
+        path = cache_folder("android") / self.file_name
         if not (path.is_file() and self._is(path)):
             write_file(path, self._download())
         return path
@@ -42,7 +42,7 @@ class Artifact:
             request = [_COPY, f"-Dartifact={self.coordinates}", "-DoutputDirectory=."]
             try:
                 run_tool("mvn", "--batch-mode", "--quiet", *request, folder=Path(scratch))
-            except ToolError as error:
+            except ProgramError as error:
                 raise LeafmobileError(
                     f"Maven could not fetch {self.coordinates} ({error.cause}). "
                     "The first build needs a connection; check yours, and Maven's settings."
@@ -58,10 +58,6 @@ class Artifact:
     def _is(self, path: Path) -> bool:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "leafmobile", "android").resolve()
 
 
 RUNTIME_NAME = "TensorFlow Lite 2.16.1"

@@ -9,9 +9,10 @@ from typing import Self
 
 from filelock import FileLock
 
-from leafmobile.android.tools import ToolError, run_tool
+from leafmobile.android.tools import run_tool
 from leafmobile.errors import InputError
 from leafmobile.files import write_file
+from leafmobile.programs import ProgramError
 from leafmobile.progress import note
 
 PASSWORD_VARIABLE = "LEAFMOBILE_KEY_PASSWORD"
@@ -59,7 +60,7 @@ class Key:
                 folder=apk.parent,
                 environment={PASSWORD_VARIABLE: self.password},
             )
-        except ToolError as error:
+        except ProgramError as error:
             raise InputError(
                 f"Cannot sign with {self.store} ({error.cause}). Check its password, and --key-alias."
             ) from error

@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from leafmobile.errors import InputError, LeafmobileError
+from leafmobile.errors import InputError
+from leafmobile.programs import run_program
 
 _JDK = "default-jdk-headless"
 DEBIAN_PACKAGES = {
@@ -24,12 +24,6 @@ DEBIAN_PACKAGES = {
 _SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1"
 
 
-class ToolError(LeafmobileError):
-    def __init__(self, tool: str, cause: str) -> None:
-        super().__init__(f"{tool} failed: {cause}")
-        self.cause = cause
-
-
 def require_tools(tools: Iterable[str]) -> None:
     if missing := [tool for tool in tools if not shutil.which(tool)]:
         packages = " ".join(dict.fromkeys(DEBIAN_PACKAGES[tool] for tool in missing))
@@ -42,21 +36,18 @@ def require_tools(tools: Iterable[str]) -> None:
 def run_tool(tool: str, *arguments: object, folder: Path, environment: Mapping[str, str] = {}) -> str:
     """What the tool prints. A secret goes in `environment`, since all users can read a command line."""
     java_options = f"{_SHORT_LIVED_JVM} {os.environ.get('JAVA_TOOL_OPTIONS', '')}"
-    finished = subprocess.run(
-        [shutil.which(tool) or tool, *map(str, arguments)],  # on Windows, some are batch files
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        cwd=folder,
-        env={**os.environ, "JAVA_TOOL_OPTIONS": java_options, **environment},
-        errors="replace",
+    return run_program(
+        Path(shutil.which(tool) or tool),  # on Windows, some are batch files
+        *arguments,
+        folder=folder,
+        environment={**os.environ, "JAVA_TOOL_OPTIONS": java_options, **environment},
+        complaint=_first_complaint,
     )
-    if finished.returncode:
-        said = _first_complaint(f"{finished.stderr}\n{finished.stdout}")
-        raise ToolError(tool, said or f"exit status {finished.returncode}")
-    return finished.stdout
 
 
-def _first_complaint(output: str) -> str:
+def _first_complaint(stderr: str, stdout: str) -> str:
+    """A JVM ends on a stack trace, and Maven complains on stdout."""
+    output = f"{stderr}\n{stdout}"
     lines = [line.strip() for line in output.splitlines() if line.strip() and "JAVA_TOOL_OPTIONS" not in line]
     complaints = [line for line in lines if re.search("error|exception", line, re.IGNORECASE)]
-    return next(iter(complaints or lines), "").rstrip(".")
+    return next(iter(complaints or lines), "")

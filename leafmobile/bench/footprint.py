@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from leafmobile.chatter import hushed
 from leafmobile.errors import LeafmobileError
+from leafmobile.programs import ProgramError, run_program
 from leafmobile.run_folder import RunFolder
 from leafmobile.targets import target_of
 from leafmobile.targets.target import blank_inputs
@@ -27,12 +27,13 @@ class Footprint(NamedTuple):
 
 def measure_footprint(path: Path, size: int, threads: int, boxes: int = 0) -> Footprint:
     # Multiprocessing would run the caller's script again. -P imports nothing from the working folder.
-    command = [sys.executable, "-P", "-m", __name__, str(path), str(size), str(threads), str(boxes)]
-    finished = subprocess.run(command, capture_output=True, errors="replace")
-    if finished.returncode:
-        cause = finished.stderr.strip().rpartition("\n")[2] or f"exit status {finished.returncode}"
-        raise LeafmobileError(f"{path} did not load in a new process ({cause}). Check the free memory.")
-    return Footprint(*json.loads(finished.stdout.splitlines()[0]))
+    try:
+        printed = run_program(Path(sys.executable), "-P", "-m", __name__, path, size, threads, boxes)
+    except ProgramError as error:
+        raise LeafmobileError(
+            f"{path} did not load in a new process ({error.cause}). Check the free memory."
+        ) from error
+    return Footprint(*json.loads(printed.splitlines()[0]))
 
 
 def _measure_here(path: Path, size: int, threads: int, boxes: int) -> Footprint:

@@ -245,4 +245,4 @@ def test_only_the_pinned_bytes_are_used(monkeypatch, tmp_path):
     maven.write_text("#!/bin/sh\necho '[ERROR] No route'; exit 1\n")
     with pytest.raises(leafmobile.LeafmobileError, match=r"No route.*needs a connection"):
         artifact.fetch()
-    assert list(artifacts.cache_folder().iterdir()) == []
+    assert list((tmp_path / "cache/leafmobile/android").iterdir()) == []

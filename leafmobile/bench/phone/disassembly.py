@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from leafmobile.bench.phone.installation import llvm_tool
-from leafmobile.bench.phone.programs import run_program
 from leafmobile.bench.phone.recording import Block
+from leafmobile.programs import run_program
 
 Assembly = dict[int, str]
 

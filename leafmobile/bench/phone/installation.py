@@ -1,7 +1,6 @@
 """What the emulated phones need, and putting it into the user's cache."""
 
 import hashlib
-import os
 import platform
 import shutil
 from collections.abc import Callable
@@ -10,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from leafmobile.bench.phone.packages import GLIBC, install_arm_wheels, install_from_conda_forge
-from leafmobile.bench.phone.programs import run_program
 from leafmobile.errors import InputError
 from leafmobile.extras import how_to_install
 from leafmobile.files import write_file
+from leafmobile.programs import cache_folder, run_program
 from leafmobile.progress import note
 
 QEMU = "10.2.2"
@@ -46,7 +45,7 @@ class Part:
 
 
 def home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "leafmobile", "phone").resolve()
+    return cache_folder("phone")
 
 
 def is_set_up() -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from leafmobile.bench.phone.programs import ProgramError, run_program
 from leafmobile.errors import LeafmobileError
+from leafmobile.programs import ProgramError, run_program
 from leafmobile.progress import console
 
 Pins = Mapping[str, str]
