@@ -9,7 +9,7 @@ from leafmobile.bench.results import Benchmark
 from leafmobile.errors import InputError
 from leafmobile.exporting.job import ExportedFile, ExportError, export
 from leafmobile.progress import note
-from leafmobile.report.benchmark import write_report
+from leafmobile.report.benchmark import check_destination, write_report
 from leafmobile.run_folder import BUNDLED
 
 
@@ -22,6 +22,7 @@ class Demo:
 
 def run_demo(out: str | Path = "leafmobile-demo") -> Demo:
     """Needs no photos and no network. It includes an emulated phone where those are set up."""
+    check_destination(Path(out))
     note("Exporting the bundled model to int8, and checking each file in its runtime.")
     files = _export(Path(out))
     devices = ["cpu", "phone:a55"] if is_set_up() and "tflite" in {file.target for file in files} else ["cpu"]

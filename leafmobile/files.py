@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from leafmobile.errors import InputError
+
+_LONGEST_OPENING = 8192  # characters
 
 
 @contextmanager
@@ -41,6 +44,19 @@ def require_folder(out: Path) -> None:
     """For an --out that need not exist yet."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")
+
+
+def require_ours(path: Path, opening: str, option: str) -> None:
+    """Before replacing a file: it must be absent, empty, or begin with the pattern that ours begin with."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give {option} another name.")
+    if path.exists():
+        with path.open(encoding="utf-8", errors="replace") as file:
+            beginning = file.read(_LONGEST_OPENING)
+        if beginning and not re.match(opening, beginning.lstrip()):
+            raise InputError(
+                f"{path} exists, and is not what this command writes. Move it, or give {option} another name."
+            )
 
 
 def remove(path: Path) -> None:

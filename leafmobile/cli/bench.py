@@ -8,7 +8,6 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, Classes, Size, print_json, print_rows, suggest_next
-from leafmobile.files import require_folder
 from leafmobile.progress import note
 
 if TYPE_CHECKING:
@@ -35,7 +34,9 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Measure the size, operations, memory and latency of models, and write a report."""
-    require_folder(out)
+    from leafmobile.report.benchmark import check_destination
+
+    check_destination(out)
     measured = leafmobile.benchmark(
         *models or [],
         devices=device or ["cpu"],

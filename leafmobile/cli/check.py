@@ -26,12 +26,12 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Fail when a model has grown, slowed or lost accuracy beyond its budget."""
-    from leafmobile.report.budget import require_markdown, verdict_table, write_summary
+    from leafmobile.report.budget import check_destination, verdict_table, write_summary
 
     if update if add else device or data:
         raise InputError("Give --device and --data only with --add, and --update only without it.")
     if summary:
-        require_markdown(summary)
+        check_destination(summary)
     if add:
         verdict = leafmobile.add_to_budget(budget, *add, devices=device or (), data=data)
     else:

@@ -22,8 +22,10 @@ def check(
 ) -> None:
     """Count the photos; find unreadable ones, copies across splits and conflicting labels."""
     from leafmobile.data.audit import check_data
-    from leafmobile.data.sheet import write_contact_sheet
+    from leafmobile.data.sheet import check_destination, write_contact_sheet
 
+    if sheet:
+        check_destination(sheet)
     audit = check_data(data)
     sheet = write_contact_sheet(audit, sheet)
     if as_json:

@@ -14,18 +14,19 @@ import jinja2
 from leafmobile.data.audit import Audit
 from leafmobile.data.photos import open_photo
 from leafmobile.errors import InputError
-from leafmobile.files import write_file
+from leafmobile.files import require_ours, write_file
 
 _PER_CLASS = 8
 _MOST_PHOTOS = 1000
 _MOST_PAIRS = 40
 _THUMBNAIL = (160, 160)
+_OPENING = r"(?s)<!doctype html>.*: contact sheet</title>"
 
 
 def write_contact_sheet(audit: Audit, destination: Path | None = None) -> Path:
     """By default in a new temporary folder, since the working folder may be the data set itself."""
-    if destination and destination.suffix.lower() != ".html":
-        raise InputError(f"The contact sheet is a web page, so {destination} must end in .html.")
+    if destination:
+        check_destination(destination)
     by_class = defaultdict(list)
     for photo in audit.dataset.photos:
         by_class[photo.label].append(photo)
@@ -41,6 +42,12 @@ def write_contact_sheet(audit: Audit, destination: Path | None = None) -> Path:
     destination = destination or Path(mkdtemp(prefix="leafmobile-"), "contact-sheet.html")
     write_file(destination, page.encode(errors="replace"))  # a file's name need not be valid Unicode
     return destination
+
+
+def check_destination(destination: Path) -> None:
+    if destination.suffix.lower() != ".html":
+        raise InputError(f"The contact sheet is a web page, so {destination} must end in .html.")
+    require_ours(destination, _OPENING, "--sheet")
 
 
 def _thumbnail(path: Path) -> str:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from leafmobile.bench.results import Benchmark, Result
-from leafmobile.files import write_file
+from leafmobile.files import require_folder, require_ours, write_file
 from leafmobile.report.benchmark_tables import all_tables, device_table, model_table
 from leafmobile.report.charts import device_charts
 from leafmobile.report.page import render_page
@@ -14,13 +14,27 @@ from leafmobile.text import printable
 
 FORMAT_VERSION = 1
 
+_OPENINGS = {
+    ".json": r'\{\s*"format_version": \d+,\s*"results": ',
+    ".csv": "model,device,architecture,classes,input_size,",
+    ".md": r"# Benchmark\n\n## Models\n\nMACs are ",
+    ".html": "(?s)<!doctype html>.*<title>leafmobile benchmark</title>",
+}
+
 
 def write_report(benchmark: Benchmark, folder: str | Path) -> Path:
     """Write benchmark.html, .json, .csv and .md, and return the path of the page."""
+    check_destination(Path(folder))
     page = Path(folder, "benchmark.html")
     for suffix, render in {".json": _json, ".csv": _csv, ".md": _markdown, ".html": _html}.items():
         write_file(page.with_suffix(suffix), render(benchmark))
     return page
+
+
+def check_destination(folder: Path) -> None:
+    require_folder(folder)
+    for suffix, opening in _OPENINGS.items():
+        require_ours(folder / f"benchmark{suffix}", opening, "--out")
 
 
 def _html(benchmark: Benchmark) -> str:

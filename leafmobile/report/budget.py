@@ -5,9 +5,10 @@ from pathlib import Path
 
 from leafmobile.bench.budget.verdict import Finding, Verdict
 from leafmobile.errors import InputError
-from leafmobile.files import write_file
+from leafmobile.files import require_ours, write_file
 from leafmobile.report.table import Column, Table, tabulate, to_markdown
 
+_OPENING = r"## Budget (kept|broken)\n\nFigures checked: "
 _FAILURES = {
     "worse": "worse than the baseline allows",
     "past limit": "past a limit",
@@ -30,9 +31,10 @@ def verdict_table(verdict: Verdict) -> Table:
     return tabulate(title, _outcome(verdict), columns, verdict.findings, errors)
 
 
-def require_markdown(destination: Path) -> None:
+def check_destination(destination: Path) -> None:
     if destination.suffix.lower() != ".md":
         raise InputError(f"The summary is Markdown, so {destination} must end in .md.")
+    require_ours(destination, _OPENING, "--summary")
 
 
 def write_summary(verdict: Verdict, destination: Path) -> None:

@@ -143,3 +143,13 @@ def test_bad_input_is_one_line_and_no_report(mobile, command, arguments, said):
     assert (done.returncode, done.stdout) == (2, "")
     assert said in done.stderr.splitlines()[-1]
     assert not Path("leafmobile-bench").exists()
+
+
+@pytest.mark.parametrize("name", ["bench", "demo"])
+def test_a_file_in_the_reports_way_is_named_before_any_work(command, tmp_path, name):
+    (tmp_path / "benchmark.csv").write_text("photo,label\n")
+
+    done = command(name, "--out", ".")
+
+    assert (done.returncode, done.stdout, len(list(tmp_path.iterdir()))) == (2, "", 1)
+    assert "benchmark.csv exists" in done.stderr

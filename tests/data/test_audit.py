@@ -51,6 +51,18 @@ def test_labels_stay_text_in_the_table_and_on_the_sheet(data, tmp_path):
     assert page.count("data:image/jpeg") == (7 + 8 + 1) + 2 * 2
 
 
+def test_the_sheet_replaces_an_earlier_sheet_and_no_other_page(data, tmp_path):
+    audit, sheet, index = check_data(data), tmp_path / "sheet.html", tmp_path / "index.html"
+    index.write_text(page := "<!doctype html>\n<title>Our farm</title>")
+    first = write_contact_sheet(audit, sheet).read_bytes()
+    sheet.write_bytes(first + b"stale")
+
+    assert write_contact_sheet(audit, sheet).read_bytes() == first
+    with pytest.raises(InputError, match=r"index\.html exists"):
+        write_contact_sheet(audit, index)
+    assert index.read_text() == page
+
+
 def test_the_sheet_cannot_replace_a_photo(data):
     with pytest.raises(InputError, match=r"\.html"):
         write_contact_sheet(check_data(data), data / "train/healthy/leaf1.png")

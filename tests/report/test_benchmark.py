@@ -12,6 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from leafmobile.bench.results import Benchmark, LayerTimes, Result
+from leafmobile.errors import InputError
 from leafmobile.report import units
 from leafmobile.report.benchmark import write_report
 from leafmobile.report.benchmark_tables import device_table
@@ -82,6 +83,30 @@ def figures(chart):
 @pytest.fixture
 def page(tmp_path):
     return write_report(BENCHMARK, tmp_path / "report")
+
+
+def test_a_report_replaces_the_last_one(page):
+    write_report(replace(BENCHMARK, results=[replace(SMALL, model="newer")], layers=[]), page.parent)
+
+    assert ["newer" in file.read_text(encoding="utf-8") for file in page.parent.iterdir()] == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("suffix", "theirs"),
+    [
+        (".csv", "model,device,ms\nours,Pixel,3\n"),
+        (".md", "# Benchmark\n\n## Models\n\nOur notes.\n"),
+        (".json", '{"results": []}'),
+        (".html", "<!doctype html>\n<title>benchmark</title>"),
+    ],
+)
+def test_a_file_of_the_users_stops_the_whole_report(tmp_path, suffix, theirs):
+    (file := tmp_path / f"benchmark{suffix}").write_text(theirs)
+
+    with pytest.raises(InputError, match=f"{file.name} exists"):
+        write_report(BENCHMARK, tmp_path)
+
+    assert (list(tmp_path.iterdir()), file.read_text()) == ([file], theirs)
 
 
 def test_in_a_browser_columns_sort_by_value_and_names_stay_text(page, tmp_path):

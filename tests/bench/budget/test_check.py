@@ -69,7 +69,19 @@ def test_a_model_grown_by_five_percent_fails_until_the_budget_is_updated(mobile,
     assert re.search(r"\| bytes .* FAILED: worse \|", Path("summary.md").read_text())
     assert "check budget.toml --update" in done.stderr
     assert command("check", "--update").returncode == 0
-    assert command("check").returncode == 0
+    assert command("check", "--summary", "summary.md").returncode == 0
+    assert "FAILED" not in Path("summary.md").read_text()
+
+
+def test_a_summary_replaces_no_file_of_the_users(mobile, command):
+    write_budget("baseline.bytes = 5")
+    before = BUDGET.read_bytes()
+    Path("README.md").write_text("## Budget kept\n\nOur notes.")
+
+    done = command("check", "--update", "--summary", "README.md")
+
+    assert (done.returncode, BUDGET.read_bytes()) == (2, before)
+    assert "README.md exists" in done.stderr and Path("README.md").read_text().endswith("Our notes.")
 
 
 def test_instructions_are_counted_on_the_emulated_core(mobile, phones):
