@@ -1,5 +1,6 @@
 """A run folder: what training leaves, and all that evaluation and export need."""
 
+import filecmp
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,16 @@ class RunFolder:
             f"{path} is not a model. Give a folder that `leafmobile train` wrote, or an exported file."
         )
 
+    @classmethod
+    def behind(cls, weights: Path) -> Self | None:
+        """The run that a file's weights are of, as far as the folder that it really lies in can tell."""
+        file = weights.resolve()
+        run = cls(file.parent)
+        if file == run.checkpoint_file:
+            return run if run.data_file.is_file() else None
+        finished = all(path.is_file() for path in (file, run.card_file, run.weights_file))
+        return run if finished and filecmp.cmp(file, run.weights_file, shallow=False) else None
+
     @property
     def card_file(self) -> Path:
         """Written last, so a folder that has it is complete."""
@@ -54,6 +65,11 @@ class RunFolder:
     def data_file(self) -> Path:
         """The only file with local paths. It is never embedded, and a run works without it."""
         return self.path / "data.json"
+
+    @property
+    def checkpoint_file(self) -> Path:
+        """Only an unfinished run has it."""
+        return self.path / "checkpoint.safetensors"
 
     @property
     def history_file(self) -> Path:

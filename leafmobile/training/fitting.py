@@ -1,7 +1,6 @@
 """From a plan and its photos to fitted weights: the part of a run that every process of a team does."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
@@ -26,7 +25,7 @@ from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.finish import Finished, trace_if_exportable
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
-from leafmobile.training.plan import NAMED_INITS, Plan, weights_named
+from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named
 from leafmobile.training.search import Search, search_and_tune
 from leafmobile.training.teacher import Teacher
 from leafmobile.training.workspace import Workspace
@@ -56,7 +55,7 @@ def fit(
     plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
 ) -> Fitted[Classifier]:
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
-    teacher = Teacher(_run_of("teacher", plan.teacher), listed.labels) if plan.teacher else None
+    teacher = Teacher(_teachers_run(plan.teacher), listed.labels) if plan.teacher else None
     model = first_model(plan, max(len(listed.labels), 1), team.leads() and not workspace.checkpoint.exists())
 
     dataset = prepare_for_training(listed, cache, plan.seed, fold)
@@ -79,8 +78,8 @@ def record_split(
     if team.leads():
         if teacher:
             require_unseen_by_teacher(teacher.run, listed, provenance)
-        if plan.init not in NAMED_INITS and Path(plan.init).is_dir():
-            require_unseen_by_init(_run_of("init", plan.init), listed, provenance)
+        if earlier := run_named(plan.init):
+            require_unseen_by_init(earlier, listed, provenance)
         workspace.record_photos(provenance, dataset.place)
     return provenance
 
@@ -97,5 +96,5 @@ def first_model(plan: Plan, classes: int, with_weights: bool) -> Any:
     return model
 
 
-def _run_of(choice: str, value: str) -> RunFolder:
-    return RunFolder(weights_named(choice, value).parent)
+def _teachers_run(teacher: str) -> RunFolder:
+    return RunFolder(weights_named("teacher", teacher).parent)

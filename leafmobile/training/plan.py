@@ -66,6 +66,14 @@ def weights_named(choice: str, value: str) -> Path:
     return path if path.is_file() and choice == "init" else RunFolder.open(path).weights_file
 
 
+def run_named(init: str) -> RunFolder | None:
+    """The run whose weights `init` names, by its folder or by a file there."""
+    if not is_path(init):
+        return None
+    run = RunFolder(Path(init))
+    return run if run.card_file.is_file() else RunFolder.behind(Path(init))
+
+
 def is_path(value: str) -> bool:
     return value not in NAMED_INITS and not value.startswith(_HASH)
 

@@ -8,9 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models import DEFAULT_ARCHITECTURE, complete_options, find_architecture
-from leafmobile.run_folder import RunFolder
 from leafmobile.training.config_file import read_config, read_toml
-from leafmobile.training.plan import Plan, is_path, without_path
+from leafmobile.training.plan import Plan, is_path, run_named, without_path
 from leafmobile.training.schedule import USUAL_WEIGHT_DECAY
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -87,7 +86,7 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
 
 def _default_architecture(init: object) -> str:
     """A run's weights fit its own architecture, whatever the default has become since."""
-    if isinstance(init, str) and is_path(init) and (run := RunFolder(Path(init))).card_file.is_file():
+    if isinstance(init, str) and (run := run_named(init)) and run.card_file.is_file():
         return run.card().architecture
     return DEFAULT_ARCHITECTURE
 

@@ -22,7 +22,7 @@ class Workspace:
         require_folder(out)
         self.run = RunFolder(out)
         self.draft = self.run.unfinished
-        self.checkpoint = self.draft.path / "checkpoint.safetensors"
+        self.checkpoint = self.draft.checkpoint_file
         self.surveys: Path = within.surveys if within else self.draft.path / "surveys.safetensors"
         """A detector's proposals, which the folds of a cross-validation share."""
         self._plan_file = self.draft.path / "plan.json"

@@ -31,6 +31,7 @@ def test_a_run_to_start_from_gives_the_architecture_that_is_not_chosen():
     choices = [{"init": "none"}, {"init": earlier}, {"init": earlier, "arch": "msnet"}]
 
     assert [make_plan(each).arch for each in choices] == ["leafnet", "timm:test_efficientnet", "msnet"]
+    assert make_plan({"init": f"{earlier}/weights.safetensors"}).arch == "timm:test_efficientnet"
 
 
 def test_another_optimiser_brings_its_own_rate_and_decay():
