@@ -17,6 +17,19 @@ from leafmobile.progress import track
 from leafmobile.training.detector.sampling import Scene
 
 
+def with_empty_photos_dealt_out(classes: np.ndarray) -> np.ndarray:
+    """Each class takes photos with no box in proportion to its size, so that none is thinned more.
+
+    They keep their share of the batches. As a class of their own, a handful could fill half of each.
+    """
+    empty = classes == UNKNOWN_CLASS
+    if empty.all() or not empty.any():
+        return classes.clip(0)
+    boxed, dealt = np.sort(classes[~empty]), classes.copy()
+    dealt[empty] = np.quantile(boxed, (np.arange(empty.sum()) + 0.5) / empty.sum(), method="inverted_cdf")
+    return dealt
+
+
 class Scenes(Examples):
     def __init__(
         self,
@@ -32,8 +45,8 @@ class Scenes(Examples):
         self.surveys = surveys.of(track(self.each_photo(), "Proposing regions", len(photos)))
         self.leaf_classes = self.targets
         """`UNKNOWN_CLASS` for a photo with no box."""
-        # Batches are balanced by these. As a class of their own, empty photos could fill half of each.
-        self.targets = np.maximum(self.targets, 0)
+        self.targets = with_empty_photos_dealt_out(self.leaf_classes)
+        """Batches are balanced by these."""
         self.diagnoses = np.where(self.leaf_classes == UNKNOWN_CLASS, len(classes), self.leaf_classes)
         """Places among the card's labels."""
         if drawn:
