@@ -52,3 +52,16 @@ def test_each_formats_lines_give_leafmobiles_answer(name, tmp_path, monkeypatch,
     sure = confidence >= card.thresholds.confidence and familiarity >= card.thresholds.familiarity
     label = networks.LABELS[expected[0].argmax()]
     assert capsys.readouterr().out == f"{label} {confidence:.0%} {'sure' if sure else 'not sure'}\n"
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_transparency_is_laid_on_white_as_leafmobile_does(mode, tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (40, 60, 4), np.uint8)
+    pixels[:20, :, 3] = 0
+    Image.fromarray(pixels).convert(mode).save(path := tmp_path / "cut out.png")
+    exec(SHARED, page := {})
+
+    theirs = np.asarray(page["read_photo"](path, {"input_size": 32}))
+
+    assert (theirs[:12] == 255).all()
+    np.testing.assert_array_equal(theirs, read_pixels(path, 32))

@@ -33,6 +33,7 @@ def write_photos(folder: Path) -> None:
     for label, spots in SPOT_COLOURS.items():
         save_turned(draw_leaf(3000, spots, 640).resize((640, 480)), 6, folder / f"leaf-{label}.jpg")
     Image.new("RGB", (320, 240), (200, 30, 30)).save(folder / "leaf-none.jpg")
+    _faint(draw_leaf(3000, SPOT_COLOURS["rust"], 256)).save(folder / "leaf-faint.png")
 
     leaf = draw_leaf(1, SPOT_COLOURS["rust"], 300).resize((301, 203))
     for orientation in range(10):  # 0 and 9 mean nothing
@@ -60,6 +61,13 @@ def write_photos(folder: Path) -> None:
         "bad-cut.webp": _encoded(leaf, "WEBP"),
     }.items():
         (folder / name).write_bytes(whole[: len(whole) * 3 // 4])
+
+
+def _faint(photo: Image.Image) -> Image.Image:
+    """As transparent as it can be, and still the same photo on white."""
+    ink = 255.0 - np.asarray(photo)
+    alpha = ink.max(axis=2, keepdims=True).clip(1)
+    return Image.fromarray(np.dstack([255 - 255 * ink / alpha, alpha]).round().astype(np.uint8))
 
 
 def _encoded(image: Image.Image, form: str, **options: bytes) -> bytes:
