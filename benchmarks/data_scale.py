@@ -21,7 +21,8 @@ from leafmobile.data.audit import check_data
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.copies import find_copies, fingerprint
 from leafmobile.data.layouts import read_dataset
-from leafmobile.data.photos import find_photos, open_photo
+from leafmobile.data.layouts.tree import Tree
+from leafmobile.data.photos import open_photo
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.data.sheet import write_contact_sheet
 from leafmobile.files import write_file
@@ -81,7 +82,7 @@ def prepare(root: Path) -> Figures:
 
 
 def search(root: Path) -> Figures:
-    fingerprints = [fingerprint(open_photo(path)) for path in find_photos(root)]
+    fingerprints = [fingerprint(open_photo(path)) for path in Tree(root).photos]
     start = time.process_time()
     find_copies(fingerprints)
     return {"cpu_seconds": round(time.process_time() - start, 2)}

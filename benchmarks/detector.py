@@ -21,9 +21,9 @@ import numpy as np
 from PIL import Image
 
 import leafmobile
-from benchmarks.common import DATA, RUNS, save_results
+from benchmarks.common import DATA, RUNS, find_photos, save_results
 from leafmobile.data.layouts import list_dataset
-from leafmobile.data.photos import find_photos, open_photo
+from leafmobile.data.photos import open_photo
 from leafmobile.files import write_file
 from leafmobile.report.boxes import draw_boxes
 from leafmobile.run_folder import RunFolder

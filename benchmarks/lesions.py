@@ -3,17 +3,17 @@
 import tempfile
 import time
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
+from skimage import metrics
 
-from benchmarks.common import DATA, save_results
-from leafmobile.data.photos import Pixels, find_photos, open_photo
+from benchmarks.common import DATA, find_photos, save_results
+from leafmobile.data.photos import Pixels, open_photo
 from leafmobile.lesions.assessment import Assessment, assess
-from leafmobile.lesions.cleaning import fidelity, wiener
+from leafmobile.lesions.cleaning import wiener
 from leafmobile.lesions.masks import Mask
 from leafmobile.lesions.outline import on_plain_ground, outline_leaf
 from leafmobile.lesions.tissue import Threshold
@@ -109,6 +109,16 @@ def data_sets() -> dict[str, dict[str, float]]:
     }
 
 
+def fidelity(reference: Pixels, other: Pixels) -> dict[str, float]:
+    """The ratios in decibels, and the errors in levels of 255."""
+    return {
+        "psnr": metrics.peak_signal_noise_ratio(reference, other),
+        "snr": -20 * np.log10(metrics.normalized_root_mse(reference, other)),
+        "rmse": metrics.mean_squared_error(reference, other) ** 0.5,
+        "mae": cv2.absdiff(reference, other).mean(),
+    }
+
+
 def denoising() -> dict[str, dict[str, float]]:
     """Each against the photo as it is stored."""
     random = np.random.default_rng(0)
@@ -116,7 +126,7 @@ def denoising() -> dict[str, dict[str, float]]:
     for photo in map(read, find_photos(COFFEE / "images")):
         noisy = np.rint(random.normal(photo, NOISE)).clip(0, 255).astype(np.uint8)
         for row, changed in zip(rows.values(), [wiener(photo), noisy, wiener(noisy)], strict=True):
-            row.append(asdict(fidelity(photo, changed)))
+            row.append(fidelity(photo, changed))
     return {name: {key: mean(each[key] for each in row) for key in row[0]} for name, row in rows.items()}
 
 

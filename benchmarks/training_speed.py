@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import torch
 from torch.utils.data import DataLoader
@@ -17,7 +18,8 @@ from benchmarks.common import DATA, save_results
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.data.layouts import read_dataset
-from leafmobile.models import build_classifier
+from leafmobile.models import build_network
+from leafmobile.models.classifier import Classifier
 from leafmobile.training.loop import Trainer
 from leafmobile.training.request import make_plan
 
@@ -29,6 +31,10 @@ Epoch = Callable[[], int]
 """Trains for one epoch, and returns the number of batches."""
 
 
+def pretrained(classes: int) -> Classifier:
+    return cast(Classifier, build_network(PLAN.arch, classes, PLAN.size, pretrained=True))
+
+
 def plain_loop(workers: int) -> Epoch:
     steps = [
         transforms.RandomResizedCrop(PLAN.size),
@@ -37,7 +43,7 @@ def plain_loop(workers: int) -> Epoch:
     ]
     folder = ImageFolder(PHOTOS, transforms.Compose(steps))
     loader = DataLoader(folder, PLAN.batch_size, shuffle=True, drop_last=True, num_workers=workers)
-    model = build_classifier(PLAN.arch, len(folder.classes), PLAN.size, pretrained=True).train()
+    model = pretrained(len(folder.classes)).train()
     optimizer = torch.optim.AdamW(model.parameters())
 
     def epoch() -> int:
@@ -52,7 +58,7 @@ def plain_loop(workers: int) -> Epoch:
 
 def our_loop(cache: PixelCache) -> Epoch:
     dataset = read_dataset(PHOTOS)
-    model = build_classifier(PLAN.arch, len(dataset.labels), PLAN.size, pretrained=True)
+    model = pretrained(len(dataset.labels))
     trainers: list[Trainer] = []
 
     def epoch() -> int:

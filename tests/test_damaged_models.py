@@ -11,7 +11,7 @@ import torch
 
 import leafmobile
 from leafmobile.errors import InputError
-from leafmobile.models import build_classifier
+from leafmobile.models import build_network
 from leafmobile.models.shufflenetv2 import WEIGHTS
 from leafmobile.targets import TARGETS
 from tests import networks
@@ -109,4 +109,4 @@ def test_downloaded_weights_may_hold_tensors_only(checkpoint, monkeypatch, tmp_p
     shutil.copy(checkpoint, downloads / address.rpartition("/")[2])
 
     with pytest.raises(InputError, match=r"(?i)^Cannot get.*weights.only"):
-        build_classifier(architecture, 3, 96, pretrained=True)
+        build_network(architecture, 3, 96, pretrained=True)

@@ -1,6 +1,4 @@
-"""Noise removal and normalisation, and how far they move a photo."""
-
-from dataclasses import dataclass
+"""Noise removal and normalisation."""
 
 import cv2
 import numpy as np
@@ -8,16 +6,6 @@ import numpy as np
 from leafmobile.data.photos import Pixels
 
 _WINDOW = (3, 3)
-
-
-@dataclass(frozen=True)
-class Fidelity:
-    psnr: float
-    snr: float
-    """Both in decibels, and infinite for equal photos."""
-    rmse: float
-    mae: float
-    """Both in levels of 255."""
 
 
 def wiener(pixels: Pixels) -> Pixels:
@@ -43,12 +31,3 @@ def brightened(pixels: Pixels) -> Pixels:
     """Lift an underexposed photo. Min-max would too, but a single glint defeats it."""
     white = np.percentile(pixels[::4, ::4], 99.5)
     return np.asarray(cv2.convertScaleAbs(pixels, alpha=float(np.clip(190 / max(white, 1), 1, 3))))
-
-
-def fidelity(reference: Pixels, other: Pixels) -> Fidelity:
-    signal = reference.astype(np.float64)
-    error = other - signal
-    squared = float(np.mean(error**2))
-    powers = np.array([255**2, np.mean(signal**2)])
-    psnr, snr = 10 * np.log10(powers / squared) if squared else (np.inf, np.inf)
-    return Fidelity(float(psnr), float(snr), float(np.sqrt(squared)), float(np.abs(error).mean()))

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from leafmobile.data.photos import MAX_BYTES, UnreadablePhotoError, find_photos, open_photo, read_pixels
+from leafmobile.data.layouts.tree import Tree
+from leafmobile.data.photos import MAX_BYTES, UnreadablePhotoError, open_photo, read_pixels
 from tests.data.layout_writers import put
 from tests.leaves import draw_leaf
 
@@ -84,12 +85,12 @@ def test_too_large_a_file_is_refused(tmp_path):
     assert "500 MB" in reason(path)
 
 
-def test_find_photos_skips_clutter_and_follows_links_once(tmp_path):
+def test_the_listing_skips_clutter_and_follows_links_once(tmp_path):
     for name in ["b.JPG", "._b.JPG", ".thumbnails/c.png", "__MACOSX/d.jpg", "Thumbs.db", "x.jpg/e.heic"]:
         put(tmp_path / "data" / name)
     (tmp_path / "data/linked").symlink_to(put(tmp_path / "elsewhere/f.jpg").parent)
     (tmp_path / "data/loop").symlink_to(tmp_path / "data")
-    assert [path.name for path in find_photos(tmp_path / "data")] == ["b.JPG", "f.jpg", "e.heic"]
+    assert [path.name for path in Tree(tmp_path / "data").photos] == ["b.JPG", "f.jpg", "e.heic"]
 
 
 def test_what_the_commands_draw_is_not_taken_for_photos(tmp_path):
@@ -98,11 +99,11 @@ def test_what_the_commands_draw_is_not_taken_for_photos(tmp_path):
     for name in [*run, *drawn, "rust/search.png"]:
         put(tmp_path / name)
 
-    assert find_photos(tmp_path) == [tmp_path / "rust/search.png"]
+    assert Tree(tmp_path).photos == [tmp_path / "rust/search.png"]
 
 
 def test_real_formats(shared_data):
-    photos = {path.name: read_pixels(path, 48) for path in find_photos(shared_data / "photo-formats")}
+    photos = {path.name: read_pixels(path, 48) for path in Tree(shared_data / "photo-formats").photos}
     assert len(photos) == 27
     assert all(pixels.shape == (48, 48, 3) and pixels.std() > 5 for pixels in photos.values())
     for orientation in range(2, 9):

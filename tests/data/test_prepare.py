@@ -7,7 +7,8 @@ from leafmobile.data import decoding
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS
 from leafmobile.data.layouts import read_dataset
-from leafmobile.data.photos import find_photos, open_photo, read_pixels
+from leafmobile.data.layouts.tree import Tree
+from leafmobile.data.photos import open_photo, read_pixels
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.errors import InputError
 from tests.data.layout_writers import put
@@ -31,14 +32,14 @@ def test_each_photo_is_decoded_once_into_the_cache(tmp_path, cache, monkeypatch)
     decoded = []
     monkeypatch.setattr(decoding, "open_photo", lambda path: decoded.append(path) or open_photo(path))
     dataset = prepare_for_training(read_dataset(write_class_folders(tmp_path / "data", 20)), cache, seed=0)
-    paths = find_photos(dataset.root)
+    paths = Tree(dataset.root).photos
     assert sorted(decoded) == paths
     assert np.array_equal(cache.read(paths), [read_pixels(path, 24) for path in paths])
     assert [len(dataset.split(split)) for split in SPLITS] == [42, 9, 9]
 
 
 def test_bad_photos_and_copies_of_held_out_ones_stay_out(data, cache, capsys):
-    good = {*find_photos(data), data / "val/rust/x_jpg.rf.aa.jpg"}
+    good = {*Tree(data).photos, data / "val/rust/x_jpg.rf.aa.jpg"}
     put(data / "train/rust/empty.jpg", b"")
     open_photo(data / "val/blight/leaf100.png").resize((64, 80)).save(data / "train/healthy/copy.jpg")
     draw_leaf(500).save(data / "val/rust/x_jpg.rf.aa.jpg")

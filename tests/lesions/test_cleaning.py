@@ -1,11 +1,8 @@
-from dataclasses import astuple
-
 import numpy as np
 import pytest
 from scipy import signal
-from skimage import metrics
 
-from leafmobile.lesions.cleaning import fidelity, normalise, wiener
+from leafmobile.lesions.cleaning import normalise, wiener
 from tests.lesions.drawn import spotted
 
 
@@ -27,17 +24,3 @@ def test_a_flat_photo_stays_as_it_is(level):
 def test_normalising_uses_one_range_for_all_channels():
     pixels = np.array([[[50, 70, 60], [100, 90, 80]]], np.uint8)
     assert normalise(pixels).tolist() == [[[0, 102, 51], [255, 204, 153]]]
-
-
-def test_fidelity_worked_by_hand():
-    # Errors of 3, -4 and 0: the mean square is 25/3, and the signal's is 10,000.
-    reference, other = np.array([[[[100, 100, 100]]], [[[103, 96, 100]]]], np.uint8)
-    assert astuple(fidelity(reference, other)) == pytest.approx((38.9226, 30.7918, 2.8868, 2.3333), abs=1e-4)
-    assert astuple(fidelity(reference, reference)) == (np.inf, np.inf, 0, 0)
-
-
-def test_fidelity_agrees_with_scikit_image():
-    photo, filtered = spotted(), wiener(spotted())
-    measured = fidelity(photo, filtered)
-    assert measured.psnr == pytest.approx(metrics.peak_signal_noise_ratio(photo, filtered))
-    assert measured.snr == pytest.approx(-20 * np.log10(metrics.normalized_root_mse(photo, filtered)))

@@ -7,7 +7,7 @@ import torchvision
 from safetensors.torch import save_file
 
 from leafmobile.errors import InputError
-from leafmobile.models import build_classifier
+from leafmobile.models import build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.shufflenetv2 import WEIGHTS
 from leafmobile.models.weights import load_backbone
@@ -29,7 +29,7 @@ from leafmobile.models.weights import load_backbone
 def test_a_short_name_is_the_network_that_torchvision_knows_by_it(name, in_torchvision):
     published = torchvision.models.get_model_weights(in_torchvision).DEFAULT.meta["num_params"]
 
-    assert sum(weights.numel() for weights in build_classifier(name, 1000, 32).parameters()) == published
+    assert sum(weights.numel() for weights in build_network(name, 1000, 32).parameters()) == published
 
 
 @pytest.mark.parametrize("name", [name for name in BASELINES if name != "shufflenetv2"])
@@ -53,7 +53,7 @@ def download_folder(monkeypatch, tmp_path):
 
 def test_torchvisions_weights_out_of_reach_are_an_error_with_a_remedy(download_folder, capsys):
     with pytest.raises(InputError, match=r"Cannot get torchvision's.*no route.*--init none"):
-        build_classifier("shufflenetv2", 3, 64, pretrained=True)
+        build_network("shufflenetv2", 3, 64, pretrained=True)
 
     assert capsys.readouterr().out == ""
 
@@ -62,13 +62,13 @@ def test_torchvisions_weights_out_of_reach_are_an_error_with_a_remedy(download_f
 def test_shufflenet_starts_from_torchvisions_download(download_folder):
     theirs, images = torchvision.models.shufflenet_v2_x1_0(), torch.randn(2, 3, 64, 64)
     torch.save(theirs.state_dict(), download_folder / WEIGHTS.url.rpartition("/")[2])
-    ours = build_classifier("shufflenetv2", 3, 64, pretrained=True).backbone.train()
+    ours = build_network("shufflenetv2", 3, 64, pretrained=True).backbone.train()
 
     torch.testing.assert_close(theirs.fc(ours.forward_head(ours.forward_features(images))), theirs(images))
 
 
 def test_init_takes_torchvisions_names(tmp_path):
-    theirs, ours = torchvision.models.shufflenet_v2_x1_0(), build_classifier("shufflenetv2", 3, 64)
+    theirs, ours = torchvision.models.shufflenet_v2_x1_0(), build_network("shufflenetv2", 3, 64)
     save_file(theirs.state_dict(), tmp_path / "model.safetensors")
     load_backbone(ours, tmp_path / "model.safetensors")
 

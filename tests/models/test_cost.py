@@ -4,7 +4,7 @@ import pytest
 import torchvision
 from torch import nn
 
-from leafmobile.models import EVERY_ARCHITECTURE, build_classifier
+from leafmobile.models import EVERY_ARCHITECTURE, build_network
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.cost import count_cost
 from tests import networks
@@ -18,8 +18,8 @@ def shufflenet_v2():
 @pytest.mark.parametrize(
     ("published_as", "build"),
     [
-        ("mobilenet_v2", lambda: build_classifier("timm:mobilenetv2_100", 1000, 224)),
-        ("mobilenet_v3_small", lambda: build_classifier("timm:mobilenetv3_small_100", 1000, 224)),
+        ("mobilenet_v2", lambda: build_network("timm:mobilenetv2_100", 1000, 224)),
+        ("mobilenet_v3_small", lambda: build_network("timm:mobilenetv3_small_100", 1000, 224)),
         ("shufflenet_v2_x1_0", shufflenet_v2),
     ],
 )

@@ -10,7 +10,7 @@ import leafmobile
 from leafmobile.errors import InputError
 from leafmobile.graph.execute import logits
 from leafmobile.graph.trace import trace
-from leafmobile.models import build_classifier
+from leafmobile.models import build_network
 from leafmobile.models.cost import count_cost
 from leafmobile.models.rem_shufflenet.attention import EDCA, SRM
 from leafmobile.models.rem_shufflenet.units import BasicUnit, DownsamplingUnit
@@ -20,7 +20,7 @@ PLAIN = {"stages": "original", "shortcut": "none", "attention": "none", "stem": 
 
 
 def build(size=64, **options):
-    return build_classifier("rem-shufflenet", 22, size, options=options)
+    return build_network("rem-shufflenet", 22, size, options=options)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_variant_trains_by_the_papers_recipe_and_opens_as_itself(leaf_data, tm
 
 def test_imagenet_weights_are_refused_since_there_are_none():
     with pytest.raises(InputError, match="no ImageNet weights"):
-        build_classifier("rem-shufflenet", 3, 64, pretrained=True)
+        build_network("rem-shufflenet", 3, 64, pretrained=True)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.models import build_classifier, complete_options
+from leafmobile.models import build_network, complete_options
 from leafmobile.models.weights import load_backbone, save_weights
 from leafmobile.training import search
 from leafmobile.training.loop import Trainer
@@ -71,7 +71,7 @@ def test_it_resumes_without_searching_again(searched, leaf_data, tmp_path, monke
 
 
 def test_without_skip_blocks_it_is_mobilenet_and_has_nothing_to_search():
-    model = build_classifier("msnet", 1000, 32, options={"skip_blocks": False})
+    model = build_network("msnet", 1000, 32, options={"skip_blocks": False})
 
     assert sum(weights.numel() for weights in model.parameters()) == 2_542_856  # timm's published count
     assert complete_options("msnet", {"skip_blocks": "false"}) == {"skip_blocks": False, "search": False}
@@ -81,8 +81,7 @@ def test_init_carries_the_trunk_between_all_three_forms(tmp_path):
     forms = [("msnet", {}), ("msnet", {"skip_blocks": False}), ("timm:mobilenetv3_small_100", {})]
     for way in (forms, forms[::-1]):
         models = [
-            build_classifier(arch, 2 + index, 32, options=options)
-            for index, (arch, options) in enumerate(way)
+            build_network(arch, 2 + index, 32, options=options) for index, (arch, options) in enumerate(way)
         ]
         for earlier, later in [(0, 1), (1, 2)]:
             save_weights(models[earlier], tmp_path / "weights.safetensors")
