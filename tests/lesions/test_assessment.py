@@ -123,6 +123,27 @@ def test_no_number_in_clutter_or_with_a_finger():
     assert assess(paint((LEAF, GREEN), (oval(160, 240, 25, 70), (205, 145, 115)))) is Doubt.INTRUDER
 
 
+ROWS, COLUMNS = np.indices(LEAF.shape)
+
+
+def test_a_blade_too_long_for_the_photo_is_measured_and_a_meadow_is_not():
+    blade = COLUMNS < 240
+    pixels = paint((blade, GREEN), (SPOTS, BROWN))
+
+    assert assess(pixels).severity_percent == pytest.approx(100 * SPOTS.sum() / blade.sum(), abs=0.3)
+    assert assess(np.rot90(pixels).copy()) is Doubt.CUT_OFF
+
+
+def test_a_tree_between_sky_and_road_is_refused_but_not_a_lobed_leaf_or_two_grounds():
+    angles = np.arctan2(ROWS - 110, COLUMNS - 160)
+    crown = np.hypot(ROWS - 110, COLUMNS - 160) < 70 + 24 * np.sin(5 * angles) + 6 * np.sin(37 * angles)
+    sky, road = (ROWS < 150, (170, 190, 225)), (150, 150, 150)
+
+    assert assess(paint(sky, (crown, GREEN), ground=road)) is Doubt.VIEW
+    assert assess(paint((crown, GREEN))).severity_percent == 0
+    assert assess(paint(sky, (LEAF, GREEN), ground=road)).severity_percent == 0
+
+
 def test_the_papers_threshold_takes_what_is_dark_and_not_green():
     pixels = paint((LEAF, GREEN), (SPOTS, (70, 40, 20)), (oval(150, 80, 12), (230, 170, 60)))
     assert iou(assess(pixels, 125).lesions, SPOTS) > 0.95
