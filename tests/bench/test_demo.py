@@ -3,6 +3,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import Mock
 
+import onnx
 import pytest
 
 from leafmobile import demo
@@ -11,6 +12,15 @@ from leafmobile.exporting.gate import GateError
 from leafmobile.exporting.job import ExportError
 from leafmobile.run_folder import BUNDLED
 from leafmobile.targets import TARGETS
+
+
+def bytes_in(path):
+    return sum(len(file.read_bytes()) for file in [path, *path.rglob("*")] if file.is_file())
+
+
+def weights_of_one_byte(path):
+    arrays = map(onnx.numpy_helper.to_array, onnx.load(path).graph.initializer)
+    return sum(array.size for array in arrays if array.itemsize == 1 and array.ndim > 1)
 
 
 def test_the_demo_exports_and_times_every_target_and_ends_on_its_report(command, monkeypatch, tmp_path):
@@ -24,7 +34,12 @@ def test_the_demo_exports_and_times_every_target_and_ends_on_its_report(command,
     assert (done.returncode, report.parent, report.suffix) == (0, tmp_path, ".html")
     assert [result["model"] for result in results] == ["bundled", *map(str, files)]
     assert len({(result["parameters"], result["macs"]) for result in results}) == 1
-    assert all(file["parameters"] < file["bytes"] < results[0]["bytes"] / 3 for file in results[1:])
+    assert [result["precision"] for result in results] == ["fp32", *["int8"] * len(files)]
+    assert [result["bytes"] for result in results[1:]] == list(map(bytes_in, files))
+    # Counted by another's reader. Biases and the norms that are folded away are the rest.
+    assert weights_of_one_byte(tmp_path / "bundled-int8.onnx") > 0.9 * results[0]["parameters"]
+    # At two bytes a weight, none could be so small.
+    assert all(file["parameters"] < file["bytes"] < 2 * file["parameters"] for file in results[1:])
     assert all(result["latency_ms"] > 0 for result in results if not result["model"].endswith(".mlpackage"))
     assert "leafmobile phone setup" in done.stderr
 
