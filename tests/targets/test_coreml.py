@@ -5,19 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from coremltools import convert, target, utils
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
 from coremltools.converters.mil.mil.passes.pass_registry import PASS_REGISTRY
 from coremltools.optimize import coreml as optimiser
 
-from leafmobile.graph.execute import run
+from leafmobile.graph.execute import compute, run
 from leafmobile.graph.grid import Grid
 from leafmobile.graph.ir import INPUT, Node
 from leafmobile.graph.rescale import find_group
 from leafmobile.models.classifier import to_images
 from leafmobile.targets import TARGETS, coreml
 from leafmobile.targets.coreml.evaluator import Evaluator
+from leafmobile.targets.coreml.half import with_small_pixels
 from leafmobile.targets.coreml.lowering import lower
 from leafmobile.targets.target import UnsupportedNodeError
 from tests import networks
@@ -123,6 +125,29 @@ def test_every_convolution_has_the_pattern_that_coremltools_own_optimiser_writes
     assert {pattern(layer) for layer in ours} == {pattern(theirs)}
 
 
+def levels_in(function, graph):
+    """Every int8 tensor as the function computes it, by the graph's name for it."""
+    function.set_outputs([step.outputs[0] for step in operations(function, "quantize")])
+    names = (name for node in graph.nodes if node.int8 for name in [*graph.variable_inputs(node), node.name])
+    levels = Evaluator(function).run({INPUT: PHOTO.transpose(0, 3, 1, 2)})
+    return dict(zip(dict.fromkeys(names), levels.values(), strict=True))
+
+
+@pytest.mark.parametrize("network", networks.EVERY_NETWORK)
+def test_in_fp16_each_int8_layer_is_within_a_level_of_the_graphs(network):
+    # Each from the program's own inputs: one value rounded the other way changes every later rounding.
+    original = networks.graph(network, "int8")
+    graph = with_small_pixels(original)
+    levels = levels_in(lowered(original, "int8"), graph)
+    values = graph.constants | {name: graph.grids[name].values(each) for name, each in levels.items()}
+
+    for node in (node for node in graph.nodes if node.int8):
+        exact = compute(node, [torch.tensor(values[name]) for name in node.inputs]).numpy()
+        errors = np.abs(levels[node.name] - graph.grids[node.name].levels(exact))
+        assert errors.max() <= 1, node.name
+        assert errors.mean() < 1 / 2, node.name
+
+
 def with_a_tensor_scaled(factor):
     """The same int8 network, with the real values between two of its layers `factor` times as large."""
     graph = networks.graph("mobile", "int8").copy()
@@ -173,6 +198,28 @@ def test_in_fp16_the_first_weights_are_not_shrunk_by_the_pixels_range():
     first = operations(lowered(graph, "fp16"), "conv")[0]
 
     np.testing.assert_allclose(first.weight.val, 64 * folded, rtol=1e-3)
+
+
+def test_in_int8_the_first_weights_are_not_rounded_a_second_time():
+    graph = networks.graph("mobile", "int8").copy()
+    weight = next(node for node in graph.nodes if node.op == "conv").inputs[1]
+    factors = np.ones_like(graph.grids[weight].scale)
+    factors[0] = SMALLEST_NORMAL / 2 / graph.grids[weight].scale[0]
+    graph.grids[weight] = Grid(graph.grids[weight].scale * factors)
+    graph.add_constant(weight, graph.constants[weight] * factors.reshape(-1, 1, 1, 1))
+    first = operations(lowered(graph, "int8"), "conv")[0]
+
+    assert first.outputs[0].dtype == types.fp16
+    np.testing.assert_array_equal(
+        first.weight.op.quantized_data.val, graph.grids[weight].levels(graph.constants[weight])
+    )
+
+
+@pytest.mark.parametrize("network", networks.BACKBONES)
+def test_small_pixels_change_no_answer_of_an_int8_graph(network):
+    graph, images = networks.graph(network, "int8"), to_images(PHOTO)
+
+    torch.testing.assert_close(run(with_small_pixels(graph), images), run(graph, images), atol=0, rtol=0)
 
 
 def test_in_fp16_a_layer_norm_takes_values_whose_squares_overflow():

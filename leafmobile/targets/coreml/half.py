@@ -3,11 +3,13 @@
 Apple does not say whether it keeps fp16's subnormal numbers, so no answer may depend on them.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from leafmobile.graph.grid import HIGHEST, LOWEST, Grid
 from leafmobile.graph.ir import FLOAT_LAYERS, INPUT, WEIGHTED, Graph, Node
-from leafmobile.graph.rescale import find_group
+from leafmobile.graph.rescale import ScaleGroup, find_group
 
 SMALLEST_NORMAL = float(np.finfo(np.float16).smallest_normal)
 LARGEST = float(np.finfo(np.float16).max)
@@ -27,9 +29,9 @@ def nodes_in_half(graph: Graph) -> set[str]:
     }
 
 
-def with_small_pixels(float_graph: Graph) -> Graph:
+def with_small_pixels(original: Graph) -> Graph:
     """Take the pixels' normalisation back out of the first weights, many of which it makes subnormal."""
-    graph = float_graph.copy()
+    graph = original.copy()
     centred = graph.consumers(INPUT)[0]
     if centred.op == "add" and (group := find_group(graph, centred.name, scaled_by_caller=True)):
         group.rescale(graph, np.full(3, 1 / PIXEL_UNIT))
@@ -38,12 +40,25 @@ def with_small_pixels(float_graph: Graph) -> Graph:
         for reader in graph.consumers(centred.name):
             reader.inputs = [small.name if name == centred.name else name for name in reader.inputs]
         graph.nodes.insert(graph.nodes.index(centred) + 1, small)
+        _rescale_grids(graph, group, 1 / PIXEL_UNIT)
+        centred.int8 = False  # pixels are exact in fp16
+        if centred.name in graph.grids:
+            graph.grids[small.name] = graph.grids.pop(centred.name)
     return graph
 
 
 def weight_grid_in_half(grid: Grid) -> Grid:
     """The nearest grid whose scales are normal numbers. A dead channel's own scale would round to zero."""
     return Grid(np.maximum(grid.scale, SMALLEST_NORMAL).astype(np.float16))
+
+
+def _rescale_grids(graph: Graph, group: ScaleGroup, factor: float) -> None:
+    """Follow a rescaled group, so that all its values and weights keep their levels."""
+    scaled = [*group.tensors, *(writer.inputs[1] for writer in group.writers)]
+    undoing = [reader.inputs[1] for reader in group.readers]
+    for names, change in [(scaled, factor), (undoing, 1 / factor)]:
+        for name in graph.grids.keys() & names:
+            graph.grids[name] = replace(graph.grids[name], scale=graph.grids[name].scale * np.float32(change))
 
 
 def _fits(graph: Graph, node: Node) -> bool:

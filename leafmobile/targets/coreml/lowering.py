@@ -89,7 +89,7 @@ _OPERATIONS: dict[Op, Callable[..., Var]] = {
 
 
 def lower(graph: Graph, precision: Precision, opset: target) -> Program:
-    if precision == "fp16":
+    if precision != "fp32":
         graph = with_small_pixels(graph)
     in_half = set() if precision == "fp32" else nodes_in_half(graph)
     placeholders = {name: mb.placeholder(graph.shape(name)) for name in [INPUT, *graph.float_inputs]}
