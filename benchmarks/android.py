@@ -18,11 +18,11 @@ import numpy as np
 from PIL import Image, ImageChops
 
 import leafmobile
-from benchmarks.common import DATA, save_results
+from benchmarks.common import DATA, find_photos, save_results
 from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
 from leafmobile.android.artifacts import RUNTIME_NAME
 from leafmobile.android.project import Brand
-from leafmobile.data.photos import find_photos, open_photo
+from leafmobile.data.photos import open_photo
 from leafmobile.inference import Prediction
 from tests.android.jvm import NEWEST, AppOnJvm, pixel_difference
 from tests.android.photos import save_turned

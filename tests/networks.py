@@ -12,7 +12,7 @@ from torch.nn import functional
 from leafmobile.answers import Thresholds
 from leafmobile.card import Card
 from leafmobile.graph.trace import trace
-from leafmobile.models import ARCHITECTURES, build_classifier
+from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier, to_images
 from leafmobile.quantize.calibrate import calibrate
@@ -124,7 +124,7 @@ def classifier(name):
     if name in BACKBONES:
         model = Classifier(BACKBONES[name](), len(LABELS), SIZE)
     else:
-        model = build_classifier(name, len(LABELS), SIZE)
+        model = build_network(name, len(LABELS), SIZE)
     images = to_images(drawn_photos(48))
     with torch.no_grad():
         for norm in (module for module in model.modules() if isinstance(module, nn.BatchNorm2d)):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from leafmobile.data.listing import find_files
 from leafmobile.errors import InputError
 
 Pixels = NDArray[np.uint8]
@@ -81,11 +80,6 @@ def read_pixels(path: Path, size: int) -> Pixels:
 
 def is_photo(path: Path) -> bool:
     return path.suffix.lower() in PHOTO_SUFFIXES
-
-
-def find_photos(folder: Path) -> list[Path]:
-    """Every photo at any depth below `folder`, in a fixed order."""
-    return list(filter(is_photo, find_files(folder)))
 
 
 @contextmanager

@@ -70,12 +70,3 @@ def build_network(
         )
     build = partial(found.build, pretrained=pretrained, **complete_options(architecture, options or {}))
     return build(classes, size) if architecture in DETECTORS else Classifier(build(), classes, size)
-
-
-def build_classifier(
-    architecture: str, classes: int, size: int, pretrained: bool = False, options: OptionValues | None = None
-) -> Classifier:
-    network = build_network(architecture, classes, size, pretrained, options)
-    if not isinstance(network, Classifier):
-        raise InputError(f"{architecture} is a detector, and this takes a classifier. Choose another.")
-    return network
