@@ -14,7 +14,7 @@ from leafmobile.parity import DetectorParity, Parity
 from leafmobile.settings import OptionValues, Settings
 from leafmobile.text import plain
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Precision = Literal["int8", "fp16", "fp32"]
 
@@ -94,7 +94,10 @@ class Card(_Record):
                 raise InputError(
                     f"{source} was written by a newer leafmobile. Upgrade leafmobile to open it."
                 )
-            return cls.model_validate(_from_version_1(fields) if fields["format_version"] == 1 else fields)
+            for old, migrate in enumerate([_from_version_1, _from_version_2], 1):
+                if fields["format_version"] == old:
+                    fields = migrate(fields)
+            return cls.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -118,6 +121,12 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     }
     options = {"skip_blocks": True, "search": False} if fields["architecture"] == "msnet" else {}
     return fields | {"format_version": 2, "options": options, "training": method | fields["training"]}
+
+
+def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """LeafNet did not read textures."""
+    changes = {"options": {"texture": False}} if fields["architecture"] == "leafnet" else {}
+    return fields | changes | {"format_version": 3}
 
 
 def tool_versions(*packages: str) -> dict[str, str]:

@@ -132,12 +132,18 @@ def classifier(name):
             norm.weight.uniform_(0.5, 1.5)
             norm.bias.uniform_(0.0, 1.0)
         model.train().activations(images)
-        embeddings = model.eval().activations(images).embedding
+        _, embeddings, texture, _ = model.eval().activations(images)
         # The head reads the directions in which the photos differ most, as a trained one would.
         _, spread, directions = torch.linalg.svd(embeddings - embeddings.mean(0), full_matrices=False)
         model.head.weight.copy_(directions[: len(LABELS)] * len(images) ** 0.5 / spread[0])
         model.head.bias.copy_(-model.head.weight @ embeddings.mean(0))
-        model.familiarity.fit(embeddings, torch.arange(len(images)) % len(LABELS))
+        targets = torch.arange(len(images)) % len(LABELS)
+        model.familiarity.fit(embeddings, targets)
+        if model.texture_head:
+            model.texture_head.fit(texture, targets)
+            # As calibration would: it knows these few photos by heart.
+            for parameter in model.texture_head.parameters():
+                parameter.mul_(0.005)
     return model
 
 

@@ -39,8 +39,8 @@ BOXES = "boxes"
 OUTPUTS = ("probabilities", "familiarity")
 DETECTOR_OUTPUTS = (*OUTPUTS, "embedding", "scores", "offsets")
 
-# The class layer, the familiarity and a detector's voting cost little, and rounding there moves every answer.
-FLOAT_LAYERS = {"head", "familiarity", "voting"}
+# The class layers, the familiarity and a detector's voting cost little, and rounding there moves all answers.
+FLOAT_LAYERS = {"head", "texture_head", "familiarity", "voting"}
 
 
 @dataclass(frozen=True)

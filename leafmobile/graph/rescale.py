@@ -15,6 +15,8 @@ class ScaleGroup:
     tensors: set[str] = field(default_factory=set)
     writers: list[Node] = field(default_factory=list)
     readers: list[Node] = field(default_factory=list)
+    joined_readers: list[tuple[Node, int]] = field(default_factory=list)
+    """Those that read the channels amid others, each with the column where they start."""
 
     def rescale(self, graph: Graph, factors: np.ndarray) -> None:
         """Multiply the group's channels by positive `factors`."""
@@ -25,6 +27,10 @@ class ScaleGroup:
             by_group = weight.reshape(reader.groups, len(weight) // reader.groups, weight.shape[1], -1)
             undone = by_group / factors.reshape(reader.groups, 1, -1, 1)
             graph.add_constant(reader.inputs[1], undone.reshape(weight.shape))
+        for reader, start in self.joined_readers:
+            weight = graph.constants[reader.inputs[1]].copy()
+            weight[:, start : start + len(factors)] /= factors
+            graph.add_constant(reader.inputs[1], weight)
 
 
 def scale_outputs(graph: Graph, layer: Node, factors: np.ndarray) -> None:
@@ -61,6 +67,9 @@ def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> Sca
         for reader in graph.consumers(current):
             if mixes_channels(reader):
                 group.readers.append(reader)
+            elif _joins_vectors_for_weighing(graph, reader):
+                start = sum(graph.shape(part)[1] for part in reader.inputs[: reader.inputs.index(current)])
+                group.joined_readers += [(layer, start) for layer in graph.consumers(reader.name)]
             elif current in _carried_inputs(graph, reader) and not (
                 scaled_by_caller and reader.name == tensor
             ):
@@ -68,6 +77,18 @@ def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> Sca
             else:
                 return None
     return group
+
+
+def _joins_vectors_for_weighing(graph: Graph, node: Node) -> bool:
+    """Whether it strings vectors together, and all its readers have a constant weight for each column."""
+    if node.op != "concat" or len(node.shape) != 2 or len(set(node.inputs)) < len(node.inputs):
+        return False
+    return node.name not in graph.outputs and all(
+        reader.op in ("linear", "mul")
+        and reader.inputs[1] in graph.constants
+        and graph.shape(reader.inputs[1])[1] == node.shape[1]
+        for reader in graph.consumers(node.name)
+    )
 
 
 def _carried_inputs(graph: Graph, node: Node) -> list[str]:

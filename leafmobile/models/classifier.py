@@ -11,7 +11,8 @@ from leafmobile.answers import Answers
 from leafmobile.data.photos import Pixels
 from leafmobile.errors import InputError
 from leafmobile.models.architecture import Backbone
-from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.familiarity import Familiarity, Summary
+from leafmobile.models.texture import Textured, TextureHead
 
 
 def to_images(pixels: Pixels, device: torch.device | str = "cpu") -> Tensor:
@@ -22,6 +23,7 @@ def to_images(pixels: Pixels, device: torch.device | str = "cpu") -> Tensor:
 class Activations(NamedTuple):
     features: Tensor
     embedding: Tensor
+    texture: Tensor
     logits: Tensor
 
 
@@ -40,27 +42,42 @@ class Classifier(nn.Module):
         self.register_buffer("pixel_scale", torch.tensor(1 / (255 * fmean(config["std"]))))
         width = self._embedding_width()
         self.head = nn.Linear(width, classes)
-        self.familiarity = Familiarity(classes, width)
+        texture_width = backbone.texture_width if isinstance(backbone, Textured) else 0
+        self.texture_head = TextureHead(texture_width, classes) if texture_width else None
+        self.familiarity = Familiarity(classes, width, texture_width)
 
     def activations(self, images: Tensor) -> Activations:
-        features = self.backbone.forward_features((images - self.pixel_mean) * self.pixel_scale)
+        features, texture = self._features_and_texture((images - self.pixel_mean) * self.pixel_scale)
         embedding = self.backbone.forward_head(features)
-        return Activations(features, embedding, self.head(embedding))
+        return Activations(features, embedding, texture, self.logits(Summary(embedding, texture)))
+
+    def logits(self, summary: Summary) -> Tensor:
+        logits = self.head(summary.embedding)
+        return logits + self.texture_head(summary.texture) if self.texture_head else logits
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The contract's two outputs: probabilities `[N, K]` and familiarity `[N, 1]`."""
-        _, embedding, logits = self.activations(images)
-        return logits.softmax(1), self.familiarity(embedding)
+        _, embedding, texture, logits = self.activations(images)
+        return logits.softmax(1), self.familiarity(embedding, texture)
 
     @torch.no_grad()
-    def embed(self, batches: Iterable[Pixels]) -> Tensor:
+    def summarise(self, batches: Iterable[Pixels]) -> Summary:
+        """On the CPU, wherever the network is."""
         self.eval()
-        device = self.pixel_mean.device
-        return torch.cat([self.activations(to_images(pixels, device)).embedding for pixels in batches])
+        seen = (self.activations(to_images(pixels, self.pixel_mean.device)) for pixels in batches)
+        embeddings, textures = zip(
+            *((each.embedding.cpu(), each.texture.cpu()) for each in seen), strict=True
+        )
+        return Summary(torch.cat(embeddings), torch.cat(textures))
 
     @torch.no_grad()
     def answer(self, pixels: Pixels) -> Answers:
         return Answers(*(output.numpy() for output in self.eval()(to_images(pixels))))
+
+    def _features_and_texture(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        if self.texture_head and isinstance(self.backbone, Textured):
+            return self.backbone.forward_with_texture(images)
+        return self.backbone.forward_features(images), torch.empty(len(images), 0)
 
     @torch.no_grad()
     def _embedding_width(self) -> int:

@@ -1,15 +1,25 @@
 """How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from leafmobile.models.discriminants import class_means, discriminants, spreads
+
 MOST_DISCOUNTED = 64
-DECOY_KINDS = 3
+MOST_DECOY_KINDS = 4
 UNPENALISED_SHARE = 0.97
 """Of the training photos, for each kind of decoy."""
+
+
+class Summary(NamedTuple):
+    """All that is known of some photos once their feature maps are pooled."""
+
+    embedding: Tensor
+    texture: Tensor
+    """With no columns where the backbone gives none."""
 
 
 class Familiarity(nn.Module):
@@ -20,58 +30,74 @@ class Familiarity(nn.Module):
     leaning further towards a kind of decoy than leaves do.
     """
 
+    channel_scales: Tensor
     class_directions: Tensor
     class_offsets: Tensor
     discount: Tensor
     decoy_directions: Tensor
     decoy_offsets: Tensor
 
-    def __init__(self, classes: int, width: int) -> None:
+    def __init__(self, classes: int, width: int, texture_width: int = 0) -> None:
         super().__init__()
+        self.width, self.texture_width = width, texture_width
+        self.register_buffer("channel_scales", torch.ones(width))
         self.register_buffer("class_directions", torch.zeros(classes, width))
         self.register_buffer("class_offsets", torch.zeros(classes))
         self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
-        self.register_buffer("decoy_directions", torch.zeros(DECOY_KINDS, width))
-        self.register_buffer("decoy_offsets", torch.zeros(DECOY_KINDS))
+        self.register_buffer("decoy_directions", torch.zeros(MOST_DECOY_KINDS, width + texture_width))
+        self.register_buffer("decoy_offsets", torch.zeros(MOST_DECOY_KINDS))
 
     def fit(self, embeddings: Tensor, targets: Tensor) -> None:
-        units = nn.functional.normalize(embeddings.float())
-        counts = torch.bincount(targets, minlength=len(self.class_offsets))
-        means = units.new_zeros(self.class_directions.shape).index_add_(0, targets, units)
-        means /= counts.clamp(min=1)[:, None]
+        # Or a few loud channels would drown the quiet ones, which strange photos wake.
+        spread = spreads(embeddings)
+        self.channel_scales.copy_(spread.mean() / spread)
+        units = self._unit(embeddings)
+        means, seen = class_means(units, targets, len(self.class_offsets))
         discount = _discount(units - means[targets], len(self.discount))
         # d² = |u - m|² - |D(u - m)|², multiplied out so that `forward` is two products.
         directions = means - means @ discount.T @ discount
         self.class_directions.copy_(2 * directions)
-        self.class_offsets.copy_(torch.where(counts > 0, -(directions * means).sum(1), -4))
+        self.class_offsets.copy_(torch.where(seen, -(directions * means).sum(1), -4))
         self.discount.copy_(discount)
 
-    def fit_decoys(self, embeddings: Tensor, decoys: Sequence[Tensor]) -> None:
+    def fit_decoys(self, photos: Summary, decoys: Sequence[Summary]) -> None:
         """A linear discriminant for each kind, scaled so that a typical decoy lies 1 from a typical leaf."""
-        units = nn.functional.normalize(embeddings.float())
-        covariance = units.T.cov()
-        covariance.diagonal().add_(covariance.diagonal().mean() + 1e-6)
-        gaps = torch.stack([nn.functional.normalize(kind.float()).mean(0) - units.mean(0) for kind in decoys])
-        directions = torch.linalg.solve(covariance, gaps.T).T
-        leanings = units @ directions.T
+        leaves, *kinds = (
+            torch.hstack([self._unit(each.embedding), each.texture]) for each in (photos, *decoys)
+        )
+        spread = torch.cat([spreads(part) for part in leaves.tensor_split([self.width], 1)])
+        gaps = torch.stack([kind.mean(0) for kind in kinds]) - leaves.mean(0)
+        directions = discriminants(gaps / spread, (leaves - leaves.mean(0)) / spread, shrinkage=1) / spread
+        leanings = leaves @ directions.T
         # Where the network can hardly tell them apart, a steep penalty would only magnify rounding.
         scales = torch.maximum((directions * gaps).sum(1), 5 * leanings.std(0)) + 1e-6
-        self.decoy_directions.copy_(directions / scales[:, None])
-        self.decoy_offsets.copy_(-leanings.quantile(UNPENALISED_SHARE, 0) / scales)
+        self.decoy_directions[: len(kinds)] = directions / scales[:, None]
+        self.decoy_offsets[: len(kinds)] = -leanings.quantile(UNPENALISED_SHARE, 0) / scales
 
-    def forward(self, embedding: Tensor) -> Tensor:
-        # By the mean of squares: their sum overflows where a file computes in fp16.
-        length = ((embedding * embedding).mean(1, keepdim=True) + 1e-6).sqrt() * embedding.shape[1] ** 0.5
-        unit = embedding / length
+    def forward(self, embedding: Tensor, texture: Tensor | None = None) -> Tensor:
+        unit = self._unit(embedding)
         nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
         usual = nn.functional.linear(unit, self.discount)
-        penalties = nn.functional.linear(unit, self.decoy_directions, self.decoy_offsets).relu()
-        return nearest + (usual * usual).sum(1, keepdim=True) - penalties.amax(1, keepdim=True)
+        leanings = nn.functional.linear(unit, self.decoy_directions[:, : self.width], self.decoy_offsets)
+        if texture is not None and self.texture_width:
+            leanings = leanings + nn.functional.linear(texture, self.decoy_directions[:, self.width :])
+        return nearest + (usual * usual).sum(1, keepdim=True) - leanings.relu().amax(1, keepdim=True)
+
+    def _unit(self, embedding: Tensor) -> Tensor:
+        scaled = embedding * self.channel_scales
+        # By the mean of squares: their sum overflows where a file computes in fp16.
+        return scaled / (((scaled * scaled).mean(1, keepdim=True) + 1e-6).sqrt() * self.width**0.5)
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
-        """Version 1 lacks these. At zero they give the plain cosine that its thresholds were set for."""
-        for name in ("class_offsets", "discount", "decoy_directions", "decoy_offsets"):
+        """Earlier releases stored less. What stands in for the rest leaves their familiarity as it was."""
+        state.setdefault(prefix + "channel_scales", torch.ones_like(self.channel_scales))
+        for name in ("class_offsets", "discount"):
             state.setdefault(prefix + name, torch.zeros_like(self.get_buffer(name)))
+        for name in ("decoy_directions", "decoy_offsets"):
+            padded = torch.zeros_like(self.get_buffer(name))
+            if (stored := state.get(prefix + name)) is not None:
+                padded[tuple(map(slice, stored.shape))] = stored
+            state[prefix + name] = padded
         super()._load_from_state_dict(state, prefix, *others)
 
 

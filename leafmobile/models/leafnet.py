@@ -1,31 +1,57 @@
 """LeafNet: the most that fits 6.6M instructions of a Cortex-A55, in operations that int8 takes whole."""
 
+from itertools import chain
+
+import torch
 from torch import Tensor, nn
 
-from leafmobile.models.architecture import Architecture
+from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.settings import Recipe
+
+TEXTURE_BLOCKS = range(1, 9)
+"""Later ones have learnt the training photos by heart, and would only echo the class layer."""
+
+
+class LeafNetOptions(Options):
+    texture: bool = True
 
 
 class LeafNet(nn.Module):
     """MobileNetV3-Small's minimal form (Howard et al. 2019): 3 x 3 kernels and ReLU, with no attention."""
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, texture: bool) -> None:
         super().__init__()
         self.trunk = timm_backbone("tf_mobilenetv3_small_minimal_100.in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
         # ImageNet's 1,024-wide layer is more than half of the weights, and leaves do without it.
         self.trunk.conv_head = nn.Identity()
+        blocks = list(chain(*self.trunk.blocks))
+        self.texture_width = sum(blocks[place].conv_dw.out_channels for place in TEXTURE_BLOCKS if texture)
 
     def forward_features(self, images: Tensor) -> Tensor:
-        # Unpadded, so that the pixels' mean folds into the bias and the phone is spared a pass over them.
-        x = nn.functional.conv2d(images, self.trunk.conv_stem.weight, stride=2)  # 16 x 79 x 79 at 160 px
-        return self.trunk.blocks(self.trunk.bn1(x))  # 576 x 5 x 5
+        return self.trunk.blocks(self._stem(images))  # 576 x 5 x 5 at 160 px
+
+    def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        x, means = self._stem(images), []
+        for place, block in enumerate(chain(*self.trunk.blocks)):
+            if place in TEXTURE_BLOCKS:
+                wide = block.bn2(block.conv_dw(block.bn1(block.conv_pw(x))))
+                means.append(wide.detach().mean((2, 3)))
+                narrow = block.bn3(block.conv_pwl(wide))
+                x = narrow + x if block.has_skip else narrow
+            else:
+                x = block(x)
+        return x, torch.cat(means, 1)
 
     def forward_head(self, features: Tensor) -> Tensor:
         return features.mean((2, 3))
 
+    def _stem(self, images: Tensor) -> Tensor:
+        # Unpadded, so that the pixels' mean folds into the bias and the phone is spared a pass over them.
+        return self.trunk.bn1(nn.functional.conv2d(images, self.trunk.conv_stem.weight, stride=2))
+
 
 LEAFNET = Architecture(
-    LeafNet, recipe=Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
+    LeafNet, LeafNetOptions, Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
 )

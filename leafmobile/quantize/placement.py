@@ -45,6 +45,8 @@ def _suits_int8(graph: Graph, node: Node, in_int8: set[str]) -> bool:
             return node.inputs[0] != node.inputs[1]  # a square needs twice the bits
         case "mean":
             return node.axes == (2, 3) and len(node.shape) == 4
+        case "concat" if len(node.shape) == 2:
+            return False  # vectors are too short to be worth squeezing onto one grid
     return node.op in MOVERS and len(sizes) == len(node.inputs)
 
 

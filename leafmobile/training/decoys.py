@@ -1,13 +1,15 @@
-"""Drawn pictures of no leaf, which show familiarity what to turn away. They only have to be roughly right."""
+"""Drawn pictures, which show familiarity what to turn away. They only have to be roughly right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from leafmobile.data.augment import relight
+from leafmobile.data.examples import BATCH_SIZE, Examples
 from leafmobile.data.photos import Pixels, fit_to_input
+from leafmobile.training.field.cutouts import Cutouts
 
 Random = np.random.Generator
 Painter = Callable[[int, Random], np.ndarray]
@@ -15,6 +17,19 @@ Painter = Callable[[int, Random], np.ndarray]
 
 SKY, FOLIAGE = np.array([150, 185, 235]), np.array([70, 90, 45])
 LARGEST_SIDE = 256
+MOST_BATCHES = 20
+
+
+def decoys_by_kind(train: Examples, size: int, random: Random) -> Iterator[list[Pixels]]:
+    """Some batches of each kind."""
+    batches = min(1 + len(train) // 100, MOST_BATCHES)
+    for paint in PAINTERS:
+        yield [draw_decoys(paint, BATCH_SIZE, size, random) for _ in range(batches)]
+    # A network that trained on swapped grounds overlooks them, but only real field photos earn it trust.
+    cutouts = Cutouts(train)
+    leaves = filter(cutouts.has, random.choice(len(train), batches * BATCH_SIZE))
+    if swapped := [cutouts.on_another_ground(index, random) for index in leaves]:
+        yield np.split(np.stack(swapped), range(BATCH_SIZE, len(swapped), BATCH_SIZE))
 
 
 def draw_decoys(paint: Painter, count: int, size: int, random: Random) -> Pixels:

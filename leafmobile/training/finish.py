@@ -1,6 +1,8 @@
 """What follows the last epoch: familiarity, calibration, thresholds, the validation score, and int8."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from torch import Tensor
 from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Score
 from leafmobile.data.augment import augment
-from leafmobile.data.examples import BATCH_SIZE, Examples
+from leafmobile.data.examples import Examples
 from leafmobile.evaluation.metrics import confusion_matrix, score
 from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import Graph
@@ -18,11 +20,10 @@ from leafmobile.models.classifier import Classifier, to_images
 from leafmobile.parity import Limits, Parity
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
-from leafmobile.training.decoys import PAINTERS, draw_decoys
+from leafmobile.training.decoys import decoys_by_kind
 from leafmobile.training.schedule import balanced_order
-from leafmobile.training.sureness import calibrate_head, choose_thresholds
+from leafmobile.training.sureness import calibrate_heads, choose_thresholds
 
-MOST_DECOY_BATCHES = 20
 INT8_BATCH = 16
 
 
@@ -33,27 +34,28 @@ class Finished:
     int8: Graph | None = None
     int8_parity: Parity | None = None
 
+    def with_int8(
+        self, int8: Graph, its_thresholds: Thresholds, compare: Callable[..., Parity]
+    ) -> "Finished":
+        """`compare` gives the parity on the validation photos, at some `thresholds`."""
+        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
+        thresholds = self.thresholds if Limits().breaches(compare()) else its_thresholds
+        parity = compare(thresholds=thresholds)
+        note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
+        return Finished(thresholds, self.score, int8, parity)
+
 
 def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_int8: bool = True) -> Finished:
     """Complete `model`, and leave it on the CPU."""
-    seen, unseen = (model.embed(examples.batches()).cpu() for examples in (train, val))
-    decoys = _embed_decoys(model, len(train), seed)
-    model.cpu().familiarity.fit(seen, torch.from_numpy(train.targets))
-    model.familiarity.fit_decoys(seen, decoys)
-    calibrate_head(model.head, unseen, torch.from_numpy(val.targets))
-    answers = Answers.joined(map(model.answer, val.batches()))
-    thresholds = choose_thresholds(answers, val.targets, val.sources)
+    answers = _complete(model, train, val, seed)
     val_score = score(confusion_matrix(val.targets, answers.classes, model.head.out_features))
+    finished = Finished(choose_thresholds(answers, val.targets, val.sources), val_score)
     if not with_int8 or (graph := trace_if_exportable(model)) is None:
-        return Finished(thresholds, val_score)
+        return finished
     int8 = _quantize(graph, train, seed)
-    int8_answers = Answers.joined(answer(int8, to_images(pixels)) for pixels in val.batches())
-    if not Limits().breaches(Parity.between(answers, int8_answers, val.targets)):
-        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
-        thresholds = choose_thresholds(int8_answers, val.targets, val.sources)
-    parity = Parity.between(answers, int8_answers, val.targets, thresholds)
-    note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
-    return Finished(thresholds, val_score, int8, parity)
+    in_int8 = Answers.joined(answer(int8, to_images(pixels)) for pixels in val.batches())
+    compare = partial(Parity.between, answers, in_int8, val.targets)
+    return finished.with_int8(int8, choose_thresholds(in_int8, val.targets, val.sources), compare)
 
 
 def trace_if_exportable(model: Classifier) -> Graph | None:
@@ -65,13 +67,19 @@ def trace_if_exportable(model: Classifier) -> Graph | None:
         return None
 
 
-def _embed_decoys(model: Classifier, training_photos: int, seed: int) -> list[Tensor]:
-    random = np.random.default_rng(seed)
-    batches = range(min(1 + training_photos // 100, MOST_DECOY_BATCHES))
-    return [
-        model.embed(draw_decoys(paint, BATCH_SIZE, model.size, random) for _ in batches).cpu()
-        for paint in PAINTERS
-    ]
+@torch.no_grad()
+def _complete(model: Classifier, train: Examples, val: Examples, seed: int) -> Answers:
+    """Fit all that needs no gradients, and answer the validation photos."""
+    seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
+    decoys = list(map(model.summarise, decoys_by_kind(train, model.size, np.random.default_rng(seed))))
+    model.cpu().familiarity.fit(seen.embedding, torch.from_numpy(train.targets))
+    model.familiarity.fit_decoys(seen, decoys)
+    heads = [(model.head, unseen.embedding)]
+    if model.texture_head:
+        model.texture_head.fit(seen.texture, torch.from_numpy(train.targets))
+        heads.append((model.texture_head, unseen.texture))
+    calibrate_heads(heads, torch.from_numpy(val.targets))
+    return Answers(model.logits(unseen).softmax(1).numpy(), model.familiarity(*unseen).numpy())
 
 
 def _quantize(graph: Graph, train: Examples, seed: int) -> Graph:

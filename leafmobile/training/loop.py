@@ -107,7 +107,7 @@ class Trainer:
         images = to_images(self._varied(batch, random), self.hardware.device)
         targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
         with self.hardware.autocast():
-            features, _, logits = self._network(images)
+            features, *_, logits = self._network(images)
             loss = classification_loss(logits, targets, features, self.settings)
             return self.teacher.blend(loss, logits, images) if self.teacher else loss
 
@@ -131,7 +131,7 @@ class Trainer:
     def _validate(self) -> tuple[float, float]:
         """The processes take turns at whole batches, so the figures are those that one process gets."""
         own = islice(self.val.batches(), team.rank(), None, team.size())
-        shares = team.from_all([self.model.embed([pixels]).cpu() for pixels in own])
+        shares = team.from_all([self.model.summarise([pixels]).embedding for pixels in own])
         in_order = [shares[turn % len(shares)][turn // len(shares)] for turn in range(sum(map(len, shares)))]
         logits = self.model.head(torch.cat(in_order).to(self.hardware.device)).cpu()
         targets = torch.from_numpy(self.val.targets)
@@ -159,7 +159,8 @@ class _Activations(nn.Module):
 
 
 def _optimizer(model: Classifier, settings: Settings) -> torch.optim.Optimizer:
-    new = [parameter for name, parameter in model.named_parameters() if not name.startswith("backbone.")]
+    trained = [(name, parameter) for name, parameter in model.named_parameters() if parameter.requires_grad]
+    new = [parameter for name, parameter in trained if not name.startswith("backbone.")]
     parts = [(list(model.backbone.parameters()), 1), (new, settings.head_pace)]
     groups = [
         {

@@ -1,35 +1,42 @@
 """When an answer may be called sure, decided on the validation photos alone."""
 
+from collections.abc import Sequence
 from statistics import median_high
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 from torch import Tensor, nn
 
 from leafmobile.answers import Answers, Thresholds
 
-UNFAMILIAR_SHARE = 0.03
+UNFAMILIAR_SHARE = 0.02
 """The share of a data set's right answers that are given up to keep strange photos out."""
 LEAST_CONFIDENCE = 0.5
 """A calibrated answer at this probability is as likely right as wrong."""
 FEWEST_FOR_A_BAR = 30
-TEMPERATURES = (0.25, 10)
+LEAST_FACTOR, LARGEST_FACTOR = 0.1, 4
 
 
 @torch.no_grad()
-def calibrate_head(head: nn.Linear, embeddings: Tensor, targets: Tensor) -> None:
-    """Temperature scaling (Guo et al. 2017), folded into the class layer so that it costs nothing."""
-    logits = head(embeddings)
+def calibrate_heads(heads: Sequence[tuple[nn.Linear, Tensor]], targets: Tensor) -> None:
+    """Temperature scaling (Guo et al. 2017) for heads whose logits add up, folded in so that it is free.
+
+    Each comes with its inputs. All but the first are silenced if they do not help.
+    """
+    logits = torch.stack([head(inputs) for head, inputs in heads], 2).double()
     # After Platt: a few photos that were all right are no proof that the model is never wrong.
     doubt = 1 / (len(targets) + 2)
 
-    def loss(temperature: float) -> float:
-        return nn.functional.cross_entropy(logits / temperature, targets, label_smoothing=doubt).item()
+    def loss(factors: np.ndarray) -> float:
+        return nn.functional.cross_entropy(
+            logits @ torch.tensor(factors), targets, label_smoothing=doubt
+        ).item()
 
-    temperature = minimize_scalar(loss, bounds=TEMPERATURES, options={"xatol": 1e-3}).x
-    for parameter in head.parameters():
-        parameter.div_(temperature)
+    bounds = [(LEAST_FACTOR, LARGEST_FACTOR)] + [(0, LARGEST_FACTOR)] * (len(heads) - 1)
+    for (head, _), factor in zip(heads, minimize(loss, np.eye(len(heads))[0], bounds=bounds).x, strict=True):
+        for parameter in head.parameters():
+            parameter.mul_(factor)
 
 
 def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray) -> Thresholds:

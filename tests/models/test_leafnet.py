@@ -1,10 +1,13 @@
 import numpy as np
+import torch
 
 from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import INPUT
 from leafmobile.graph.trace import trace
 from leafmobile.models import build_network
 from leafmobile.models.classifier import to_images
+from leafmobile.quantize.equalize import equalize
+from tests import networks
 from tests.networks import drawn_photos
 
 
@@ -16,3 +19,34 @@ def test_its_graph_is_convolutions_and_sums_straight_from_the_pixels():
     assert [node.op for node in graph.consumers(INPUT)] == ["conv"]
     assert {node.op for node in graph.nodes if len(node.shape) == 4} == {"conv", "add", "mean"}
     np.testing.assert_allclose(answer(graph, to_images(pixels))[0], model.answer(pixels)[0], atol=1e-5)
+
+
+def test_the_texture_is_the_means_after_the_early_depthwise_layers_and_changes_no_feature():
+    backbone, means = build_network("leafnet", 3, 64).backbone.eval(), []
+    images = torch.randn(2, 3, 64, 64)
+    features, texture = backbone.forward_with_texture(images)
+    for block in [block for stage in backbone.trunk.blocks for block in stage][1:9]:
+        block.bn2.register_forward_hook(lambda _, __, output: means.append(output.mean((2, 3))))
+
+    assert torch.equal(features, backbone.forward_features(images))
+    assert torch.equal(texture, torch.cat(means, 1)) and texture.shape == (2, 1288)
+
+
+def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_answer():
+    original, images = networks.graph("leafnet", "fp32"), to_images(drawn_photos(8))
+    graph = original.copy()
+    equalize(graph, [images])
+
+    [scales] = [node.inputs[1] for node in graph.nodes if (node.layer, node.op) == ("texture_head", "mul")]
+    assert (graph.constants[scales] != original.constants[scales]).mean() > 0.5
+    for ours, theirs in zip(answer(graph, images), answer(original, images), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_weights_from_before_the_texture_head_load_with_it_silent():
+    earlier = build_network("leafnet", 3, 64, options={"texture": False})
+    model, pixels = build_network("leafnet", 3, 64), drawn_photos(2)
+
+    model.load_state_dict(earlier.state_dict())
+
+    assert np.array_equal(model.answer(pixels).probabilities, earlier.answer(pixels).probabilities)

@@ -22,7 +22,6 @@ from leafmobile.labels import UNKNOWN_CLASS
 from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
-from leafmobile.parity import Limits
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
 from leafmobile.training.detector.sampling import vary
@@ -76,14 +75,8 @@ def finish_detector(
             trace(network, network.boxes), partial(_draw, network, train, np.random.default_rng(seed))
         )
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
-        compared = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
-        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
-        thresholds = (
-            finished.thresholds if Limits().breaches(compared()) else _thresholds(in_int8, val.diagnoses)
-        )
-        parity = compared(thresholds)
-        note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
-        finished = Finished(thresholds, val_score, int8, parity)
+        compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
+        finished = finished.with_int8(int8, _thresholds(in_int8, val.diagnoses), compare)
     return finished, record
 
 

@@ -7,14 +7,13 @@ from leafmobile.data.augment import colour_change
 from leafmobile.data.examples import Examples
 from leafmobile.data.photos import Pixels
 from leafmobile.training.field.cutouts import Cutouts
-from leafmobile.training.field.scenery import dapple, draw_ground
+from leafmobile.training.field.scenery import dapple
 from leafmobile.training.field.view import View, log_uniform
 
 UNFRAMED_SHARE = 0.15
 """Only turned and relit. Resampling softens a photo, and the model must know sharp ones too."""
 SWAPPED_SHARE = 0.3
 """Of the leaves that lie on a plain ground."""
-MOST_NEIGHBOURS = 3
 DAPPLED_SHARE = 0.25
 BLURRED_SHARE = 0.05
 
@@ -34,7 +33,7 @@ class FieldAugmentation:
             turned = np.rot90(pixels[:: random.choice([-1, 1])], int(random.integers(4)))
             return np.asarray(cv2.transform(turned, colour_change(random, strength=0.5)))
         if random.random() < SWAPPED_SHARE and self._cutouts.has(index):
-            pixels = self._on_another_ground(index, size, random)
+            pixels = self._cutouts.on_another_ground(index, random)
         else:
             pixels = View.random(size, log_uniform(0.74, 1.1, random), random).of_photo(pixels)
         if random.random() < DAPPLED_SHARE:
@@ -42,15 +41,3 @@ class FieldAugmentation:
         if random.random() < BLURRED_SHARE:
             pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), size * random.uniform(0.0025, 0.0075)))
         return np.asarray(cv2.transform(pixels, colour_change(random)))
-
-    def _on_another_ground(self, index: int, size: int, random: np.random.Generator) -> Pixels:
-        """In front of shaded leaves of its own class, as on a plant, so that the label holds for all."""
-        scene, span = draw_ground(size, random), log_uniform(0.7, 1.5, random)
-        kin = np.flatnonzero(self._examples.targets == self._examples.targets[index])
-        for other in filter(self._cutouts.has, random.choice(kin, random.integers(MOST_NEIGHBOURS + 1))):
-            pixels, opacity = self._cutouts.get(other)
-            farther = span * random.uniform(1, 1.6)
-            view = View.random(size, farther, random, stray=farther)
-            shaded = np.asarray(cv2.convertScaleAbs(pixels, alpha=random.uniform(0.6, 1.1)), np.uint8)
-            scene = view.paste(shaded, opacity, scene)
-        return View.random(size, span, random).paste(*self._cutouts.get(index), scene)

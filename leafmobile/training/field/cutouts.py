@@ -1,4 +1,4 @@
-"""The leaves that lie on a plain ground, cut out along their outlines."""
+"""The leaves that lie on a plain ground, cut out along their outlines and put on another."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from leafmobile.data.examples import Examples
 from leafmobile.data.photos import Pixels
 from leafmobile.lesions.outline import on_plain_ground, outline_leaf
+from leafmobile.training.field.scenery import draw_ground
+from leafmobile.training.field.view import View, log_uniform
+
+MOST_NEIGHBOURS = 3
 
 
 class Cutouts:
@@ -27,6 +31,20 @@ class Cutouts:
         pixels = self._pixels(index)
         leaf = cv2.fillPoly(np.zeros(pixels.shape[:2], np.float32), self._outlines[index], 1)
         return pixels, np.asarray(cv2.GaussianBlur(leaf, (3, 3), 0))
+
+    def on_another_ground(self, index: int, random: np.random.Generator) -> Pixels:
+        """In front of shaded leaves of its own class, as on a plant, so that the label holds for all."""
+        leaf = self.get(index)
+        size = len(leaf[0])
+        scene, span = draw_ground(size, random), log_uniform(0.7, 1.5, random)
+        kin = np.flatnonzero(self._examples.targets == self._examples.targets[index])
+        for other in filter(self.has, random.choice(kin, random.integers(MOST_NEIGHBOURS + 1))):
+            pixels, opacity = self.get(other)
+            farther = span * random.uniform(1, 1.6)
+            view = View.random(size, farther, random, stray=farther)
+            shaded = np.asarray(cv2.convertScaleAbs(pixels, alpha=random.uniform(0.6, 1.1)), np.uint8)
+            scene = view.paste(shaded, opacity, scene)
+        return View.random(size, span, random).paste(*leaf, scene)
 
     def _pixels(self, index: int) -> Pixels:
         return self._examples.pixels(np.array([index]))[0]

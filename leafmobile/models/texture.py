@@ -1,0 +1,59 @@
+"""A second opinion on the class, from the colours and fine patterns that a network's early layers see."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import torch
+from torch import Tensor, nn
+
+from leafmobile.models.discriminants import class_means, discriminants, spreads
+
+SHRINKAGE = 0.2
+
+
+@runtime_checkable
+class Textured(Protocol):
+    """A backbone that can also give a photo's texture: the mean of each channel after its early ReLUs."""
+
+    texture_width: int
+
+    def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]: ...
+
+
+class TextureHead(nn.Linear):
+    """Silent until training has ended. Fitted apart, it errs on other photos than the class layer does."""
+
+    channel_scales: Tensor
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__(width, classes)
+        self.requires_grad_(False)
+        self.register_buffer("channel_scales", torch.ones(width))
+
+    def reset_parameters(self) -> None:
+        for parameter in self.parameters():
+            nn.init.zeros_(parameter)
+
+    def fit(self, texture: Tensor, targets: Tensor) -> None:
+        """Linear discriminant analysis, with every class equally likely beforehand."""
+        self.channel_scales.copy_(1 / spreads(texture))
+        saturated = self._saturated(texture)
+        centre, spread = saturated.mean(0), spreads(saturated)
+        standard = (saturated - centre) / spread
+        means, _ = class_means(standard, targets, self.out_features)
+        directions = discriminants(means, standard - means[targets], SHRINKAGE)
+        self.weight.copy_(directions / spread)
+        self.bias.copy_(-(directions * means).sum(1) / 2 - self.weight @ centre)
+
+    def forward(self, texture: Tensor) -> Tensor:
+        return super().forward(self._saturated(texture))
+
+    def _saturated(self, texture: Tensor) -> Tensor:
+        """A rare pattern's mean has a long tail, and a discriminant expects a bell."""
+        scaled = texture * self.channel_scales
+        return scaled / (scaled + 1)
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
+        """An unfinished run from 0.2.0 lacks this layer."""
+        for name, silent in self.state_dict(prefix=prefix).items():
+            state.setdefault(name, silent)
+        super()._load_from_state_dict(state, prefix, *others)
