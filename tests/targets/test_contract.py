@@ -11,8 +11,9 @@ import torch
 
 import leafmobile
 from leafmobile.errors import InputError
-from leafmobile.graph.execute import run
+from leafmobile.graph.execute import answer, run
 from leafmobile.models.classifier import to_images
+from leafmobile.parity import Parity
 from leafmobile.quantize.placement import spare
 from leafmobile.targets import TARGETS
 from tests import networks
@@ -20,6 +21,8 @@ from tests import networks
 FILES = [(name, precision) for name, target in TARGETS.items() for precision in target.precisions]
 # Runtimes round a few int8 values the other way, and each such step spreads through the later layers.
 TOLERANCE = {"fp32": 1e-4, "fp16": 0.01, "int8": 0.06}
+# It has as much int8 noise as the graph but not the same, and in a deep network that is above the tolerance.
+ROUNDED_IN_FP16 = ("coreml", "int8")
 PHOTOS = networks.drawn_photos(6, first_seed=100)
 
 
@@ -34,9 +37,30 @@ def written(tmp_path_factory):
     return write
 
 
-@pytest.mark.parametrize(("target", "precision"), FILES)
+@pytest.mark.parametrize(("target", "precision"), [file for file in FILES if file != ROUNDED_IN_FP16])
 @pytest.mark.parametrize("network", networks.EVERY_NETWORK)
 def test_the_file_computes_what_pytorch_does(written, network, target, precision):
+    assert_computes_what_pytorch_does(written, network, target, precision)
+
+
+@pytest.mark.parametrize("network", networks.NETWORKS)
+def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(written, network):
+    assert_computes_what_pytorch_does(written, network, *ROUNDED_IN_FP16)
+
+
+@pytest.mark.parametrize("network", networks.EVERY_NETWORK)
+def test_fp16s_roundings_leave_the_file_about_as_near_to_float_as_the_graph(written, network):
+    photos = networks.drawn_photos(24, first_seed=100)
+    in_float = networks.classifier(network).answer(photos)
+    of_graph = Parity.between(in_float, answer(networks.graph(network, "int8"), to_images(photos)))
+
+    of_file = Parity.between(in_float, leafmobile.load(written(network, *ROUNDED_IN_FP16)).answer(photos))
+
+    assert of_file.probability_moved < 1.5 * of_graph.probability_moved
+    assert of_file.familiarity_change < 1.5 * of_graph.familiarity_change
+
+
+def assert_computes_what_pytorch_does(written, network, target, precision):
     runner = TARGETS[target].open_runner(written(network, target, precision))
     outputs = [
         np.concatenate(parts) for parts in zip(*(runner(photo[None]) for photo in PHOTOS), strict=True)
