@@ -108,7 +108,7 @@ def test_swapped_grounds_count_against_a_leaf_when_every_real_one_was_plain(tmp_
     for number, (label, pixels) in enumerate(leaves_on(paper, np.arange(50))):
         (tmp_path / "lab" / label).mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(tmp_path / "lab" / label / f"{number}.png")
-    options = TINY_TRAINING | {"int8": False, "augmentation": "field"}
+    options = TINY_TRAINING | {"size": 64, "int8": False, "augmentation": "field"}
     model = leafmobile.train(tmp_path / "lab", out=tmp_path / "run", **options).classifier()
 
     def familiarity(ground):
