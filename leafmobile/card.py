@@ -124,9 +124,13 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
-    """LeafNet did not read textures."""
-    changes = {"options": {"texture": False}} if fields["architecture"] == "leafnet" else {}
-    return fields | changes | {"format_version": 3}
+    options = options_as_trained(fields["architecture"], fields.get("options", {}))
+    return fields | {"format_version": 3, "options": options}
+
+
+def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
+    """A run stores every option that there is, so a LeafNet without this one is from before it."""
+    return {"texture": False, **stored} if architecture == "leafnet" else stored
 
 
 def tool_versions(*packages: str) -> dict[str, str]:

@@ -15,6 +15,7 @@ from leafmobile.graph.trace import trace
 from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.summary import Summary
 from leafmobile.quantize.calibrate import calibrate
 from leafmobile.settings import Settings
 from tests.leaves import SPOT_COLOURS, draw_leaf
@@ -140,6 +141,11 @@ def classifier(name):
         targets = torch.arange(len(images)) % len(LABELS)
         model.familiarity.fit(embeddings, targets)
         if model.texture_head:
+            # Leaves stand in for decoys, so that the penalty is at work on the tests' photos.
+            model.familiarity.fit_decoys(
+                Summary(embeddings, texture), [Summary(embeddings[::4], texture[::4])]
+            )
+            model.familiarity.decoy_offsets[0] += 1
             model.texture_head.fit(texture, targets)
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():

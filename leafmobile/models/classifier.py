@@ -11,7 +11,8 @@ from leafmobile.answers import Answers
 from leafmobile.data.photos import Pixels
 from leafmobile.errors import InputError
 from leafmobile.models.architecture import Backbone
-from leafmobile.models.familiarity import Familiarity, Summary
+from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.summary import Summary
 from leafmobile.models.texture import Textured, TextureHead
 
 
@@ -65,10 +66,7 @@ class Classifier(nn.Module):
         """On the CPU, wherever the network is."""
         self.eval()
         seen = (self.activations(to_images(pixels, self.pixel_mean.device)) for pixels in batches)
-        embeddings, textures = zip(
-            *((each.embedding.cpu(), each.texture.cpu()) for each in seen), strict=True
-        )
-        return Summary(torch.cat(embeddings), torch.cat(textures))
+        return Summary.joined(Summary(each.embedding.cpu(), each.texture.cpu()) for each in seen)
 
     @torch.no_grad()
     def answer(self, pixels: Pixels) -> Answers:

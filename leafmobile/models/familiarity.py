@@ -1,25 +1,18 @@
 """How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from leafmobile.models.discriminants import class_means, discriminants, spreads
+from leafmobile.models.summary import Summary
 
 MOST_DISCOUNTED = 64
 MOST_DECOY_KINDS = 4
 UNPENALISED_SHARE = 0.97
 """Of the training photos, for each kind of decoy."""
-
-
-class Summary(NamedTuple):
-    """All that is known of some photos once their feature maps are pooled."""
-
-    embedding: Tensor
-    texture: Tensor
-    """With no columns where the backbone gives none."""
 
 
 class Familiarity(nn.Module):
@@ -47,10 +40,12 @@ class Familiarity(nn.Module):
         self.register_buffer("decoy_directions", torch.zeros(MOST_DECOY_KINDS, width + texture_width))
         self.register_buffer("decoy_offsets", torch.zeros(MOST_DECOY_KINDS))
 
-    def fit(self, embeddings: Tensor, targets: Tensor) -> None:
-        # Or a few loud channels would drown the quiet ones, which strange photos wake.
+    def level_channels(self, embeddings: Tensor) -> None:
+        """Before `fit`, so that a few loud channels do not drown the quiet ones that strange photos wake."""
         spread = spreads(embeddings)
         self.channel_scales.copy_(spread.mean() / spread)
+
+    def fit(self, embeddings: Tensor, targets: Tensor) -> None:
         units = self._unit(embeddings)
         means, seen = class_means(units, targets, len(self.class_offsets))
         discount = _discount(units - means[targets], len(self.discount))
@@ -79,7 +74,8 @@ class Familiarity(nn.Module):
         nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
         usual = nn.functional.linear(unit, self.discount)
         leanings = nn.functional.linear(unit, self.decoy_directions[:, : self.width], self.decoy_offsets)
-        if texture is not None and self.texture_width:
+        if self.texture_width:
+            assert texture is not None
             leanings = leanings + nn.functional.linear(texture, self.decoy_directions[:, self.width :])
         return nearest + (usual * usual).sum(1, keepdim=True) - leanings.relu().amax(1, keepdim=True)
 

@@ -27,7 +27,8 @@ class LeafNet(nn.Module):
         # ImageNet's 1,024-wide layer is more than half of the weights, and leaves do without it.
         self.trunk.conv_head = nn.Identity()
         blocks = list(chain(*self.trunk.blocks))
-        self.texture_width = sum(blocks[place].conv_dw.out_channels for place in TEXTURE_BLOCKS if texture)
+        widths = [blocks[place].conv_dw.out_channels for place in TEXTURE_BLOCKS]
+        self.texture_width = sum(widths) if texture else 0
 
     def forward_features(self, images: Tensor) -> Tensor:
         return self.trunk.blocks(self._stem(images))  # 576 x 5 x 5 at 160 px

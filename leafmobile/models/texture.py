@@ -1,6 +1,6 @@
 """A second opinion on the class, from the colours and fine patterns that a network's early layers see."""
 
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -51,9 +51,3 @@ class TextureHead(nn.Linear):
         """A rare pattern's mean has a long tail, and a discriminant expects a bell."""
         scaled = texture * self.channel_scales
         return scaled / (scaled + 1)
-
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
-        """An unfinished run from 0.2.0 lacks this layer."""
-        for name, silent in self.state_dict(prefix=prefix).items():
-            state.setdefault(name, silent)
-        super()._load_from_state_dict(state, prefix, *others)

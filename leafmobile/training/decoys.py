@@ -22,7 +22,7 @@ MOST_BATCHES = 20
 
 def decoys_by_kind(train: Examples, size: int, random: Random) -> Iterator[list[Pixels]]:
     """Some batches of each kind."""
-    batches = min(1 + len(train) // 100, MOST_BATCHES)
+    batches = _batches_for(train)
     for paint in PAINTERS:
         yield [draw_decoys(paint, BATCH_SIZE, size, random) for _ in range(batches)]
     # A network that trained on swapped grounds overlooks them, but only real field photos earn it trust.
@@ -30,6 +30,16 @@ def decoys_by_kind(train: Examples, size: int, random: Random) -> Iterator[list[
     leaves = filter(cutouts.has, random.choice(len(train), batches * BATCH_SIZE))
     if swapped := [cutouts.on_another_ground(index, random) for index in leaves]:
         yield np.split(np.stack(swapped), range(BATCH_SIZE, len(swapped), BATCH_SIZE))
+
+
+def relit_photos(train: Examples, random: Random) -> Iterator[Pixels]:
+    """Leaves in the decoys' changing light, or other light would itself be a sign of a decoy."""
+    for batch in random.choice(len(train), (2 * _batches_for(train), BATCH_SIZE)):
+        yield np.stack([np.asarray(relight(Image.fromarray(each), random)) for each in train.pixels(batch)])
+
+
+def _batches_for(train: Examples) -> int:
+    return min(1 + len(train) // 100, MOST_BATCHES)
 
 
 def draw_decoys(paint: Painter, count: int, size: int, random: Random) -> Pixels:

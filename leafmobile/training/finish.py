@@ -17,10 +17,11 @@ from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import Graph
 from leafmobile.graph.trace import UnexportableError, trace
 from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.summary import Summary
 from leafmobile.parity import Limits, Parity
 from leafmobile.progress import note
 from leafmobile.quantize.prepare import prepare_int8
-from leafmobile.training.decoys import decoys_by_kind
+from leafmobile.training.decoys import decoys_by_kind, relit_photos
 from leafmobile.training.schedule import balanced_order
 from leafmobile.training.sureness import calibrate_heads, choose_thresholds
 
@@ -34,7 +35,7 @@ class Finished:
     int8: Graph | None = None
     int8_parity: Parity | None = None
 
-    def with_int8(
+    def quantised(
         self, int8: Graph, its_thresholds: Thresholds, compare: Callable[..., Parity]
     ) -> "Finished":
         """`compare` gives the parity on the validation photos, at some `thresholds`."""
@@ -55,7 +56,7 @@ def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_in
     int8 = _quantize(graph, train, seed)
     in_int8 = Answers.joined(answer(int8, to_images(pixels)) for pixels in val.batches())
     compare = partial(Parity.between, answers, in_int8, val.targets)
-    return finished.with_int8(int8, choose_thresholds(in_int8, val.targets, val.sources), compare)
+    return finished.quantised(int8, choose_thresholds(in_int8, val.targets, val.sources), compare)
 
 
 def trace_if_exportable(model: Classifier) -> Graph | None:
@@ -70,14 +71,18 @@ def trace_if_exportable(model: Classifier) -> Graph | None:
 @torch.no_grad()
 def _complete(model: Classifier, train: Examples, val: Examples, seed: int) -> Answers:
     """Fit all that needs no gradients, and answer the validation photos."""
+    random, targets = np.random.default_rng(seed), torch.from_numpy(train.targets)
     seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
-    decoys = list(map(model.summarise, decoys_by_kind(train, model.size, np.random.default_rng(seed))))
-    model.cpu().familiarity.fit(seen.embedding, torch.from_numpy(train.targets))
-    model.familiarity.fit_decoys(seen, decoys)
-    heads = [(model.head, unseen.embedding)]
+    decoys = list(map(model.summarise, decoys_by_kind(train, model.size, random)))
+    relit = model.summarise(relit_photos(train, random))
+    heads = [(model.cpu().head, unseen.embedding)]
     if model.texture_head:
-        model.texture_head.fit(seen.texture, torch.from_numpy(train.targets))
+        model.texture_head.fit(seen.texture, targets)
         heads.append((model.texture_head, unseen.texture))
+        # It helps LeafNet. On MS-Net it turns no more away, and doubles what int8 does to familiarity.
+        model.familiarity.level_channels(seen.embedding)
+    model.familiarity.fit(seen.embedding, targets)
+    model.familiarity.fit_decoys(Summary.joined([seen, relit]), decoys)
     calibrate_heads(heads, torch.from_numpy(val.targets))
     return Answers(model.logits(unseen).softmax(1).numpy(), model.familiarity(*unseen).numpy())
 

@@ -133,6 +133,7 @@ class Trainer:
         own = islice(self.val.batches(), team.rank(), None, team.size())
         shares = team.from_all([self.model.summarise([pixels]).embedding for pixels in own])
         in_order = [shares[turn % len(shares)][turn // len(shares)] for turn in range(sum(map(len, shares)))]
+        # The class layer alone: a texture head is only fitted after the last epoch.
         logits = self.model.head(torch.cat(in_order).to(self.hardware.device)).cpu()
         targets = torch.from_numpy(self.val.targets)
         loss = torch.nn.functional.cross_entropy(logits, targets)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafmobile.card import Card
+from leafmobile.card import Card, options_as_trained
 from leafmobile.data.provenance import Provenance
 from leafmobile.errors import InputError, LeafmobileError
 from leafmobile.files import remove, require_folder, write_file
@@ -60,7 +60,8 @@ class Workspace:
         self._remove()
 
     def plan(self) -> Plan:
-        return make_plan(json.loads(self._plan_file.read_bytes()))
+        stored = json.loads(self._plan_file.read_bytes())
+        return make_plan(stored | {"options": options_as_trained(stored["arch"], stored["options"])})
 
     def finished_card(self) -> Card | None:
         """Of a cross-validation, its first fold's."""

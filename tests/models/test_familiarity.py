@@ -3,7 +3,8 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 
-from leafmobile.models.familiarity import Familiarity, Summary
+from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.summary import Summary
 
 AXES = torch.eye(16)
 USUAL, STRANGE = AXES[2] + AXES[3], AXES[2] - AXES[3]
@@ -19,7 +20,8 @@ def embeddings_of(targets, random):
 def fitted():
     targets = np.arange(2000) % 2
     embeddings = embeddings_of(targets, np.random.default_rng(0))
-    familiarity = Familiarity(classes=2, width=16, texture_width=2)
+    familiarity = Familiarity(classes=2, width=16)
+    familiarity.level_channels(embeddings)
     familiarity.fit(embeddings, torch.tensor(targets))
     return familiarity, embeddings, targets
 
@@ -65,7 +67,9 @@ def test_one_photo_a_class_and_a_class_with_none_stay_finite():
 
 @pytest.mark.parametrize("told_by", ["embedding", "texture"])
 def test_decoys_cost_what_is_like_them_and_leave_most_photos_alone(fitted, told_by):
-    familiarity, embeddings, _ = fitted
+    _, embeddings, targets = fitted
+    familiarity = Familiarity(classes=2, width=16, texture_width=2)
+    familiarity.fit(embeddings, torch.tensor(targets))
     photos = Summary(embeddings, torch.rand(len(embeddings), 2, generator=torch.Generator().manual_seed(0)))
     # In ways that distance alone forgives.
     shift = {"embedding": 1.5 * USUAL, "texture": torch.tensor([3.0, 0])}[told_by]

@@ -1,6 +1,9 @@
+import json
+
 import numpy as np
 import torch
 
+import leafmobile
 from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import INPUT
 from leafmobile.graph.trace import trace
@@ -9,6 +12,10 @@ from leafmobile.models.classifier import to_images
 from leafmobile.quantize.equalize import equalize
 from tests import networks
 from tests.networks import drawn_photos
+from tests.training.runs import BRIEF, interrupt
+
+# At this rate the class layer learns nothing.
+BRIEF_LEAFNET = BRIEF | {"arch": "leafnet", "epochs": 1, "learning_rate": 1e-6}
 
 
 def test_its_graph_is_convolutions_and_sums_straight_from_the_pixels():
@@ -43,10 +50,17 @@ def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_an
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-def test_weights_from_before_the_texture_head_load_with_it_silent():
-    earlier = build_network("leafnet", 3, 64, options={"texture": False})
-    model, pixels = build_network("leafnet", 3, 64), drawn_photos(2)
+def test_training_ends_by_fitting_the_texture_head_and_the_stored_run_answers_as_scored(leaf_data, tmp_path):
+    run = leafmobile.train(leaf_data, out=tmp_path, **BRIEF_LEAFNET)
 
-    model.load_state_dict(earlier.state_dict())
+    score = leafmobile.evaluate(leaf_data, run.path, split="val")
+    assert run.card().scores["val"].accuracy == score.accuracy
+    assert score.accuracy > 0.8 > json.loads(run.history_file.read_text())[-1]["val_accuracy"]
 
-    assert np.array_equal(model.answer(pixels).probabilities, earlier.answer(pixels).probabilities)
+
+def test_a_run_begun_before_the_texture_head_resumes_without_it(leaf_data, tmp_path):
+    interrupt(leaf_data, tmp_path, **BRIEF_LEAFNET, options={"texture": False})
+    [plan] = tmp_path.glob("*/plan.json")
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"options": {}}))
+
+    assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options == {"texture": False}

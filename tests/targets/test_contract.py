@@ -56,6 +56,7 @@ def test_fp16s_roundings_leave_the_file_about_as_near_to_float_as_the_graph(writ
 
     of_file = Parity.between(in_float, leafmobile.load(written(network, *ROUNDED_IN_FP16)).answer(photos))
 
+    assert in_float.probabilities.std(0).max() > TOLERANCE["int8"], "answers that ignore the photo would pass"
     assert of_file.probability_moved < 1.5 * of_graph.probability_moved
     assert of_file.familiarity_change < 1.5 * of_graph.familiarity_change
 

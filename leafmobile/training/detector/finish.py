@@ -53,7 +53,7 @@ def finish_detector(
         note("Selecting features for the SVMs.")
         features = _with_handcrafted(embeddings, train), _with_handcrafted(_embed(network, val), val)
         svms = fit_svms(*features, network.classes, seed, select=True)
-    network.cpu().familiarity.fit(embeddings, torch.from_numpy(train.targets))
+    network.cpu().familiarity.fit(embeddings, torch.from_numpy(train.leaf_classes.clip(0)))
 
     needs_leaf = bool(np.mean([survey.has_leaf for survey in train.surveys]) >= LEAF_SHARE)
     record = DetectorRecord(
@@ -76,7 +76,7 @@ def finish_detector(
         )
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
-        finished = finished.with_int8(int8, _thresholds(in_int8, val.diagnoses), compare)
+        finished = finished.quantised(int8, _thresholds(in_int8, val.diagnoses), compare)
     return finished, record
 
 

@@ -1,0 +1,17 @@
+"""All that is known of some photos once their feature maps are pooled."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+
+class Summary(NamedTuple):
+    embedding: Tensor
+    texture: Tensor
+    """With no columns where the backbone gives none."""
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
