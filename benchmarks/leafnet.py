@@ -1,4 +1,4 @@
-"""LeafNet's int8 .tflite against float MS-Net, and what training for the field gains, on the test splits.
+"""LeafNet's int8 .tflite against float MS-Net, and what each of its parts gains, on the test splits.
 
 python -m benchmarks.leafnet [--finished-only]
 
@@ -19,6 +19,12 @@ from leafmobile.run_folder import RunFolder
 SEEDS = [0, 1, 2]
 # The map lets a model that knows plantvillage be scored on plantdoc.
 LEAFNET: dict[str, Any] = {"arch": "leafnet", "class_map": CLASS_MAP}
+VARIANTS: dict[str, dict[str, Any]] = {
+    "basic": {"augmentation": "basic"},
+    "no-texture": {"options": {"texture": False}},
+    # The teacher knows the set's own class names.
+    "taught": {"teacher": RUNS / "plantvillage", "class_map": None},
+}
 
 
 def trained(name: str, data: str, seed: int, **options: Any) -> Path | None:
@@ -40,7 +46,7 @@ def leafnet_figures(run: Path, data: str) -> dict[str, Any]:
         "sure_share": int8.sure_share,
         "not_a_leaf_not_sure": fmean(not each.sure for each in scenes),
     }
-    if data == "plantvillage":
+    if data == "plantvillage" and RunFolder(run).card().class_map:
         field = leafmobile.evaluate(DATA / "plantdoc", file.path, known_only=True)
         names = ("count", "accuracy", "sure_share", "sure_accuracy")
         figures["plantdoc"] = {name: getattr(field, name) for name in names}
@@ -63,6 +69,7 @@ def by_seed(data: str) -> dict[str, Any]:
 
 if __name__ == "__main__":
     results = {data: by_seed(data) for data in ("ibean", "plantvillage")}
-    if basic := trained("leafnet-plantvillage-0-basic", "plantvillage", 0, **LEAFNET, augmentation="basic"):
-        results["plantvillage_with_basic_augmentation"] = leafnet_figures(basic, "plantvillage")
+    for name, change in VARIANTS.items():
+        if run := trained(f"leafnet-plantvillage-0-{name}", "plantvillage", 0, **LEAFNET | change):
+            results[f"plantvillage_{name}"] = leafnet_figures(run, "plantvillage")
     save_results("leafnet", results, "ai-edge-litert")
