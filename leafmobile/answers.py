@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 Doubt = Literal["unfamiliar", "torn"]
-"""Why an answer is not sure: too low a familiarity, or else too low a probability."""
+"""Why an answer is not sure: too low a familiarity, or else no one class stands out."""
 
 
 class Thresholds(BaseModel):
@@ -52,4 +52,6 @@ class Answers(NamedTuple):
         probabilities = (self.probabilities[familiar] if familiar.any() else self.probabilities).mean(0)
         if 2 * familiar.sum() < len(familiar):
             return probabilities, "unfamiliar"
-        return probabilities, None if probabilities.max() >= thresholds.confidence else "torn"
+        # Clean leaves must not outvote a sick one: that is how an early infection looks.
+        disputed = (self.classes[self.sure(thresholds)] != probabilities.argmax()).any()
+        return probabilities, "torn" if disputed or probabilities.max() < thresholds.confidence else None

@@ -15,6 +15,8 @@ THRESHOLDS = Thresholds(familiarity=0.5, confidence=0.625)
         ([(0.9, 0.8), (0.0, 0.1), (0.0, 0.2)], 0.9, "unfamiliar"),
         ([(1.0, 0.1), (0.8, 0.2)], 0.9, "unfamiliar"),  # none is familiar, so all vote
         ([(0.9, 0.8), (0.2, 0.8)], 0.55, "torn"),
+        ([(1.0, 0.8), (1.0, 0.8), (0.1, 0.8)], 0.7, "torn"),  # a sure photo is not outvoted
+        ([(1.0, 0.8), (1.0, 0.8), (0.4, 0.8)], 0.8, None),
         ([(0.5, 0.1)], 0.5, "unfamiliar"),
     ],
 )

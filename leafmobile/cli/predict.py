@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 _ADVICE = {
     "unfamiliar": "Where a photo is unlike those it knows, retake it: one leaf, close, sharp, in daylight. "
-    "If that does not help, the model may not know this crop or disease.",
-    "torn": "Where it is torn, photograph more leaves of that plant, with the clearest signs, and give them "
-    "all with --together.",
+    "If that does not help, the model may not know this crop, disease or kind of background.",
+    "torn": "Where it is torn, photograph the leaves of that plant with the clearest signs, and give only "
+    "those with --together.",
 }
 
 

@@ -19,4 +19,12 @@ public final class Answer implements Serializable {
     public boolean isFamiliar(Card card) {
         return familiarity >= card.neededFamiliarity;
     }
+
+    boolean isSureOfAnother(int label, Card card) {
+        int likeliest = 0;
+        for (int other = 1; other < probabilities.length; other++) {
+            if (probabilities[other] > probabilities[likeliest]) likeliest = other;
+        }
+        return likeliest != label && isFamiliar(card) && probabilities[likeliest] >= card.neededConfidence;
+    }
 }

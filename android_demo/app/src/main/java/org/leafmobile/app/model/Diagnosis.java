@@ -29,7 +29,11 @@ public final class Diagnosis {
             guesses.add(new Guess(card.labels.get(label), sum / photosUsed));
         }
         Collections.sort(guesses); // stable, so a tie goes to the first label
-        sure = familiar && guesses.get(0).probability >= card.neededConfidence;
+        Guess best = guesses.get(0);
+        // Clean leaves must not outvote a sick one: that is how an early infection looks.
+        boolean disputed = false;
+        for (Answer answer : used) disputed |= answer.isSureOfAnother(card.labels.indexOf(best.label), card);
+        sure = familiar && !disputed && best.probability >= card.neededConfidence;
     }
 
     public static final class Guess implements Comparable<Guess> {
