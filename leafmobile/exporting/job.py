@@ -74,6 +74,8 @@ def export(
             try:
                 with staged(path) as draft:
                     each.write(graph, card, precision, draft, verbose)
+                    if out is not None:
+                        _require_an_export_or_nothing(path, each)
                     parity = gate.check(draft, verbose)
             except Exception as error:  # whatever stops one converter must not cost the others their files
                 failures[each.name] = error
@@ -129,6 +131,16 @@ def _out_folder(out: str | Path | None, run: RunFolder) -> Path:
         raise InputError(f"{out} looks like a file. Give --out a folder; the file is named after the run.")
     require_folder(Path(out))
     return Path(out)
+
+
+def _require_an_export_or_nothing(path: Path, target: Target) -> None:
+    try:
+        if path.exists():
+            target.read_card(path)
+    except InputError as error:
+        raise InputError(
+            f"{path} exists, and is not what this command writes. Move it, or give --out another folder."
+        ) from error
 
 
 def _examples(run: RunFolder, data: str | Path | None, cache: PixelCache) -> Examples | None:

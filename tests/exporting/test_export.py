@@ -80,6 +80,18 @@ def test_a_failed_export_leaves_the_earlier_file_as_it_was(run_copy):
     assert file.path.read_bytes() == earlier
 
 
+def test_it_replaces_an_earlier_export_but_no_other_file(run_copy, tmp_path, command):
+    arguments = ["export", "--model", run_copy.path, "--target", "tflite", "--out", "app"]
+    assert [command(*arguments).returncode for _ in range(2)] == [0, 0]
+    [file] = (tmp_path / "app").iterdir()
+    file.write_text("mine")
+
+    refused = command(*arguments)
+
+    assert (refused.returncode, file.read_text()) == (2, "mine")
+    assert "not what this command writes" in refused.stderr
+
+
 def test_one_failing_target_does_not_cost_the_others(run_copy, command, monkeypatch):
     def crash(graph, card, precision, path):
         path.write_bytes(b"half")
