@@ -101,6 +101,9 @@ def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
         # Where every photo has a lesion, any detector gets the photos' class right.
         figure = f"AP50 {figures['ap50']:.3f}" if "ap50" in figures else f"{score.accuracy:.1%} right"
         print_line(f"{run.path}: {figure} on {score.count} validation photos")
+    note(
+        "Those photos also tuned the run, so expect less of new ones. `leafmobile eval` scores unseen photos."
+    )
     export = ["export", "--model", run.path, "--target", "tflite"]
     if card.int8_parity is None:
         suggest_next("eval", data, "--model", run.path)

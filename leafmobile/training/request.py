@@ -92,6 +92,8 @@ def _default_architecture(init: object) -> str:
 
 
 def _began(name: str, planned: object) -> str:
+    if isinstance(planned, Mapping) and name == "options":
+        return "with " + " ".join(f"--option {key}={str(value).lower()}" for key, value in planned.items())
     if planned is None:
         return f"without {_flag(name)}"
     return f"with another {_flag(name)}" if name == "class_map" else f"with {_flag(name)} {planned}"
