@@ -22,8 +22,6 @@ LEAFNET: dict[str, Any] = {"arch": "leafnet", "class_map": CLASS_MAP}
 VARIANTS: dict[str, dict[str, Any]] = {
     "basic": {"augmentation": "basic"},
     "no-texture": {"options": {"texture": False}},
-    # The teacher knows the set's own class names.
-    "taught": {"teacher": RUNS / "plantvillage", "class_map": None},
 }
 
 
@@ -46,7 +44,7 @@ def leafnet_figures(run: Path, data: str) -> dict[str, Any]:
         "sure_share": int8.sure_share,
         "not_a_leaf_not_sure": fmean(not each.sure for each in scenes),
     }
-    if data == "plantvillage" and RunFolder(run).card().class_map:
+    if data == "plantvillage":
         field = leafmobile.evaluate(DATA / "plantdoc", file.path, known_only=True)
         names = ("count", "accuracy", "sure_share", "sure_accuracy")
         figures["plantdoc"] = {name: getattr(field, name) for name in names}

@@ -201,6 +201,7 @@ def test_the_wheel_runs_the_demo_and_writes_the_android_project(environment, whe
 def test_pip_installs_the_last_commit_from_git_and_it_runs_the_demo(environment, wheel):
     environment.install("--exact", f"{wheel}[all]")  # the libraries, sooner than pip would
     uv("pip", "uninstall", "--python", environment.bin / "python", "leafmobile")
-    run(environment.bin / "python", "-m", "pip", "install", f"leafmobile[all] @ git+{ROOT.as_uri()}")
+    address = ROOT.as_uri().replace("file://", "git+file://localhost")
+    run(environment.bin / "python", "-m", "pip", "install", f"leafmobile[all] @ {address}")
 
     assert environment.demo_files("from-git") >= {".html", *(target.suffix for target in TARGETS.values())}
