@@ -109,6 +109,30 @@ def test_an_operator_that_xnnpack_refuses_would_be_noticed(tmp_path):
     assert slow_parts(path) == {"not in one piece"}
 
 
+def test_int8_class_layers_fill_xnnpacks_kernels(written):
+    listed, _ = operators(written("leafnet", "int8"))
+    tensors = Interpreter(str(written("leafnet", "int8"))).get_tensor_details()
+    shapes = {tensor["index"]: tensor["shape"] for tensor in tensors}
+
+    assert {
+        shapes[each["outputs"][0]][-1] % 8 for each in listed if each["op_name"] == "FULLY_CONNECTED"
+    } == {0}
+
+
+def test_channels_share_their_zero_points(written):
+    subgraph = schema.Model.GetRootAs(written("mobile", "int8").read_bytes()).Subgraphs(0)
+    grids = filter(
+        None, (subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength()))
+    )
+    vectors = [grid.ZeroPointAsNumpy() for grid in grids]
+
+    assert (
+        len({each.ctypes.data for each in vectors})
+        == len({each.tobytes() for each in vectors})
+        < len(vectors)
+    )
+
+
 @pytest.mark.parametrize("precision", TARGET.precisions)
 def test_the_same_model_gives_the_same_bytes(written, tmp_path, monkeypatch, precision):
     first = written("mobile", precision).read_bytes()

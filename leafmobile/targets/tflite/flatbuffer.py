@@ -19,6 +19,21 @@ class _AlignedBuffer(schema.BufferT):
         return super().Pack(builder)
 
 
+class _SharingBuilder(flatbuffers.Builder):
+    """Writes equal vectors once. Each channel has a zero point of eight bytes, and all of them are 0."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written: dict[bytes, int] = {}
+
+    def CreateNumpyVector(self, x: np.ndarray) -> int:
+        if x.dtype != np.int64:
+            return super().CreateNumpyVector(x)
+        if (content := x.tobytes()) not in self._written:
+            self._written[content] = super().CreateNumpyVector(x)
+        return self._written[content]
+
+
 class ModelFile:
     def __init__(self) -> None:
         self._subgraph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[], name="main")
@@ -93,7 +108,7 @@ class ModelFile:
             metadata=[schema.MetadataT(name="TFLITE_METADATA", buffer=self._buffer(metadata))],
             buffers=self._buffers,
         )
-        builder = flatbuffers.Builder()
+        builder = _SharingBuilder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
 

@@ -13,6 +13,7 @@ from leafmobile.card import Precision
 from leafmobile.graph.ir import Graph, Node
 from leafmobile.targets.target import UnsupportedNodeError
 from leafmobile.targets.tflite.flatbuffer import ModelFile
+from leafmobile.targets.tflite.padding import with_whole_kernels
 from leafmobile.targets.tflite.tensors import PLAIN_FLOAT, Form, Tensors
 
 HIGHEST_RANK = 5
@@ -33,6 +34,7 @@ _PLAIN = {
 
 
 def lower(graph: Graph, precision: Precision) -> ModelFile:
+    graph = with_whole_kernels(graph) if precision == "int8" else graph
     lowering = _Lowering(graph, precision)
     for node in graph.nodes:
         if len(node.shape) > HIGHEST_RANK:
