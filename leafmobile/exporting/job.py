@@ -72,10 +72,10 @@ def export(
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
             try:
+                if out is not None:
+                    _require_an_export_or_nothing(path, each)
                 with staged(path) as draft:
                     each.write(graph, card, precision, draft, verbose)
-                    if out is not None:
-                        _require_an_export_or_nothing(path, each)
                     parity = gate.check(draft, verbose)
             except Exception as error:  # whatever stops one converter must not cost the others their files
                 failures[each.name] = error
