@@ -14,7 +14,7 @@ from leafmobile.parity import DetectorParity, Parity
 from leafmobile.settings import OptionValues, Settings
 from leafmobile.text import plain
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Precision = Literal["int8", "fp16", "fp32"]
 
@@ -94,7 +94,7 @@ class Card(_Record):
                 raise InputError(
                     f"{source} was written by a newer leafmobile. Upgrade leafmobile to open it."
                 )
-            for old, migrate in enumerate([_from_version_1, _from_version_2], 1):
+            for old, migrate in enumerate([_from_version_1, _with_every_option, _with_every_option], 1):
                 if fields["format_version"] == old:
                     fields = migrate(fields)
             return cls.model_validate(fields)
@@ -123,14 +123,15 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"format_version": 2, "options": options, "training": method | fields["training"]}
 
 
-def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
+def _with_every_option(fields: dict[str, Any]) -> dict[str, Any]:
+    """Versions 3 and 4 each gave LeafNet a head."""
     options = options_as_trained(fields["architecture"], fields.get("options", {}))
-    return fields | {"format_version": 3, "options": options}
+    return fields | {"format_version": fields["format_version"] + 1, "options": options}
 
 
 def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
-    """A run stores every option that there is, so a LeafNet without this one is from before it."""
-    return {"texture": False, **stored} if architecture == "leafnet" else stored
+    """A run stores every option that there is, so a LeafNet without one of these is from before it."""
+    return {"texture": False, "exemplars": False, **stored} if architecture == "leafnet" else stored
 
 
 def tool_versions(*packages: str) -> dict[str, str]:

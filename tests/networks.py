@@ -150,6 +150,8 @@ def classifier(name):
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():
                 parameter.mul_(0.005)
+            model.exemplars.fit(model.texture_head.saturated(texture), targets, np.random.default_rng(0))
+            model.exemplars.enough_support.fill_(0.5)
     return model
 
 

@@ -18,7 +18,7 @@ def test_a_version_1_card_gets_the_settings_that_it_was_trained_with():
     card = Card.from_json(json.dumps(VERSION_1 | {"architecture": "msnet"}), "a run")
     method = card.training
 
-    assert (card.format_version, card.options) == (3, {"skip_blocks": True, "search": False})
+    assert (card.format_version, card.options) == (4, {"skip_blocks": True, "search": False})
     assert (method.optimizer, method.weight_decay, method.label_smoothing) == ("adamw", 0.05, 0.05)
     assert (method.warm_up, method.head_pace, method.augmentation, method.int8) == (0.08, 5, "basic", True)
     assert Card.from_json(card.to_json(), "a run") == card
@@ -29,7 +29,8 @@ def test_a_version_2_leafnet_reads_no_texture():
     stored = json.loads((Path(__file__).parent / "stored/version-2/run/card.json").read_text())
 
     assert Card.from_json(json.dumps(stored | {"architecture": "leafnet"}), "a run").options == {
-        "texture": False
+        "texture": False,
+        "exemplars": False,
     }
     assert Card.from_json(json.dumps(stored), "a run").options == {}
 

@@ -12,7 +12,7 @@ from leafmobile.files import write_file
 from leafmobile.graph.ir import Graph
 from leafmobile.graph.trace import trace
 from leafmobile.models import DETECTORS, Network, build_network, complete_options
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.classifier import to_images
 from leafmobile.models.weights import save_weights
 from leafmobile.quantize.calibrate import calibrate
 from leafmobile.run_folder import RunFolder
@@ -29,8 +29,11 @@ def untrained_network(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         model = build_network(architecture, classes, size, options=options)
-        if isinstance(model, Classifier) and model.texture_head:
-            model.texture_head.weight.normal_(std=0.01)  # zeros would flatter the compressed size
+        for weights in model.parameters():
+            if weights.ndim > 1 and not weights.requires_grad:
+                weights.normal_(
+                    std=0.01
+                )  # these are zero until fitted, which would flatter the compressed size
         images = _images(size)
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
         torch.optim.swa_utils.update_bn([images], model)

@@ -18,6 +18,10 @@ def class_indices(photos: Sequence[Photo], labels: Sequence[str]) -> np.ndarray:
     return np.array(places_of((photo.label for photo in photos), labels), np.int64)
 
 
+def in_batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(BATCH_SIZE, len(rows), BATCH_SIZE))
+
+
 class Examples:
     def __init__(self, photos: Sequence[Photo], labels: Sequence[str], cache: PixelCache) -> None:
         """For photos that are in the cache already."""

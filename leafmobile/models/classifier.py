@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,7 @@ from leafmobile.answers import Answers
 from leafmobile.data.photos import Pixels
 from leafmobile.errors import InputError
 from leafmobile.models.architecture import Backbone
+from leafmobile.models.exemplars import Exemplars, support
 from leafmobile.models.familiarity import Familiarity
 from leafmobile.models.summary import Summary
 from leafmobile.models.texture import Textured, TextureHead
@@ -28,6 +29,12 @@ class Activations(NamedTuple):
     logits: Tensor
 
 
+class Verdict(NamedTuple):
+    logits: Tensor
+    """Of all the heads together."""
+    votes: Tensor | None = None
+
+
 class Classifier(nn.Module):
     pixel_mean: Tensor
     pixel_scale: Tensor
@@ -43,39 +50,58 @@ class Classifier(nn.Module):
         self.register_buffer("pixel_scale", torch.tensor(1 / (255 * fmean(config["std"]))))
         width = self._embedding_width()
         self.head = nn.Linear(width, classes)
-        texture_width = backbone.texture_width if isinstance(backbone, Textured) else 0
+        texture_width, with_exemplars = 0, False
+        if isinstance(backbone, Textured):
+            texture_width, with_exemplars = backbone.texture_width, backbone.with_exemplars
         self.texture_head = TextureHead(texture_width, classes) if texture_width else None
+        self.exemplars = Exemplars(texture_width, classes) if with_exemplars else None
         self.familiarity = Familiarity(classes, width, texture_width)
 
     def activations(self, images: Tensor) -> Activations:
-        features, texture = self._features_and_texture((images - self.pixel_mean) * self.pixel_scale)
-        embedding = self.backbone.forward_head(features)
-        return Activations(features, embedding, texture, self.logits(Summary(embedding, texture)))
+        features, summary = self._see(images)
+        return Activations(features, *summary, self.verdict(summary).logits)
 
-    def logits(self, summary: Summary) -> Tensor:
+    def verdict(self, summary: Summary) -> Verdict:
         logits = self.head(summary.embedding)
-        return logits + self.texture_head(summary.texture) if self.texture_head else logits
+        if not self.texture_head:
+            return Verdict(logits)
+        texture = self.texture_head.saturated(summary.texture)
+        logits = logits + self.texture_head(texture)
+        if not self.exemplars:
+            return Verdict(logits)
+        votes = self.exemplars(texture)
+        return Verdict(logits + self.exemplars.say(votes), votes)
+
+    def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
+        """The contract's two: probabilities `[N, K]` and familiarity `[N, 1]`."""
+        logits, votes = self.verdict(summary)
+        probabilities, familiarity = logits.softmax(1), self.familiarity(*summary)
+        if self.exemplars and votes is not None:
+            familiarity = familiarity - self.exemplars.shortfall(support(votes, probabilities))
+        return probabilities, familiarity
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """The contract's two outputs: probabilities `[N, K]` and familiarity `[N, 1]`."""
-        _, embedding, texture, logits = self.activations(images)
-        return logits.softmax(1), self.familiarity(embedding, texture)
+        return self.outputs(self._see(images)[1])
 
     @torch.no_grad()
     def summarise(self, batches: Iterable[Pixels]) -> Summary:
         """On the CPU, wherever the network is."""
         self.eval()
-        seen = (self.activations(to_images(pixels, self.pixel_mean.device)) for pixels in batches)
+        seen = (self._see(to_images(pixels, self.pixel_mean.device))[1] for pixels in batches)
         return Summary.joined(Summary(each.embedding.cpu(), each.texture.cpu()) for each in seen)
 
     @torch.no_grad()
     def answer(self, pixels: Pixels) -> Answers:
         return Answers(*(output.numpy() for output in self.eval()(to_images(pixels))))
 
-    def _features_and_texture(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        if self.texture_head and isinstance(self.backbone, Textured):
-            return self.backbone.forward_with_texture(images)
-        return self.backbone.forward_features(images), torch.empty(len(images), 0)
+    def _see(self, images: Tensor) -> tuple[Tensor, Summary]:
+        """The last feature map, and what is pooled."""
+        images = (images - self.pixel_mean) * self.pixel_scale
+        if self.texture_head:
+            features, texture = cast(Textured, self.backbone).forward_with_texture(images)
+        else:
+            features, texture = self.backbone.forward_features(images), torch.empty(len(images), 0)
+        return features, Summary(self.backbone.forward_head(features), texture)
 
     @torch.no_grad()
     def _embedding_width(self) -> int:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import Recipe
+from leafmobile.settings import Length, Recipe
 
 TEXTURE_BLOCKS = range(1, 9)
 """Later ones have learnt the training photos by heart, and would only echo the class layer."""
@@ -15,12 +15,14 @@ TEXTURE_BLOCKS = range(1, 9)
 
 class LeafNetOptions(Options):
     texture: bool = True
+    exemplars: bool = True
+    """They need the texture."""
 
 
 class LeafNet(nn.Module):
     """MobileNetV3-Small's minimal form (Howard et al. 2019): 3 x 3 kernels and ReLU, with no attention."""
 
-    def __init__(self, pretrained: bool, texture: bool) -> None:
+    def __init__(self, pretrained: bool, texture: bool, exemplars: bool) -> None:
         super().__init__()
         self.trunk = timm_backbone("tf_mobilenetv3_small_minimal_100.in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
@@ -29,6 +31,7 @@ class LeafNet(nn.Module):
         blocks = list(chain(*self.trunk.blocks))
         widths = [blocks[place].conv_dw.out_channels for place in TEXTURE_BLOCKS]
         self.texture_width = sum(widths) if texture else 0
+        self.with_exemplars = texture and exemplars
 
     def forward_features(self, images: Tensor) -> Tensor:
         return self.trunk.blocks(self._stem(images))  # 576 x 5 x 5 at 160 px
@@ -54,5 +57,8 @@ class LeafNet(nn.Module):
 
 
 LEAFNET = Architecture(
-    LeafNet, LeafNetOptions, Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
+    LeafNet,
+    LeafNetOptions,
+    Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field"),
+    length=Length(photos_to_see=150_000, most_epochs=40),
 )

@@ -15,12 +15,13 @@ class Textured(Protocol):
     """A backbone that can also give a photo's texture: the mean of each channel after its early ReLUs."""
 
     texture_width: int
+    with_exemplars: bool
 
     def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]: ...
 
 
 class TextureHead(nn.Linear):
-    """Silent until training has ended. Fitted apart, it errs on other photos than the class layer does."""
+    """Fitted after training, so it errs on other photos than the class layer. It reads `saturated` means."""
 
     channel_scales: Tensor
 
@@ -36,7 +37,7 @@ class TextureHead(nn.Linear):
     def fit(self, texture: Tensor, targets: Tensor) -> None:
         """Linear discriminant analysis, with every class equally likely beforehand."""
         self.channel_scales.copy_(1 / spreads(texture))
-        saturated = self._saturated(texture)
+        saturated = self.saturated(texture)
         centre, spread = saturated.mean(0), spreads(saturated)
         standard = (saturated - centre) / spread
         means, _ = class_means(standard, targets, self.out_features)
@@ -44,10 +45,7 @@ class TextureHead(nn.Linear):
         self.weight.copy_(directions / spread)
         self.bias.copy_(-(directions * means).sum(1) / 2 - self.weight @ centre)
 
-    def forward(self, texture: Tensor) -> Tensor:
-        return super().forward(self._saturated(texture))
-
-    def _saturated(self, texture: Tensor) -> Tensor:
+    def saturated(self, texture: Tensor) -> Tensor:
         """A rare pattern's mean has a long tail, and a discriminant expects a bell."""
         scaled = texture * self.channel_scales
         return scaled / (scaled + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from leafmobile.data.augment import relight
-from leafmobile.data.examples import BATCH_SIZE, Examples
+from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
 from leafmobile.data.photos import Pixels, fit_to_input
 from leafmobile.training.field.cutouts import Cutouts
 
@@ -29,7 +29,7 @@ def decoys_by_kind(train: Examples, size: int, random: Random) -> Iterator[list[
     cutouts = Cutouts(train)
     leaves = filter(cutouts.has, random.choice(len(train), batches * BATCH_SIZE))
     if swapped := [cutouts.on_another_ground(index, random) for index in leaves]:
-        yield np.split(np.stack(swapped), range(BATCH_SIZE, len(swapped), BATCH_SIZE))
+        yield in_batches(np.stack(swapped))
 
 
 def relit_photos(train: Examples, random: Random) -> Iterator[Pixels]:

@@ -22,9 +22,10 @@ from leafmobile.run_folder import RunFolder
 from leafmobile.settings import Settings
 from leafmobile.training import team
 from leafmobile.training.checkpoint import Epoch
-from leafmobile.training.finish import Finished, trace_if_exportable
+from leafmobile.training.finish import trace_if_exportable
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
+from leafmobile.training.outcome import Finished
 from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named
 from leafmobile.training.search import Search, search_and_tune
 from leafmobile.training.teacher import Teacher

@@ -10,7 +10,7 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
-from leafmobile.data.examples import BATCH_SIZE
+from leafmobile.data.examples import in_batches
 from leafmobile.files import write_file
 from leafmobile.models.classifier import to_images
 from leafmobile.progress import note
@@ -120,9 +120,9 @@ class _CandidateLoss:
         count = trainer.settings.epochs * len(train) // SEEN_PER_SAMPLED_PHOTO
         sample = random.permutation(len(val))[: np.clip(count, *VAL_PHOTOS)]
         self._targets = torch.from_numpy(val.targets[sample])
-        self._val = [self._early(val.pixels(part)) for part in _batches(sample)]
+        self._val = [self._early(val.pixels(part)) for part in in_batches(sample)]
         drawn = balanced_order(train.targets, np.clip(count, *NORM_PHOTOS), random)
-        parts = [self._early(train.pixels(part)) for part in _batches(drawn)]
+        parts = [self._early(train.pixels(part)) for part in in_batches(drawn)]
         self._train = [torch.cat(features) for features in zip(*parts, strict=True)]
         for module in self._model.modules():
             if isinstance(module, nn.BatchNorm2d):
@@ -141,7 +141,3 @@ class _CandidateLoss:
         model = self._model
         images = to_images(pixels, model.pixel_mean.device)
         return self._backbone.forward_early((images - model.pixel_mean) * model.pixel_scale)
-
-
-def _batches(indices: np.ndarray) -> list[np.ndarray]:
-    return np.split(indices, range(BATCH_SIZE, len(indices), BATCH_SIZE))

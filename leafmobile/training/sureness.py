@@ -14,12 +14,14 @@ UNFAMILIAR_SHARE = 0.02
 """The share of a data set's right answers that are given up to keep strange photos out."""
 LEAST_CONFIDENCE = 0.5
 """A calibrated answer at this probability is as likely right as wrong."""
+UNSUPPORTED_SHARE = 0.1
+"""The share of a data set's right answers that lose familiarity for want of the exemplars' votes."""
 FEWEST_FOR_A_BAR = 30
 LEAST_FACTOR, LARGEST_FACTOR = 0.1, 4
 
 
 @torch.no_grad()
-def calibrate_heads(heads: Sequence[tuple[nn.Linear, Tensor]], targets: Tensor) -> None:
+def calibrate_heads(heads: Sequence[tuple[nn.Module, Tensor]], targets: Tensor) -> None:
     """Temperature scaling (Guo et al. 2017) for heads whose logits add up, folded in so that it is free.
 
     Each comes with its inputs. All but the first are silenced if they do not help.
@@ -41,9 +43,18 @@ def calibrate_heads(heads: Sequence[tuple[nn.Linear, Tensor]], targets: Tensor) 
 
 def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray) -> Thresholds:
     """Each data set asks for its own bar, and the middle one holds: a motley set must not let all in."""
-    right = answers.classes == targets
-    counted = right if right.any() else ~right
-    by_set = [answers.familiarity[counted & (sources == name)] for name in np.unique(sources)]
-    groups = [each for each in by_set if len(each) >= FEWEST_FOR_A_BAR] or [answers.familiarity[counted]]
-    bars = [float(np.quantile(group, UNFAMILIAR_SHARE, method="lower")) for group in groups]
+    bars = _bars(answers.familiarity, answers.classes == targets, sources, UNFAMILIAR_SHARE)
     return Thresholds(familiarity=median_high(bars), confidence=LEAST_CONFIDENCE)
+
+
+def enough_support(support: np.ndarray, right: np.ndarray, sources: np.ndarray) -> float:
+    """The lowest bar holds: a motley set has few look-alikes, and pays for that in distance already."""
+    return min(_bars(support, right, sources, UNSUPPORTED_SHARE))
+
+
+def _bars(values: np.ndarray, right: np.ndarray, sources: np.ndarray, share: float) -> list[float]:
+    """For each data set, the value that `share` of its right answers fall short of."""
+    counted = right if right.any() else ~right
+    by_set = [values[counted & (sources == name)] for name in np.unique(sources)]
+    groups = [each for each in by_set if len(each) >= FEWEST_FOR_A_BAR] or [values[counted]]
+    return [float(np.quantile(group, share, method="lower")) for group in groups]

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 import torch
 
 import leafmobile
@@ -44,7 +45,8 @@ def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_an
     graph = original.copy()
     equalize(graph, [images])
 
-    [scales] = [node.inputs[1] for node in graph.nodes if (node.layer, node.op) == ("texture_head", "mul")]
+    [texture] = [node for node in graph.nodes if node.op == "concat"]
+    [scales] = [node.inputs[1] for node in graph.consumers(texture.name) if node.op == "mul"]
     assert (graph.constants[scales] != original.constants[scales]).mean() > 0.5
     for ours, theirs in zip(answer(graph, images), answer(original, images), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
@@ -58,9 +60,11 @@ def test_training_ends_by_fitting_the_texture_head_and_the_stored_run_answers_as
     assert score.accuracy > 0.8 > json.loads(run.history_file.read_text())[-1]["val_accuracy"]
 
 
-def test_a_run_begun_before_the_texture_head_resumes_without_it(leaf_data, tmp_path):
-    interrupt(leaf_data, tmp_path, **BRIEF_LEAFNET, options={"texture": False})
+@pytest.mark.parametrize("stored", [{}, {"texture": True}])
+def test_a_run_begun_before_there_was_a_head_resumes_without_it(leaf_data, tmp_path, stored):
+    options = {"texture": False, "exemplars": False} | stored
+    interrupt(leaf_data, tmp_path, **BRIEF_LEAFNET, options=options)
     [plan] = tmp_path.glob("*/plan.json")
-    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"options": {}}))
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"options": stored}))
 
-    assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options == {"texture": False}
+    assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options == options

@@ -23,8 +23,9 @@ def test_it_is_a_linear_discriminant_analysis_of_the_saturated_channels(monkeypa
 
     seen_saturated, saturated = (each / (each + 1 / head.channel_scales) for each in (seen, unseen))
     expected = LinearDiscriminantAnalysis().fit(seen_saturated, targets).predict_proba(saturated)
-    assert head(unseen).softmax(1).numpy() == pytest.approx(expected, abs=0.02)
-    assert (head(unseen).argmax(1).numpy() == targets).mean() > 0.9
+    logits = head(head.saturated(unseen))
+    assert logits.softmax(1).numpy() == pytest.approx(expected, abs=0.02)
+    assert (logits.argmax(1).numpy() == targets).mean() > 0.9
 
 
 def test_it_is_silent_until_fitted():
@@ -36,4 +37,5 @@ def test_one_photo_a_class_and_dead_channels_still_tell_the_classes_apart():
 
     head.fit(photos, torch.tensor([0, 1]))
 
-    assert head(photos).isfinite().all() and head(photos).argmax(1).tolist() == [0, 1]
+    logits = head(head.saturated(photos))
+    assert logits.isfinite().all() and logits.argmax(1).tolist() == [0, 1]

@@ -47,7 +47,11 @@ def test_only_the_listed_layers_compute_in_float(network):
 
     names = [node.layer for node in graph.nodes if node.op in WEIGHTED]
     in_float = {name for name, layer in zip(names, layers, strict=True) if not in_int8(layer)}
-    assert in_float == {"head", "familiarity", *(["texture_head"] if network == "leafnet" else [])}
+    assert in_float == {
+        "head",
+        "familiarity",
+        *(["texture_head", "exemplars.ballots"] if network == "leafnet" else []),
+    }
 
 
 def test_a_bare_runtime_runs_the_file_and_reads_its_labels(tmp_path):

@@ -7,7 +7,7 @@ import leafmobile
 from leafmobile.answers import Answers
 from leafmobile.data.photos import fit_to_input
 from leafmobile.training.decoys import PAINTERS, draw_decoys
-from leafmobile.training.sureness import calibrate_heads, choose_thresholds
+from leafmobile.training.sureness import calibrate_heads, choose_thresholds, enough_support
 from tests.leaves import SPOT_COLOURS, TINY_TRAINING, draw_leaf
 
 
@@ -68,6 +68,14 @@ def test_a_motley_data_set_does_not_lower_the_bar_nor_a_tiny_one_raise_it(counts
     thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(sum(counts), int), sources)
 
     assert thresholds.familiarity == pytest.approx(0.702)
+
+
+def test_enough_support_is_what_nine_in_ten_right_answers_of_the_most_motley_set_have():
+    support = np.r_[np.linspace(0.5, 1, 101), np.linspace(0.1, 0.6, 101), np.zeros(50)]
+
+    bar = enough_support(support, support > 0, np.repeat(["lab", "web"], [101, 151]))
+
+    assert bar == pytest.approx(0.15)
 
 
 def test_a_run_turns_away_more_pictures_of_nothing_than_distance_alone_would(trained_run):

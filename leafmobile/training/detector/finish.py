@@ -28,7 +28,7 @@ from leafmobile.training.detector.sampling import vary
 from leafmobile.training.detector.scenes import Scenes
 from leafmobile.training.detector.svm import Labelled, fit_svms
 from leafmobile.training.detector.trainer import region_batch
-from leafmobile.training.finish import Finished
+from leafmobile.training.outcome import Finished
 from leafmobile.training.schedule import balanced_order
 from leafmobile.training.sureness import LEAST_CONFIDENCE, UNFAMILIAR_SHARE
 
