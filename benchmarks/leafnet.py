@@ -20,7 +20,7 @@ SEEDS = [0, 1, 2]
 # The map lets a model that knows plantvillage be scored on plantdoc.
 LEAFNET: dict[str, Any] = {"arch": "leafnet", "class_map": CLASS_MAP}
 VARIANTS: dict[str, dict[str, Any]] = {
-    "basic": {"augmentation": "basic", "epochs": 20},
+    "basic": {"augmentation": "basic"},
     "no-exemplars": {"options": {"exemplars": False}},
     "no-texture": {"options": {"texture": False}},
 }

@@ -1,7 +1,7 @@
 """The choices that decide what a training run produces. A field's description is its flag's help."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -36,13 +36,6 @@ class Recipe(Method):
     init: str = Field(default="imagenet", description="imagenet, none, a run folder or a safetensors file.")
     epochs: int | None = Field(default=None, ge=1, description="Passes over the training photos.")
     learning_rate: float | None = Field(default=None, gt=0, description="The backbone's peak rate.")
-
-
-class Length(NamedTuple):
-    """How long an architecture trains where no one has chosen the epochs."""
-
-    photos_to_see: int = 75_000
-    most_epochs: int = 30
 
 
 class Settings(Method):

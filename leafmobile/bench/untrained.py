@@ -29,11 +29,10 @@ def untrained_network(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         model = build_network(architecture, classes, size, options=options)
+        # Some layers are zero until they are fitted, which would flatter the compressed size.
         for weights in model.parameters():
             if weights.ndim > 1 and not weights.requires_grad:
-                weights.normal_(
-                    std=0.01
-                )  # these are zero until fitted, which would flatter the compressed size
+                weights.normal_(std=0.01)
         images = _images(size)
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
         torch.optim.swa_utils.update_bn([images], model)

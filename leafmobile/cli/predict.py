@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 _ADVICE = {
     "unfamiliar": "Where a photo is unlike those it knows, retake it: one leaf, close, sharp, in daylight. "
     "If that does not help, the model may not know this crop, disease or kind of background.",
-    "torn": "Where it is torn, photograph the leaves of that plant with the clearest signs, and give only "
-    "those with --together.",
+    "torn": "Where it is torn, photograph only the leaves of that plant with the clearest signs. "
+    "--together combines their answers.",
 }
 
 

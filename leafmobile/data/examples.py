@@ -19,7 +19,7 @@ def class_indices(photos: Sequence[Photo], labels: Sequence[str]) -> np.ndarray:
 
 
 def in_batches(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(BATCH_SIZE, len(rows), BATCH_SIZE))
+    return [rows[start : start + BATCH_SIZE] for start in range(0, len(rows), BATCH_SIZE)]
 
 
 class Examples:
@@ -50,5 +50,4 @@ class Examples:
         return self._cache.read(self._paths[index] for index in indices)
 
     def batches(self) -> Iterator[Pixels]:
-        for start in range(0, len(self), BATCH_SIZE):
-            yield self._cache.read(self._paths[start : start + BATCH_SIZE])
+        return map(self.pixels, in_batches(np.arange(len(self))))

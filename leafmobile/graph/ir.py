@@ -40,7 +40,15 @@ OUTPUTS = ("probabilities", "familiarity")
 DETECTOR_OUTPUTS = (*OUTPUTS, "embedding", "scores", "offsets")
 
 # The class layers, the familiarity and a detector's voting cost little, and rounding there moves all answers.
-FLOAT_LAYERS = {"head", "texture_head", "exemplars", "exemplars.ballots", "familiarity", "voting"}
+FLOAT_LAYERS = {
+    "head",
+    "texture_head",
+    "exemplars",
+    "exemplars.ballots",
+    "exemplars.say",
+    "familiarity",
+    "voting",
+}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
-from leafmobile.settings import Length, Recipe
+from leafmobile.settings import Recipe
 
 
 class Backbone(Protocol):
@@ -41,4 +41,3 @@ class Architecture:
     options: type[Options] = Options
     recipe: Recipe = field(default_factory=Recipe)
     size_multiple: int = 1
-    length: Length = field(default_factory=Length)

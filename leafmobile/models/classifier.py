@@ -32,7 +32,8 @@ class Activations(NamedTuple):
 class Verdict(NamedTuple):
     logits: Tensor
     """Of all the heads together."""
-    votes: Tensor | None = None
+    votes: Tensor
+    """The exemplars', with no columns where there are none."""
 
 
 class Classifier(nn.Module):
@@ -62,21 +63,20 @@ class Classifier(nn.Module):
         return Activations(features, *summary, self.verdict(summary).logits)
 
     def verdict(self, summary: Summary) -> Verdict:
-        logits = self.head(summary.embedding)
-        if not self.texture_head:
-            return Verdict(logits)
-        texture = self.texture_head.saturated(summary.texture)
-        logits = logits + self.texture_head(texture)
-        if not self.exemplars:
-            return Verdict(logits)
-        votes = self.exemplars(texture)
-        return Verdict(logits + self.exemplars.say(votes), votes)
+        logits, votes = self.head(summary.embedding), torch.empty(len(summary.embedding), 0)
+        if self.texture_head:
+            texture = self.texture_head.saturated(summary.texture)
+            logits = logits + self.texture_head(texture)
+            if self.exemplars:
+                votes = self.exemplars(texture)
+                logits = logits + self.exemplars.say(votes)
+        return Verdict(logits, votes)
 
     def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
         """The contract's two: probabilities `[N, K]` and familiarity `[N, 1]`."""
         logits, votes = self.verdict(summary)
         probabilities, familiarity = logits.softmax(1), self.familiarity(*summary)
-        if self.exemplars and votes is not None:
+        if self.exemplars:
             familiarity = familiarity - self.exemplars.shortfall(support(votes, probabilities))
         return probabilities, familiarity
 

@@ -12,7 +12,7 @@ WHITENING = 1 / 3
 """At 0 the few widest directions would decide alone, and at 1/2 the narrowest would count as much."""
 SHARPNESS = 2.6
 """Two photos at the usual distance are alike by about exp(-SHARPNESS)."""
-RIDGE = 0.01
+RIDGE = 0.003
 ROUNDS = 4
 
 
@@ -38,7 +38,7 @@ class Exemplars(nn.Module):
         self._fit_projection(texture)
         points = self.projection(texture)
         wanted = nn.functional.one_hot(targets, self.ballots.out_features).float()
-        # A rare class must not be outvoted, or all its photos would seem strange.
+        # Every class weighs the same, since the photos of one that is outvoted seem strange.
         weights = torch.bincount(targets)[targets, None] ** -0.5
         chosen, misses = np.empty(0, int), np.ones(len(points))
         # Each round remembers more of the photos that the last one got most wrong.
@@ -71,9 +71,10 @@ class Exemplars(nn.Module):
         centre, spread = texture.mean(0), spreads(texture)
         standard = (texture - centre) / spread
         variances, directions = torch.linalg.eigh(standard.T @ standard / len(standard))
-        variances = variances[-DIRECTIONS:].clamp(min=0) + 1e-3
-        scales = variances**-WHITENING
-        usual_distance = (2 * (variances * scales**2).sum()).sqrt()
+        variances = variances[-DIRECTIONS:]
+        # Few photos leave some directions empty or nearly so, and whitening would magnify those most.
+        scales = (variances > 1e-3) * variances.clamp(min=1) ** -WHITENING
+        usual_distance = (2 * (variances * scales**2).sum()).clamp(min=1).sqrt()
         scales *= (SHARPNESS / 8) ** 0.5 / usual_distance
         self.projection.weight.copy_((directions[:, -DIRECTIONS:] * scales).T / spread)
         self.projection.bias.copy_(-self.projection.weight @ centre)

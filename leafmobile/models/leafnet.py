@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import Length, Recipe
+from leafmobile.settings import Recipe
 
 TEXTURE_BLOCKS = range(1, 9)
 """Later ones have learnt the training photos by heart, and would only echo the class layer."""
@@ -57,8 +57,5 @@ class LeafNet(nn.Module):
 
 
 LEAFNET = Architecture(
-    LeafNet,
-    LeafNetOptions,
-    Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field"),
-    length=Length(photos_to_see=150_000, most_epochs=40),
+    LeafNet, LeafNetOptions, Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
 )

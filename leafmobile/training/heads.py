@@ -8,14 +8,13 @@ from leafmobile.answers import Answers
 from leafmobile.data.augment import augment
 from leafmobile.data.examples import Examples, in_batches
 from leafmobile.models.classifier import Classifier
-from leafmobile.models.exemplars import support
+from leafmobile.models.exemplars import EXEMPLARS, support
 from leafmobile.models.summary import Summary
 from leafmobile.training.decoys import decoys_by_kind, relit_photos
 from leafmobile.training.schedule import balanced_order
 from leafmobile.training.sureness import calibrate_heads, enough_support
 
-VARIED_PER_PHOTO = 4
-MOST_VARIED = 1280
+MOST_VIEWS_PER_PHOTO = 4
 
 
 @torch.no_grad()
@@ -25,34 +24,32 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
     seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
     decoys = list(map(model.summarise, decoys_by_kind(train, model.size, random)))
     relit = model.summarise(relit_photos(train, random))
+    viewed = balanced_order(train.targets, _view_count(len(train)) if model.exemplars else 0, random)
+    views = [model.summarise([augment(train.pixels(batch), random)]) for batch in in_batches(viewed)]
+    leaves = Summary.joined([seen, *views])
+
     heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().head, unseen.embedding)]
-    if model.texture_head:
-        saturated = model.texture_head.saturated
-        model.texture_head.fit(seen.texture, targets)
-        heads.append((model.texture_head, saturated(unseen.texture)))
+    if texture_head := model.texture_head:
+        texture_head.fit(seen.texture, targets)
+        heads.append((texture_head, texture_head.saturated(unseen.texture)))
         # It helps LeafNet. On MS-Net it turns no more away, and doubles what int8 does to familiarity.
         model.familiarity.level_channels(seen.embedding)
-    if model.exemplars:
-        varied, its_targets = _varied_textures(model, train, random)
-        texture = saturated(torch.cat([seen.texture, varied]))
-        model.exemplars.fit(texture, torch.cat([targets, its_targets]), random)
-        votes = model.exemplars(saturated(unseen.texture))
-        heads.append((model.exemplars.say, votes))
-    model.familiarity.fit(seen.embedding, targets)
-    model.familiarity.fit_decoys(Summary.joined([seen, relit]), decoys)
+        if model.exemplars:
+            classes = torch.cat([targets, targets[viewed]])
+            model.exemplars.fit(texture_head.saturated(leaves.texture), classes, random)
+            heads.append((model.exemplars.say, model.verdict(unseen).votes))
     calibrate_heads(heads, torch.from_numpy(val.targets))
+
+    model.familiarity.fit(seen.embedding, targets)
+    model.familiarity.fit_decoys(Summary.joined([leaves, relit]), decoys)
     if model.exemplars:
-        probabilities, _ = model.outputs(unseen)
-        right = probabilities.argmax(1).numpy() == val.targets
-        bar = enough_support(support(votes, probabilities).numpy(), right, val.sources)
-        model.exemplars.enough_support.fill_(bar)
+        logits, votes = model.verdict(unseen)
+        supports, right = support(votes, logits.softmax(1)), logits.argmax(1).numpy() == val.targets
+        model.exemplars.enough_support.fill_(enough_support(supports.numpy(), right, val.sources))
     return Answers(*(output.numpy() for output in model.outputs(unseen)))
 
 
-def _varied_textures(
-    model: Classifier, train: Examples, random: np.random.Generator
-) -> tuple[Tensor, Tensor]:
-    """With their classes. A small set shows too little of how one leaf's texture changes with the view."""
-    order = balanced_order(train.targets, min(VARIED_PER_PHOTO * len(train), MOST_VARIED), random)
-    varied = model.summarise(augment(train.pixels(batch), random) for batch in in_batches(order))
-    return varied.texture, torch.from_numpy(train.targets[order])
+def _view_count(photos: int) -> int:
+    """A small set shows too little of how framing and focus change a texture. In a large one, views crowd
+    out photos that tell more, so they take only the exemplars' spare places."""
+    return min(max(EXEMPLARS - photos, 0), MOST_VIEWS_PER_PHOTO * photos)

@@ -9,7 +9,6 @@ from pydantic import Field
 from leafmobile.card import Card
 from leafmobile.data.class_map import ClassMap
 from leafmobile.errors import InputError
-from leafmobile.models import find_architecture
 from leafmobile.run_folder import RunFolder
 from leafmobile.settings import OptionValues, Recipe, Settings
 from leafmobile.training.schedule import default_epochs, default_rate
@@ -43,7 +42,7 @@ class Plan(Recipe):
 
     def settings(self, training_photos: int) -> Settings:
         decided = {
-            "epochs": self.epochs or default_epochs(training_photos, find_architecture(self.arch).length),
+            "epochs": self.epochs or default_epochs(training_photos),
             "learning_rate": self.learning_rate or default_rate(self.optimizer, self.init != "none"),
             "init": without_path("init", self.init),
             "teacher": self.teacher and without_path("teacher", self.teacher),

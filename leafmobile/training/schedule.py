@@ -5,16 +5,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from leafmobile.settings import Length
-
-FEWEST_EPOCHS = 10
+PHOTOS_TO_SEE = 75_000
+FEWEST_EPOCHS, MOST_EPOCHS = 10, 30
 FINE_TUNING_RATE, SCRATCH_RATE, SGD_RATE = 6e-4, 3e-3, 1e-2
 USUAL_WEIGHT_DECAY = {"adamw": 0.05, "sgd": 5e-4}
 
 
-def default_epochs(photos: int, length: Length) -> int:
+def default_epochs(photos: int) -> int:
     """Small sets get more passes, so that a run sees about the same number of photos."""
-    return min(max(round(length.photos_to_see / photos), FEWEST_EPOCHS), length.most_epochs)
+    return min(max(round(PHOTOS_TO_SEE / photos), FEWEST_EPOCHS), MOST_EPOCHS)
 
 
 def default_rate(optimizer: str, pretrained: bool) -> float:

@@ -12,8 +12,6 @@ from leafmobile.answers import Answers, Thresholds
 
 UNFAMILIAR_SHARE = 0.02
 """The share of a data set's right answers that are given up to keep strange photos out."""
-LEAST_CONFIDENCE = 0.5
-"""A calibrated answer at this probability is as likely right as wrong."""
 UNSUPPORTED_SHARE = 0.1
 """The share of a data set's right answers that lose familiarity for want of the exemplars' votes."""
 FEWEST_FOR_A_BAR = 30
@@ -44,7 +42,9 @@ def calibrate_heads(heads: Sequence[tuple[nn.Module, Tensor]], targets: Tensor) 
 def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray) -> Thresholds:
     """Each data set asks for its own bar, and the middle one holds: a motley set must not let all in."""
     bars = _bars(answers.familiarity, answers.classes == targets, sources, UNFAMILIAR_SHARE)
-    return Thresholds(familiarity=median_high(bars), confidence=LEAST_CONFIDENCE)
+    # Halfway from a guess to certainty: of two classes, one always reaches a half.
+    guess = 1 / answers.probabilities.shape[1]
+    return Thresholds(familiarity=median_high(bars), confidence=(guess + 1) / 2)
 
 
 def enough_support(support: np.ndarray, right: np.ndarray, sources: np.ndarray) -> float:

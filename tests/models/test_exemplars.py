@@ -76,6 +76,14 @@ def test_one_photo_a_class_or_copies_of_it_still_tell_the_classes_apart(photos):
     assert own_votes(fitted(photos, targets), photos, targets) == pytest.approx(1, abs=0.05)
 
 
+def test_fewer_photos_than_directions_still_vote_for_new_ones():
+    random = torch.Generator().manual_seed(0)
+    (seen, targets), (unseen, its_targets) = textures([3] * 4, 0), textures([50] * 4, 1)
+    seen, unseen = (each + 0.3 * torch.randn(each.shape, generator=random) for each in (seen, unseen))
+
+    assert own_votes(fitted(seen, targets), unseen, its_targets).median() > 0.5
+
+
 def test_an_answer_loses_only_the_support_that_it_lacks():
     head = Exemplars(WIDTH, 2)
     head.enough_support.fill_(0.6)

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import leafmobile
+from leafmobile.data.photos import fit_to_input
 from leafmobile.graph.execute import answer
 from leafmobile.graph.ir import INPUT
 from leafmobile.graph.trace import trace
@@ -12,6 +13,7 @@ from leafmobile.models import build_network
 from leafmobile.models.classifier import to_images
 from leafmobile.quantize.equalize import equalize
 from tests import networks
+from tests.leaves import SPOT_COLOURS, draw_leaf
 from tests.networks import drawn_photos
 from tests.training.runs import BRIEF, interrupt
 
@@ -52,12 +54,41 @@ def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_an
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-def test_training_ends_by_fitting_the_texture_head_and_the_stored_run_answers_as_scored(leaf_data, tmp_path):
-    run = leafmobile.train(leaf_data, out=tmp_path, **BRIEF_LEAFNET)
+@pytest.fixture(scope="module")
+def run(leaf_data, tmp_path_factory):
+    return leafmobile.train(leaf_data, out=tmp_path_factory.mktemp("leafnet"), **BRIEF_LEAFNET)
 
+
+def test_training_ends_by_fitting_the_texture_head_and_the_stored_run_answers_as_scored(leaf_data, run):
     score = leafmobile.evaluate(leaf_data, run.path, split="val")
     assert run.card().scores["val"].accuracy == score.accuracy
     assert score.accuracy > 0.8 > json.loads(run.history_file.read_text())[-1]["val_accuracy"]
+
+
+def leaves_with(spots, size):
+    return np.stack([fit_to_input(draw_leaf(seed, spots), size) for seed in range(9000, 9020)])
+
+
+def test_the_stored_exemplars_alone_tell_the_classes_apart(run):
+    model = run.classifier()
+    for parameter in (*model.head.parameters(), *model.texture_head.parameters()):
+        parameter.data.zero_()
+
+    classes = [model.answer(leaves_with(spots, model.size)).classes for spots in SPOT_COLOURS.values()]
+
+    assert np.mean(classes == np.arange(3)[:, None]) > 0.8
+
+
+def test_an_unknown_disease_loses_familiarity_for_want_of_votes_and_a_known_one_does_not(run):
+    model = run.classifier()
+    rust, blue = SPOT_COLOURS["rust"], (60, 60, 220)
+    photos = np.concatenate([leaves_with(spots, model.size) for spots in (rust, blue)])
+
+    familiarity = model.answer(photos).familiarity
+    model.exemplars.enough_support.fill_(-1e6)
+
+    known, unknown = np.split(model.answer(photos).familiarity - familiarity, 2)
+    assert np.median(known) == 0 and np.median(unknown) > 0.1
 
 
 @pytest.mark.parametrize("stored", [{}, {"texture": True}])

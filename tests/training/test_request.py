@@ -26,11 +26,6 @@ def test_the_recipe_fills_in_what_is_not_chosen():
     assert chosen == paper.model_copy(update={"epochs": 3, "bias_loss": True})
 
 
-@pytest.mark.parametrize(("arch", "epochs"), [("leafnet", [40, 30, 10]), ("msnet", [30, 15, 10])])
-def test_smaller_sets_and_the_cheaper_network_get_more_epochs(arch, epochs):
-    assert [make_plan({"arch": arch}).settings(photos).epochs for photos in (100, 5000, 50_000)] == epochs
-
-
 def test_a_run_to_start_from_gives_the_architecture_that_is_not_chosen():
     earlier = str(Path(__file__).parents[1] / "stored/version-1/run")
     choices = [{"init": "none"}, {"init": earlier}, {"init": earlier, "arch": "msnet"}]

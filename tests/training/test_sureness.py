@@ -70,6 +70,13 @@ def test_a_motley_data_set_does_not_lower_the_bar_nor_a_tiny_one_raise_it(counts
     assert thresholds.familiarity == pytest.approx(0.702)
 
 
+@pytest.mark.parametrize(("classes", "confidence"), [(2, 0.75), (4, 0.625), (50, 0.51)])
+def test_an_answer_must_be_halfway_from_a_guess_to_certainty(classes, confidence):
+    answers = Answers(np.eye(classes), np.ones((classes, 1)))
+
+    assert choose_thresholds(answers, np.arange(classes), np.zeros(classes)).confidence == confidence
+
+
 def test_enough_support_is_what_nine_in_ten_right_answers_of_the_most_motley_set_have():
     support = np.r_[np.linspace(0.5, 1, 101), np.linspace(0.1, 0.6, 101), np.zeros(50)]
 

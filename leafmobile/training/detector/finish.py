@@ -30,8 +30,9 @@ from leafmobile.training.detector.svm import Labelled, fit_svms
 from leafmobile.training.detector.trainer import region_batch
 from leafmobile.training.outcome import Finished
 from leafmobile.training.schedule import balanced_order
-from leafmobile.training.sureness import LEAST_CONFIDENCE, UNFAMILIAR_SHARE
+from leafmobile.training.sureness import UNFAMILIAR_SHARE
 
+LEAST_CONFIDENCE = 0.5
 LEAF_SHARE = 0.8
 """Where this share of the training photos shows a leaf on a plain ground, a sure answer needs one."""
 SURE_ACCURACY = 0.75
