@@ -27,7 +27,7 @@ CREDITS = [
 def train(folder: Path) -> RunFolder:
     data = [folder / name for name in DATA_SETS]
     return leafmobile.train(
-        data, arch="leafnet", epochs=90, class_map=CLASS_MAP, credits=CREDITS, out=RUN, resume=True
+        data, arch="leafnet", epochs=50, class_map=CLASS_MAP, credits=CREDITS, out=RUN, resume=True
     )
 
 
