@@ -113,24 +113,18 @@ def test_int8_class_layers_fill_xnnpacks_kernels(written):
     listed, _ = operators(written("leafnet", "int8"))
     tensors = Interpreter(str(written("leafnet", "int8"))).get_tensor_details()
     shapes = {tensor["index"]: tensor["shape"] for tensor in tensors}
+    widths = [shapes[each["outputs"][0]][-1] for each in listed if each["op_name"] == "FULLY_CONNECTED"]
 
-    assert {
-        shapes[each["outputs"][0]][-1] % 8 for each in listed if each["op_name"] == "FULLY_CONNECTED"
-    } == {0}
+    assert {width % 8 for width in widths} == {0}
 
 
 def test_channels_share_their_zero_points(written):
     subgraph = schema.Model.GetRootAs(written("mobile", "int8").read_bytes()).Subgraphs(0)
-    grids = filter(
-        None, (subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength()))
-    )
-    vectors = [grid.ZeroPointAsNumpy() for grid in grids]
+    grids = [subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength())]
+    vectors = [grid.ZeroPointAsNumpy() for grid in grids if grid]
+    places, contents = {each.ctypes.data for each in vectors}, {each.tobytes() for each in vectors}
 
-    assert (
-        len({each.ctypes.data for each in vectors})
-        == len({each.tobytes() for each in vectors})
-        < len(vectors)
-    )
+    assert len(places) == len(contents) < len(vectors)
 
 
 @pytest.mark.parametrize("precision", TARGET.precisions)

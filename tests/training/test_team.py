@@ -78,9 +78,8 @@ def validate_alone(model, leaf_data):
     """The loss and the accuracy."""
     dataset = read_dataset(leaf_data)
     photos = dataset.split("val")
-    logits = model.verdict(
-        model.summarise(read_pixels(photo.path, 32)[None] for photo in photos)
-    ).logits.detach()
+    summary = model.summarise(read_pixels(photo.path, 32)[None] for photo in photos)
+    logits = model.verdict(summary).logits.detach()
     targets = torch.tensor([dataset.labels.index(photo.label) for photo in photos])
     loss = torch.nn.functional.cross_entropy(logits, targets)
     return loss.item(), (logits.argmax(1) == targets).double().mean().item()
