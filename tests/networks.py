@@ -124,6 +124,8 @@ def classifier(name):
     torch.manual_seed(0)
     if name in BACKBONES:
         model = Classifier(BACKBONES[name](), len(LABELS), SIZE)
+    elif name == "leafnet-without-exemplars":
+        model = build_network("leafnet", len(LABELS), SIZE, options={"exemplars": False})
     else:
         model = build_network(name, len(LABELS), SIZE)
     images = to_images(drawn_photos(48))
@@ -150,6 +152,7 @@ def classifier(name):
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():
                 parameter.mul_(0.005)
+        if model.exemplars:
             model.exemplars.fit(model.texture_head.saturated(texture), targets, np.random.default_rng(0))
             model.exemplars.enough_support.fill_(0.5)
     return model
