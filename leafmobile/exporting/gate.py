@@ -12,7 +12,7 @@ from PIL import Image
 
 from leafmobile.answers import Answers, Thresholds
 from leafmobile.card import Precision
-from leafmobile.data.examples import BATCH_SIZE, Examples
+from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
 from leafmobile.data.photos import Pixels, fit_to_input
 from leafmobile.errors import LeafmobileError
 from leafmobile.graph.execute import Batch, answer
@@ -93,7 +93,7 @@ class Gate:
     def _batches(self, description: str) -> Iterator[Pixels]:
         if self._examples:
             return track(self._examples.batches(), description, math.ceil(len(self._examples) / BATCH_SIZE))
-        return iter(np.split(probe_images(self._card.input_size), PROBE_COUNT // BATCH_SIZE))
+        return iter(in_batches(probe_images(self._card.input_size)))
 
     @cached_property
     def _advice(self) -> str:
