@@ -2,10 +2,12 @@
 // That library asks libc.so, libm.so and libdl.so for symbols of the version LIBC; this file is all three.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 // These mean the same in both, and on x86-64 their structures have the same sizes.
@@ -14,8 +16,8 @@ __asm__(".text\n.irp name,"
         "abort,atan2,atan2f,bsearch,calloc,clock_gettime,close,closelog,cos,cosf,dl_iterate_phdr,dlclose,"
         "dlerror,dlopen,dlsym,erfcf,exit,exp,expf,expm1f,fclose,fileno,flock,fmodf,fopen,fread,free,"
         "freelocale,frexp,fstat,fsync,getenv,getpagesize,getuid,hypot,hypotf,ldexp,log,log1p,logf,madvise,"
-        "malloc,memalign,memchr,memcmp,memcpy,memmove,memset,mmap,mprotect,mremap,munmap,nanf,nanosleep,"
-        "newlocale,open,openlog,posix_memalign,pow,powf,pthread_cond_broadcast,pthread_cond_destroy,"
+        "malloc,memchr,memcmp,memcpy,memmove,memset,mmap,mprotect,mremap,munmap,nanf,nanosleep,"
+        "newlocale,open,openlog,pow,powf,pthread_cond_broadcast,pthread_cond_destroy,"
         "pthread_cond_init,pthread_cond_signal,pthread_cond_wait,pthread_create,pthread_equal,"
         "pthread_getspecific,pthread_join,pthread_key_create,pthread_key_delete,pthread_mutex_destroy,"
         "pthread_mutex_init,pthread_mutex_lock,pthread_mutex_unlock,pthread_once,pthread_rwlock_rdlock,"
@@ -69,6 +71,17 @@ BIONIC(sysconf) long bionic_sysconf(int name) {
 BIONIC(strerror_r) int bionic_strerror_r(int error, char *text, size_t size) {
     snprintf(text, size, "%s", strerror(error));
     return 0;
+}
+
+// With AVX-512 the runtime makes 64-byte aligned loads from blocks that it only asked to align to 32.
+#define WIDEST_VECTOR 64
+
+BIONIC(memalign) void *bionic_memalign(size_t alignment, size_t size) {
+    return memalign(MAX(alignment, WIDEST_VECTOR), size);
+}
+
+BIONIC(posix_memalign) int bionic_posix_memalign(void **block, size_t alignment, size_t size) {
+    return posix_memalign(block, MAX(alignment, WIDEST_VECTOR), size);
 }
 
 BIONIC(__errno) int *bionic_errno(void) { return &errno; }
