@@ -18,16 +18,16 @@ import numpy as np
 import leafmobile
 from benchmarks.ablations_plan import EXPORTED, TABLES, TRAININGS, Row, species_of
 from benchmarks.common import DATA, RUNS, paired_interval, save_results
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import class_indices
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
 from leafmobile.data.provenance import content_hash
-from leafmobile.evaluation.metrics import confusion_matrix, score, wilson_interval
-from leafmobile.files import write_file
 from leafmobile.models.cost import count_cost
-from leafmobile.run_folder import RunFolder
+from leafmobile.scoring.metrics import confusion_matrix, score, wilson_interval
+from leafmobile.util.files import write_file
 
 DISEASES = DATA / "plantvillage"
 # Of PlantVillage only the training photos: the species run chooses its best epoch on some of those.

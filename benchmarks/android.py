@@ -19,11 +19,11 @@ from PIL import Image, ImageChops
 
 import leafmobile
 from benchmarks.common import DATA, find_photos, save_results
-from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
-from leafmobile.android.artifacts import RUNTIME_NAME
-from leafmobile.android.project import Brand
+from leafmobile.apps.android import DEFAULT_ID, DEFAULT_NAME
+from leafmobile.apps.android.artifacts import RUNTIME_NAME
+from leafmobile.apps.android.project import Brand
 from leafmobile.data.photos import open_photo
-from leafmobile.inference import Prediction
+from leafmobile.inference.model import Prediction
 from tests.android.jvm import NEWEST, AppOnJvm, pixel_difference
 from tests.android.photos import save_turned
 

@@ -12,7 +12,7 @@ from PIL import Image
 import leafmobile
 from benchmarks.common import DATA, save_results
 from export.train_bundled import DATA_SETS
-from leafmobile.inference import Model
+from leafmobile.inference.model import Model
 
 FIGURES = ["count", "accuracy", "accuracy_interval", "sure_share", "sure_accuracy", "calibration_error"]
 

@@ -10,9 +10,9 @@ from statistics import median
 
 import torch
 
-from leafmobile.card import tool_versions
+from leafmobile.artifacts.card import tool_versions
 from leafmobile.data.layouts.tree import Tree
-from leafmobile.files import write_file
+from leafmobile.util.files import write_file
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("LEAFMOBILE_TEST_DATA", ROOT.parent / "shared" / "data"))

@@ -12,7 +12,7 @@ from leafmobile.data.audit import check_data
 from leafmobile.data.copies import find_copies, fingerprint
 from leafmobile.data.kinship import connected
 from leafmobile.data.photos import open_photo
-from leafmobile.files import write_file
+from leafmobile.util.files import write_file
 from tests.data.edits import EDITS
 
 RESULTS = Path(__file__).parent / "results" / "data_copies.json"

@@ -25,7 +25,7 @@ from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import open_photo
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.data.sheet import write_contact_sheet
-from leafmobile.files import write_file
+from leafmobile.util.files import write_file
 
 RESULTS = Path(__file__).parent / "results" / "data_scale.json"
 COUNTS = [5_000, 50_000]

@@ -22,12 +22,12 @@ from PIL import Image
 
 import leafmobile
 from benchmarks.common import DATA, RUNS, find_photos, save_results
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.layouts import list_dataset
 from leafmobile.data.photos import open_photo
-from leafmobile.files import write_file
 from leafmobile.report.boxes import draw_boxes
-from leafmobile.run_folder import RunFolder
 from leafmobile.training.fold_scores import CrossValidation
+from leafmobile.util.files import write_file
 
 FOLDER = RUNS / "detector"
 COFFEE, PLANTVILLAGE, PLANTDOC = (DATA / name for name in ("coffee-lesions", "plantvillage", "plantdoc"))

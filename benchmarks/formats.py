@@ -22,21 +22,22 @@ from scipy.special import softmax
 import leafmobile
 from benchmarks.common import DATA, ROOT, RUNS, median_milliseconds, paired_interval, save_results
 from benchmarks.vendor_recipes import RECIPES, UsualModel, file_alone, litert_float_file, open_litert
-from leafmobile.answers import Answers
-from leafmobile.chatter import hushed
+from leafmobile.artifacts.graph_file import load_graph
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.backends.target import Target
+from leafmobile.compiler.frontend.trace import trace
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import BATCH_SIZE, class_indices
 from leafmobile.data.layouts import read_dataset
-from leafmobile.data.photos import Pixels, read_pixels
-from leafmobile.errors import first_line
-from leafmobile.files import size_on_disk, write_file
-from leafmobile.graph.store import load_graph
-from leafmobile.graph.trace import trace
-from leafmobile.parity import Parity
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
-from leafmobile.targets import TARGETS
-from leafmobile.targets.target import Target
+from leafmobile.data.photos import read_pixels
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.scoring.answers import Answers
+from leafmobile.scoring.parity import Parity
+from leafmobile.util.errors import first_line
+from leafmobile.util.files import size_on_disk, write_file
+from leafmobile.util.output import suppress_output
+from leafmobile.util.progress import note
 
 PHOTOS = DATA / "plantvillage"
 EPOCHS = {"timm:mobilenetv3_small_100": 6, "timm:mobilenetv2_100": 3, "timm:efficientnet_b0": 3}
@@ -196,7 +197,7 @@ class Comparison:
         calibration, test = normalise(decoded("calibration", self.card.input_size)), self._test
         model = UsualModel(self.run.classifier())  # its own copy, since a recipe may change it
         try:
-            with hushed():
+            with suppress_output():
                 answer = recipe.quantize(model, calibration, path)
                 logits = np.concatenate([answer(normalise(photo)) for photo in test[:, None]])
         except Exception as error:  # each converter has its own kinds

@@ -14,7 +14,7 @@ import leafmobile
 from benchmarks.common import DATA, RUNS, save_results
 from benchmarks.main_job import MSNET
 from export.train_bundled import CLASS_MAP
-from leafmobile.run_folder import RunFolder
+from leafmobile.artifacts.run_folder import RunFolder
 
 SEEDS = [0, 1, 2]
 # The map lets a model that knows plantvillage be scored on plantdoc.

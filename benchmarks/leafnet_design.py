@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.common import save_results
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.exporting.gate import probe_images
-from leafmobile.targets import TARGETS
 
 CLASSES = 40
 CANDIDATES = [

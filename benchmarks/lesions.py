@@ -11,13 +11,14 @@ from PIL import Image
 from skimage import metrics
 
 from benchmarks.common import DATA, find_photos, save_results
-from leafmobile.data.photos import Pixels, open_photo
-from leafmobile.lesions.assessment import Assessment, assess
-from leafmobile.lesions.cleaning import wiener
-from leafmobile.lesions.masks import Mask
-from leafmobile.lesions.outline import on_plain_ground, outline_leaf
-from leafmobile.lesions.tissue import Threshold
-from leafmobile.measuring import measure
+from leafmobile.data.photos import open_photo
+from leafmobile.imaging.lesions.assessment import Assessment, assess
+from leafmobile.imaging.lesions.cleaning import wiener
+from leafmobile.imaging.lesions.masks import Mask
+from leafmobile.imaging.lesions.outline import on_plain_ground, outline_leaf
+from leafmobile.imaging.lesions.tissue import Threshold
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.measuring.job import measure
 
 COFFEE = DATA / "coffee-lesions/test"
 THRESHOLDS: dict[str, Threshold | None] = {"default": None, "otsu": "otsu", "125": 125}

@@ -20,12 +20,13 @@ from ai_edge_litert.interpreter import Interpreter
 
 import leafmobile
 from benchmarks.common import DATA, RUNS, median_milliseconds, paired_interval, save_results
-from leafmobile.answers import Answers
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.data.examples import class_indices
 from leafmobile.data.layouts import read_dataset
-from leafmobile.data.photos import Pixels, read_pixels
-from leafmobile.parity import Parity
+from leafmobile.data.photos import read_pixels
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.scoring.answers import Answers
+from leafmobile.scoring.parity import Parity
 
 DATA_SETS = ["plantvillage", "ibean"]
 MSNET: dict[str, Any] = {"arch": "msnet", "options": {"search": False}}

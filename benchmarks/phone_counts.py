@@ -16,10 +16,10 @@ import numpy as np
 import leafmobile
 from benchmarks.common import RUNS, save_results
 from benchmarks.phone_files import PHOTOS
+from leafmobile.artifacts.card import Precision
 from leafmobile.bench.phone import CORES, run_on_phone
-from leafmobile.card import Precision
-from leafmobile.progress import note
-from leafmobile.targets import TARGETS
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.util.progress import note
 
 RUNNABLE = ["tflite", "onnx", "executorch"]
 PRECISIONS: list[Precision] = ["fp32", "int8"]

@@ -25,7 +25,7 @@ from leafmobile.bench.phone.emulator import record
 from leafmobile.bench.phone.estimate import milliseconds
 from leafmobile.bench.phone.installation import LLVM, QEMU, WHEELS, require_set_up
 from leafmobile.bench.phone.pipeline import pipeline_cycles
-from leafmobile.progress import note
+from leafmobile.util.progress import note
 
 MODELS = ["mobilenetv1_100", "mobilenetv2_100", "mobilenetv3_large_100", "mobilenetv3_small_100"]
 # Our files have two heads, probabilities and familiarity. Together they match ImageNet's 1000 classes.

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from leafmobile.bench.untrained import write_untrained_run
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.exporting.graphs import graph_to_write
-from leafmobile.targets import TARGETS
 
 SIZE = 224
 PHOTOS = np.random.default_rng(0).integers(0, 256, (1, SIZE, SIZE, 3), dtype=np.uint8)

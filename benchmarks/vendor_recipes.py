@@ -14,9 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from leafmobile.data.photos import Pixels
-from leafmobile.files import write_file
+from leafmobile.imaging.pixels import Pixels
 from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.util.files import write_file
 
 Logits = Callable[[np.ndarray], np.ndarray]
 """For one normalised photo."""

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import leafmobile
-from leafmobile.run_folder import BUNDLED, RunFolder
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 
 RUN = Path(__file__).parents[1] / "runs" / "bundled"
 DATA_SETS = ["plantvillage", "plantdoc", "ibean"]

@@ -8,29 +8,29 @@ from typing import TYPE_CHECKING, Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
-    from leafmobile.android.job import build_android as build_android
-    from leafmobile.android.job import write_android_project as write_android_project
+    from leafmobile.apps.android.job import build_android as build_android
+    from leafmobile.apps.android.job import write_android_project as write_android_project
+    from leafmobile.apps.demo import run_demo as run_demo
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
     from leafmobile.bench.job import benchmark as benchmark
     from leafmobile.data.audit import check_data as check_data
-    from leafmobile.demo import run_demo as run_demo
-    from leafmobile.errors import InputError as InputError
-    from leafmobile.errors import LeafmobileError as LeafmobileError
     from leafmobile.evaluation.compare import compare as compare
     from leafmobile.evaluation.job import evaluate as evaluate
     from leafmobile.exporting.job import ExportError as ExportError
     from leafmobile.exporting.job import export as export
-    from leafmobile.inference import load as load
-    from leafmobile.measuring import measure as measure
+    from leafmobile.inference.model import load as load
+    from leafmobile.measuring.job import measure as measure
     from leafmobile.models.cost import architecture_costs as architecture_costs
-    from leafmobile.parity import Limits as Limits
     from leafmobile.report.benchmark import write_report as write_report
     from leafmobile.report.comparison import write_comparison as write_comparison
     from leafmobile.report.evaluation import write_evaluation_report as write_evaluation_report
     from leafmobile.report.pictures import explain as explain
+    from leafmobile.scoring.parity import Limits as Limits
     from leafmobile.training.folds import cross_validate as cross_validate
     from leafmobile.training.job import train as train
+    from leafmobile.util.errors import InputError as InputError
+    from leafmobile.util.errors import LeafmobileError as LeafmobileError
 
 # Imported on first use, so that `--help`, and predicting from a .tflite or .onnx, do without torch.
 _MODULES = {
@@ -39,10 +39,10 @@ _MODULES = {
     "cross_validate": "training.folds",
     "evaluate": "evaluation.job",
     "compare": "evaluation.compare",
-    "measure": "measuring",
-    "build_android": "android.job",
-    "write_android_project": "android.job",
-    "load": "inference",
+    "measure": "measuring.job",
+    "build_android": "apps.android.job",
+    "write_android_project": "apps.android.job",
+    "load": "inference.model",
     "export": "exporting.job",
     "benchmark": "bench.job",
     "write_report": "report.benchmark",
@@ -52,11 +52,11 @@ _MODULES = {
     "check_budget": "bench.budget.job",
     "add_to_budget": "bench.budget.job",
     "architecture_costs": "models.cost",
-    "run_demo": "demo",
-    "Limits": "parity",
+    "run_demo": "apps.demo",
+    "Limits": "scoring.parity",
     "ExportError": "exporting.job",
-    "InputError": "errors",
-    "LeafmobileError": "errors",
+    "InputError": "util.errors",
+    "LeafmobileError": "util.errors",
 }
 __all__ = list(_MODULES)
 

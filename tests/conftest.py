@@ -7,8 +7,8 @@ from subprocess import CompletedProcess
 import pytest
 
 import leafmobile
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.cli import main
-from leafmobile.run_folder import RunFolder
 from tests.leaves import TINY_TRAINING, write_class_folders
 
 

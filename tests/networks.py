@@ -9,15 +9,15 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from leafmobile.answers import Thresholds
-from leafmobile.card import Card
-from leafmobile.graph.trace import trace
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.settings import Settings
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier, to_images
 from leafmobile.models.summary import Summary
-from leafmobile.quantize.calibrate import calibrate
-from leafmobile.settings import Settings
+from leafmobile.scoring.answers import Thresholds
 from tests.leaves import SPOT_COLOURS, draw_leaf
 
 SIZE = 64

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leafmobile.answers import Answers, Thresholds
+from leafmobile.scoring.answers import Answers, Thresholds
 
 THRESHOLDS = Thresholds(familiarity=0.5, confidence=0.625)
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import leafmobile
-from leafmobile.data.photos import fit_to_input
+from leafmobile.imaging.pixels import fit_to_input
 
 
 def test_its_labels_read_as_crop_and_condition():

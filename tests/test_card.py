@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from leafmobile.card import FORMAT_VERSION, Card
-from leafmobile.detection.record import DetectorRecord, Svms
-from leafmobile.errors import InputError
+from leafmobile.artifacts.card import FORMAT_VERSION, Card
+from leafmobile.artifacts.detector_record import DetectorRecord, Svms
 from leafmobile.training.config_file import config_text
+from leafmobile.util.errors import InputError
 
 VERSION_1 = json.loads((Path(__file__).parent / "stored/version-1/run/card.json").read_text())
 

@@ -10,10 +10,10 @@ import timm
 import torch
 
 import leafmobile
-from leafmobile.errors import InputError
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.models import build_network
 from leafmobile.models.shufflenetv2 import WEIGHTS
-from leafmobile.targets import TARGETS
+from leafmobile.util.errors import InputError
 from tests import networks
 from tests.leaves import TINY_TRAINING
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from leafmobile.files import staged, write_file
+from leafmobile.util.files import staged, write_file
 
 
 def test_a_folder_survives_an_interruption_of_its_replacement(tmp_path, monkeypatch):

@@ -6,8 +6,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import leafmobile
-from leafmobile.answers import Thresholds
-from leafmobile.run_folder import RunFolder
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.scoring.answers import Thresholds
 from tests.leaves import SPOT_COLOURS, draw_leaf
 
 

@@ -18,9 +18,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from leafmobile import extras
-from leafmobile.errors import InputError
-from leafmobile.targets import TARGETS
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.util import extras
+from leafmobile.util.errors import InputError
 
 ROOT = Path(__file__).parents[1]
 STORED = ROOT / "tests" / "stored" / "version-1"
@@ -122,9 +122,9 @@ def test_the_wheel_holds_the_tracked_files_and_the_terms_and_nothing_else(wheel)
     names = set(zipfile.ZipFile(wheel).namelist())
     packaged = {name for name in names if name.startswith("leafmobile/")}
 
-    assert {name.replace("leafmobile/android/android_demo/", "android_demo/") for name in packaged} == set(
-        tracked
-    )
+    assert {
+        name.replace("leafmobile/apps/android/android_demo/", "android_demo/") for name in packaged
+    } == set(tracked)
     assert {name.partition(".dist-info/")[2] for name in names - packaged} == {
         *("METADATA", "RECORD", "WHEEL", "entry_points.txt"),
         *("licenses/LICENSE", "licenses/leafmobile/bundled/TERMS.txt"),

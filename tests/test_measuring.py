@@ -8,8 +8,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import leafmobile
-from leafmobile.lesions.drawing import LEAF_COLOUR, LESION_COLOUR
-from leafmobile.lesions.features import FEATURE_NAMES
+from leafmobile.imaging.lesions.drawing import LEAF_COLOUR, LESION_COLOUR
+from leafmobile.imaging.lesions.features import FEATURE_NAMES
 from tests.lesions.drawn import BROWN, GREEN, LEAF, SEVERITY, paint, spotted
 
 

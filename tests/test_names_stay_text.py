@@ -12,7 +12,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import leafmobile
-from leafmobile.text import printable
+from leafmobile.util.text import printable
 from tests.leaves import SPOT_COLOURS, write_class_folders
 from tests.training.runs import BRIEF
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from leafmobile.answers import Answers, Thresholds
-from leafmobile.parity import Limits, Parity
+from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.parity import Limits, Parity
 
 
 def answers(first_class_probabilities):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from leafmobile.programs import ProgramError, run_program
+from leafmobile.util.programs import ProgramError, run_program
 
 PYTHON = Path(sys.executable)
 

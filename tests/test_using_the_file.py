@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.ir.graph import INPUT, OUTPUTS
 from leafmobile.data.photos import read_pixels
-from leafmobile.graph.ir import INPUT, OUTPUTS
-from leafmobile.targets import TARGETS
 from tests import networks
 
 PAGE = Path(__file__).parents[1] / "docs" / "using-the-file.md"

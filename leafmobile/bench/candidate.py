@@ -9,22 +9,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from leafmobile.artifacts.card import Card, Precision
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.results import Result
 from leafmobile.bench.untrained import untrained_int8_graph
-from leafmobile.card import Card, Precision
-from leafmobile.data.photos import Pixels
-from leafmobile.errors import InputError
+from leafmobile.compiler.backends import TARGETS, target_of
+from leafmobile.compiler.backends.target import Target, blank_inputs
 from leafmobile.evaluation.job import Evaluation, evaluate
 from leafmobile.exporting.gate import probe_images
 from leafmobile.exporting.graphs import graph_to_write
-from leafmobile.files import files_of, size_on_disk
-from leafmobile.inference import load
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.inference.model import load
 from leafmobile.models import build_network
 from leafmobile.models.cost import Cost, count_cost
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
-from leafmobile.targets import TARGETS, target_of
-from leafmobile.targets.target import Target, blank_inputs
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import files_of, size_on_disk
+from leafmobile.util.progress import note
 
 _NETWORK_ALONE = "The network alone. `eval` times the proposals and the other host code."
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import torch
 
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.footprint import measure_footprint
 from leafmobile.bench.results import Result
 from leafmobile.bench.timing import Latency, Timer, time_interleaved, torch_threads, wall_timer
 from leafmobile.models.classifier import to_images
-from leafmobile.progress import note, track
-from leafmobile.run_folder import RunFolder
+from leafmobile.util.progress import note, track
 
 PYTORCH = f"PyTorch {torch.__version__}"
 

@@ -8,14 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import PYTORCH
 from leafmobile.bench.results import Result
 from leafmobile.bench.timing import TURN, WARM_UP, Timer, time_interleaved
-from leafmobile.errors import InputError
 from leafmobile.models.classifier import to_images
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
 
 GPU = torch.device("cuda")
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16}

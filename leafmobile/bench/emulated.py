@@ -8,9 +8,9 @@ from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.phone import CORES, PhoneRun, run_on_phone
 from leafmobile.bench.phone.run import RUNTIME_OF
 from leafmobile.bench.results import Result
-from leafmobile.errors import InputError
-from leafmobile.graph.ir import DETECTOR_OUTPUTS, OUTPUTS
-from leafmobile.progress import note
+from leafmobile.compiler.ir.graph import DETECTOR_OUTPUTS, OUTPUTS
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
 
 PHONES = {f"phone:{core}": core for core in CORES}
 KERNEL_COUNT = 10

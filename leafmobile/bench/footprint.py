@@ -10,12 +10,12 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-from leafmobile.chatter import hushed
-from leafmobile.errors import LeafmobileError
-from leafmobile.programs import ProgramError, run_program
-from leafmobile.run_folder import RunFolder
-from leafmobile.targets import target_of
-from leafmobile.targets.target import blank_inputs
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.backends import target_of
+from leafmobile.compiler.backends.target import blank_inputs
+from leafmobile.util.errors import LeafmobileError
+from leafmobile.util.output import suppress_output
+from leafmobile.util.programs import ProgramError, run_program
 
 
 class Footprint(NamedTuple):
@@ -53,7 +53,7 @@ def _measure_here(path: Path, size: int, threads: int, boxes: int) -> Footprint:
 def _import_runtime(path: Path, threads: int) -> Callable[[], Callable[..., object]]:
     if target := target_of(path):
         # Not `target.open_runner`, which loads the file a second time for its card.
-        runtime = import_module(f"leafmobile.targets.{target.name}")
+        runtime = import_module(f"leafmobile.compiler.backends.{target.name}")
         return lambda: runtime.open_runner(path, threads)
     import_module("leafmobile.models")
     import_module("torch").set_num_threads(threads)
@@ -74,6 +74,6 @@ def _peak_memory() -> int | None:
 
 
 if __name__ == "__main__":
-    with hushed():
+    with suppress_output():
         footprint = _measure_here(Path(sys.argv[1]), *map(int, sys.argv[2:]))
     print(json.dumps(footprint), flush=True)

@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import torch
 
+from leafmobile.artifacts.card import tool_versions
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import measure_on_cpu
 from leafmobile.bench.cuda import measure_on_cuda, require_gpu
@@ -18,11 +20,9 @@ from leafmobile.bench.layers import profile_layers
 from leafmobile.bench.phone.installation import LLVM, QEMU, require_set_up
 from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.untrained import write_untrained_run
-from leafmobile.card import tool_versions
-from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models import EVERY_ARCHITECTURE, find_architecture
 from leafmobile.models.cost import DEFAULT_CLASSES, check_shape
-from leafmobile.run_folder import BUNDLED, RunFolder
+from leafmobile.util.errors import InputError, did_you_mean
 
 DEVICES = ["cpu", "cuda", *PHONES]
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from leafmobile.progress import track
+from leafmobile.util.progress import track
 
 WARM_UP = 5
 TURN = 10

@@ -4,20 +4,20 @@ from pathlib import Path
 
 import torch
 
-from leafmobile.answers import Thresholds
-from leafmobile.card import Card
-from leafmobile.detection.record import DetectorRecord
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.artifacts.settings import OptionValues, Settings
+from leafmobile.compiler.backends.target import blank_inputs
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.exporting.gate import probe_images
-from leafmobile.files import write_file
-from leafmobile.graph.ir import Graph
-from leafmobile.graph.trace import trace
 from leafmobile.models import DETECTORS, Network, build_network, complete_options
 from leafmobile.models.classifier import to_images
 from leafmobile.models.weights import save_weights
-from leafmobile.quantize.calibrate import calibrate
-from leafmobile.run_folder import RunFolder
-from leafmobile.settings import OptionValues, Settings
-from leafmobile.targets.target import blank_inputs
+from leafmobile.scoring.answers import Thresholds
+from leafmobile.util.files import write_file
 
 _IMAGE_COUNT = 4
 

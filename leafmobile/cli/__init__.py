@@ -21,8 +21,8 @@ from leafmobile.cli import (
     predict,
     train,
 )
-from leafmobile.errors import LeafmobileError
-from leafmobile.progress import note
+from leafmobile.util.errors import LeafmobileError
+from leafmobile.util.progress import note
 
 app = typer.Typer(
     help="From a folder of leaf photos to a verified plant-disease model for a cheap phone.",

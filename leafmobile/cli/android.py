@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leafmobile.android import DEFAULT_ID, DEFAULT_NAME
-from leafmobile.android.alignment import LARGE_PAGE
+from leafmobile.apps.android import DEFAULT_ID, DEFAULT_NAME
+from leafmobile.apps.android.alignment import LARGE_PAGE
 from leafmobile.cli.common import AsJson, print_json, print_line
-from leafmobile.errors import InputError
-from leafmobile.progress import note
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
 
 if TYPE_CHECKING:
-    from leafmobile.android.job import AndroidApp
+    from leafmobile.apps.android.job import AndroidApp
 
 
 def android(
@@ -40,7 +40,7 @@ def android(
     as_json: AsJson = False,
 ) -> None:
     """Build the demo app with a model inside, as a signed APK."""
-    from leafmobile.android.job import build_android, write_android_project
+    from leafmobile.apps.android.job import build_android, write_android_project
 
     if project and (out or key or key_alias):
         raise InputError("--project writes no APK. Leave out --out, --key and --key-alias.")

@@ -8,7 +8,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, Classes, Size, print_json, print_rows, suggest_next
-from leafmobile.progress import note
+from leafmobile.util.progress import note
 
 if TYPE_CHECKING:
     from leafmobile.bench.results import Benchmark

@@ -8,7 +8,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 
 def check(

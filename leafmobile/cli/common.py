@@ -13,9 +13,9 @@ import typer
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from leafmobile.progress import note
 from leafmobile.report.table import Table, addressed
-from leafmobile.text import printable
+from leafmobile.util.progress import note
+from leafmobile.util.text import printable
 
 DataArgument = Annotated[Path, typer.Argument(help="A folder of labelled photos, or its CSV of labels.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -8,7 +8,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, KnownOnly, Overwrite, print_json, print_rows, suggest_next
-from leafmobile.progress import note
+from leafmobile.util.progress import note
 
 
 def compare(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from leafmobile.cli.common import AsJson, DataArgument, print_json, print_table, suggest_next
-from leafmobile.progress import note
+from leafmobile.util.progress import note
 
 app = typer.Typer(help="Look into a data set.", no_args_is_help=True, rich_markup_mode=None)
 

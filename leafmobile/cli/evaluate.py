@@ -19,10 +19,10 @@ from leafmobile.cli.common import (
     print_rows,
     suggest_next,
 )
-from leafmobile.errors import InputError
-from leafmobile.progress import note
 from leafmobile.report import units
-from leafmobile.wording import counted
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.wording import counted
 
 if TYPE_CHECKING:
     from leafmobile.evaluation.results import Evaluation

@@ -8,8 +8,8 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, Verbose, print_json, print_line, suggest_next
-from leafmobile.parity import Limits
-from leafmobile.wording import some
+from leafmobile.scoring.parity import Limits
+from leafmobile.util.wording import some
 
 if TYPE_CHECKING:
     from leafmobile.exporting.job import ExportedFile

@@ -8,13 +8,13 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, model_arguments, print_json, print_table, suggest_next
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.text import printable
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.text import printable
 
 if TYPE_CHECKING:
-    from leafmobile.lesions.tissue import Threshold
-    from leafmobile.measuring import Measurement
+    from leafmobile.imaging.lesions.tissue import Threshold
+    from leafmobile.measuring.job import Measurement
 
 
 def measure(

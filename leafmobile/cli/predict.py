@@ -17,12 +17,12 @@ from leafmobile.cli.common import (
     print_table,
     suggest_next,
 )
-from leafmobile.errors import InputError
-from leafmobile.files import require_folder
-from leafmobile.progress import note, track
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import require_folder
+from leafmobile.util.progress import note, track
 
 if TYPE_CHECKING:
-    from leafmobile.inference import Model, Prediction
+    from leafmobile.inference.model import Model, Prediction
 
 _ADVICE = {
     "unfamiliar": "Where a photo is unlike those it knows, retake it: one leaf, close, sharp, in daylight. "

@@ -8,13 +8,13 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 import leafmobile
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.cli.common import AsJson, print_json, print_line, print_table, suggest_next
-from leafmobile.errors import InputError
-from leafmobile.parity import Limits
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
+from leafmobile.scoring.parity import Limits
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -63,7 +63,7 @@ def train(
 
     What you leave out comes from the architecture's recipe.
     """
-    from leafmobile.training import team
+    from leafmobile.util import distributed
 
     run = leafmobile.train(
         data,
@@ -76,7 +76,7 @@ def train(
         overwrite=overwrite or None,
         **choices,
     )
-    if not team.leads():
+    if not distributed.is_main_process():
         return
     if run.folds_file.exists():
         _print_folds(run, as_json)

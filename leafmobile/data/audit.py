@@ -12,9 +12,9 @@ from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.kinship import connected, version_links
 from leafmobile.data.layouts import read_dataset
-from leafmobile.progress import track
-from leafmobile.text import printable
-from leafmobile.wording import counted, some
+from leafmobile.util.progress import track
+from leafmobile.util.text import printable
+from leafmobile.util.wording import counted, some
 
 Pair = tuple[Photo, Photo]
 _NOTABLE_IMBALANCE = 3

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from leafmobile.data.photos import Pixels
+from leafmobile.imaging.pixels import Pixels
 
 
 class PixelCache:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from leafmobile.data.dataset import Dataset, Photo
-from leafmobile.errors import InputError, did_you_mean
-from leafmobile.text import folded, plain
-from leafmobile.wording import some
+from leafmobile.util.errors import InputError, did_you_mean
+from leafmobile.util.text import folded, plain
+from leafmobile.util.wording import some
 
 Renaming = dict[str, str | Literal[False]]
 """The label for each of a data set's classes. False drops the class."""

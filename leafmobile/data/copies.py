@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter, uniform_filter
 
-from leafmobile.data.photos import fit_to_input
+from leafmobile.imaging.pixels import fit_to_input
 
 Fingerprint = NDArray[np.uint8]
 """A grey thumbnail `[SIDE, SIDE]`."""

@@ -13,7 +13,8 @@ from threading import Lock
 from PIL import Image
 
 from leafmobile.data.copies import Fingerprint, fingerprint
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, fit_to_input, open_photo, stored_size
+from leafmobile.data.photos import UnreadablePhotoError, open_photo, stored_size
+from leafmobile.imaging.pixels import Pixels, fit_to_input
 
 _THREADS = min(4, os.cpu_count() or 1)
 _LARGE_PHOTO = 25_000_000  # pixels

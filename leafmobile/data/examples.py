@@ -7,15 +7,16 @@ import numpy as np
 
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, read_pixels
-from leafmobile.labels import places_of
-from leafmobile.progress import note, track
+from leafmobile.data.labels import indices_of
+from leafmobile.data.photos import UnreadablePhotoError, read_pixels
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.util.progress import note, track
 
 BATCH_SIZE = 16
 
 
 def class_indices(photos: Sequence[Photo], labels: Sequence[str]) -> np.ndarray:
-    return np.array(places_of((photo.label for photo in photos), labels), np.int64)
+    return np.array(indices_of((photo.label for photo in photos), labels), np.int64)
 
 
 def in_batches(rows: np.ndarray) -> list[np.ndarray]:

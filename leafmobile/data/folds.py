@@ -10,7 +10,7 @@ from leafmobile.data.copies import Link
 from leafmobile.data.dataset import Photo, Split
 from leafmobile.data.kinship import connected, neighbouring_shots, shot_links
 from leafmobile.data.splits import complete_splits
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 
 class Fold(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 from leafmobile.data.class_map import ClassMap, complete_class_map, full_path, renamed
 from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.layouts import list_dataset, note_unusable
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.wording import some
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.wording import some
 
 
 def read_datasets(

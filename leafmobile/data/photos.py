@@ -1,4 +1,4 @@
-"""The one photo decoder, and the resize that every exported file expects."""
+"""The one photo decoder."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,14 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from leafmobile.errors import InputError
-
-Pixels = NDArray[np.uint8]
-"""RGB with the channels last: one photo `[H, W, 3]` or a batch `[N, H, W, 3]`."""
+from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.util.errors import InputError
 
 MAX_PIXELS = 250_000_000
 MAX_BYTES = 500_000_000
@@ -67,11 +64,6 @@ def stored_orientation(path: Path) -> int:
         exif = Image.Exif()
         exif.load(image.info.get("exif") or b"")
         return exif.get(ExifTags.Base.Orientation, 1)
-
-
-def fit_to_input(image: Image.Image, size: int) -> Pixels:
-    """Stretch the whole photo to a model's square input, as the contract says."""
-    return np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
 
 
 def read_pixels(path: Path, size: int) -> Pixels:

@@ -8,9 +8,9 @@ from leafmobile.data.dataset import SPLITS, Dataset
 from leafmobile.data.folds import Fold, split_for_fold
 from leafmobile.data.kinship import connected, version_links
 from leafmobile.data.splits import complete_splits
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.wording import counted, some
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.wording import counted, some
 
 _MOST_NAMED = 20
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from leafmobile.data.dataset import Dataset, Photo, Split
-from leafmobile.errors import InputError
-from leafmobile.files import write_file
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import write_file
 
 SAMPLE_SIZE = 32
 

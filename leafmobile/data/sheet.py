@@ -13,8 +13,8 @@ import jinja2
 
 from leafmobile.data.audit import Audit
 from leafmobile.data.photos import open_photo
-from leafmobile.errors import InputError
-from leafmobile.files import require_ours, write_file
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import require_ours, write_file
 
 _PER_CLASS = 8
 _MOST_PHOTOS = 1000

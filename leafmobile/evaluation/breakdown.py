@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from leafmobile.evaluation.metrics import Rates, class_rates, macro_average
+from leafmobile.scoring.metrics import Rates, class_rates, macro_average
 
 
 @dataclass(frozen=True)

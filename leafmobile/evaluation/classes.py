@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leafmobile.card import Card
+from leafmobile.artifacts.card import Card
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import class_indices
-from leafmobile.errors import InputError
-from leafmobile.labels import UNKNOWN_CLASS
-from leafmobile.wording import some
+from leafmobile.data.labels import UNKNOWN_CLASS
+from leafmobile.util.errors import InputError
+from leafmobile.util.wording import some
 
 
 def match_classes(

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Photo, Split
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.errors import InputError
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.unseen import UNSEEN, choose_photos
-from leafmobile.run_folder import RunFolder
-from leafmobile.wording import counted
+from leafmobile.util.errors import InputError
+from leafmobile.util.wording import counted
 
 _REMEDY = "Give --data photos that none of them trained on, or train them on one split."
 

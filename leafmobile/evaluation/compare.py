@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.backends import target_of
 from leafmobile.data.dataset import Photo
-from leafmobile.errors import InputError
+from leafmobile.data.labels import NOTHING_FOUND, indices_of
 from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
-from leafmobile.evaluation.metrics import wilson_interval
 from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
-from leafmobile.files import size_on_disk
-from leafmobile.inference import Model, load
-from leafmobile.labels import NOTHING_FOUND, places_of
+from leafmobile.inference.model import Model, load
 from leafmobile.models.cost import count_cost
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
-from leafmobile.targets import target_of
-from leafmobile.wording import some
+from leafmobile.scoring.metrics import wilson_interval
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import size_on_disk
+from leafmobile.util.progress import note
+from leafmobile.util.wording import some
 
 _FROM_CARDS = (
     "The photos cannot be found, so these are the cards' validation figures. Those photos chose each run's "
@@ -82,7 +82,7 @@ def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
 
 def _unscored_classes(run: RunFolder, photos: Sequence[Photo]) -> list[str]:
     labels = run.card().labels
-    shown = places_of({photo.label for photo in photos} | {NOTHING_FOUND}, labels)
+    shown = indices_of({photo.label for photo in photos} | {NOTHING_FOUND}, labels)
     absent = [label for place, label in enumerate(labels) if place not in shown]
     return [f"None of these photos is of {some(absent)}."] if absent else []
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from leafmobile.data.photos import Pixels
-from leafmobile.inference import Model
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.inference.model import Model
 
 if TYPE_CHECKING:
     from leafmobile.models.classifier import Classifier

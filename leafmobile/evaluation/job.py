@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafmobile.data.dataset import SPLITS, Photo, Split
-from leafmobile.errors import InputError
-from leafmobile.evaluation.boxes import score_boxes
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.evaluation.robustness import draw_sample
 from leafmobile.evaluation.unseen import UNSEEN, choose_photos, read_for
-from leafmobile.inference import Model, load
+from leafmobile.inference.model import Model, load
+from leafmobile.tasks.detection.figures import score_boxes
+from leafmobile.util.errors import InputError
 
 
 def evaluate(

@@ -10,10 +10,11 @@ import numpy as np
 
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import BATCH_SIZE
-from leafmobile.data.photos import Pixels, UnreadablePhotoError, fit_to_input, open_photo
+from leafmobile.data.photos import UnreadablePhotoError, open_photo
 from leafmobile.evaluation.robustness import changed
-from leafmobile.inference import Model
-from leafmobile.progress import note, track
+from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.inference.model import Model
+from leafmobile.util.progress import note, track
 
 
 @dataclass(frozen=True, slots=True)

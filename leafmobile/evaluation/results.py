@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from leafmobile.evaluation.breakdown import ClassFigures, CropFigures, by_class, by_crop
-from leafmobile.evaluation.metrics import confusion_matrix, macro_average, score, share, wilson_interval
 from leafmobile.evaluation.outcomes import Outcome, Outcomes
 from leafmobile.evaluation.reliability import Bin, calibration_error, reliability
 from leafmobile.evaluation.robustness import Robustness
-from leafmobile.evaluation.screening import Screening, screening
+from leafmobile.scoring.metrics import confusion_matrix, macro_average, score, share, wilson_interval
+from leafmobile.scoring.screening import Screening, screening
 
 if TYPE_CHECKING:
-    from leafmobile.evaluation.boxes import BoxFigures
+    from leafmobile.tasks.detection.figures import BoxFigures
 
 MOST_SHOWN = 12
 

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from leafmobile.data.photos import Pixels
-from leafmobile.evaluation.metrics import wilson_interval
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.scoring.metrics import wilson_interval
 
 MOST_PHOTOS = 200
 NOISE = 15

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from leafmobile.card import Card
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.detection.truth import for_detection
-from leafmobile.errors import InputError
-from leafmobile.run_folder import RunFolder
+from leafmobile.tasks.detection.truth import for_detection
+from leafmobile.util.errors import InputError
 
 UNSEEN: list[Split | None] = ["test", "val", None]
 """The splits to judge a model on, best first."""

@@ -7,15 +7,15 @@ from itertools import chain
 import numpy as np
 import torch
 
-from leafmobile.data.photos import Pixels
-from leafmobile.detection.agreement import parity_between
-from leafmobile.detection.pipeline import Detector, Findings
-from leafmobile.detection.survey import Survey, survey
+from leafmobile.compiler.ir.execute import Batch, run_as_file
 from leafmobile.exporting.gate import Gate
-from leafmobile.graph.execute import Batch, run_as_file
-from leafmobile.inference import Model
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.inference.model import Model
 from leafmobile.models.classifier import to_images
-from leafmobile.parity import Parity
+from leafmobile.scoring.parity import Parity
+from leafmobile.tasks.detection.agreement import parity_between
+from leafmobile.tasks.detection.pipeline import Detector, Findings
+from leafmobile.tasks.detection.survey import Survey, survey
 
 
 class DetectorGate(Gate):

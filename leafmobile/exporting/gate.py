@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from leafmobile.answers import Answers, Thresholds
-from leafmobile.card import Precision
+from leafmobile.artifacts.card import Precision
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import Batch, answer
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.quantize.diagnose import worst_layers
 from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
-from leafmobile.data.photos import Pixels, fit_to_input
-from leafmobile.errors import LeafmobileError
-from leafmobile.graph.execute import Batch, answer
-from leafmobile.graph.ir import Graph
-from leafmobile.graph.trace import trace
-from leafmobile.inference import Model, load
+from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.inference.model import Model, load
 from leafmobile.models.classifier import to_images
-from leafmobile.parity import Limits, Parity
-from leafmobile.progress import track
-from leafmobile.quantize.diagnose import worst_layers
-from leafmobile.run_folder import RunFolder
+from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.util.errors import LeafmobileError
+from leafmobile.util.progress import track
 
 PROBE_COUNT = 32
 FP32_TOLERANCE = 1e-3

@@ -1,11 +1,11 @@
 """The graph that a run's file is written from."""
 
-from leafmobile.card import Precision
-from leafmobile.graph.ir import Graph
-from leafmobile.graph.store import load_graph
-from leafmobile.graph.trace import UnexportableError, trace
+from leafmobile.artifacts.card import Precision
+from leafmobile.artifacts.graph_file import load_graph
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.frontend.trace import UnexportableError, trace
+from leafmobile.compiler.ir.graph import Graph
 from leafmobile.models.regions.rcnn import RCNN
-from leafmobile.run_folder import RunFolder
 
 
 def graph_to_write(run: RunFolder, precision: Precision) -> Graph:

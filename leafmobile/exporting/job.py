@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from leafmobile.card import Precision
+from leafmobile.artifacts.card import Precision
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.compiler.backends import TARGETS, find_target, target_of
+from leafmobile.compiler.backends.target import Target
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
-from leafmobile.errors import InputError, LeafmobileError, first_line
 from leafmobile.evaluation.unseen import choose_photos
 from leafmobile.exporting.detector_gate import DetectorGate
 from leafmobile.exporting.gate import Gate
 from leafmobile.exporting.graphs import graph_to_write
-from leafmobile.files import require_folder, size_on_disk, staged
-from leafmobile.parity import Limits, Parity
-from leafmobile.progress import note
-from leafmobile.run_folder import BUNDLED, RunFolder
-from leafmobile.targets import TARGETS, find_target, target_of
-from leafmobile.targets.target import Target
+from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.util.errors import InputError, LeafmobileError, first_line
+from leafmobile.util.files import require_folder, size_on_disk, staged
+from leafmobile.util.progress import note
 
 
 @dataclass(frozen=True)

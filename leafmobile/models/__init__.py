@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from leafmobile.errors import InputError, did_you_mean
+from leafmobile.artifacts.settings import OptionValues
 from leafmobile.models.architecture import Architecture
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier
@@ -16,7 +16,7 @@ from leafmobile.models.regions import DETECTORS
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.rem_shufflenet import REM_SHUFFLENET
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import OptionValues
+from leafmobile.util.errors import InputError, did_you_mean
 
 DEFAULT_ARCHITECTURE = "leafnet"
 

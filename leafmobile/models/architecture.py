@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
-from leafmobile.settings import Recipe
+from leafmobile.artifacts.settings import Recipe
 
 
 class Backbone(Protocol):

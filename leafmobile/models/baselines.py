@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture
 from leafmobile.models.shufflenetv2 import ShuffleNetV2
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import Recipe
 
 
 def _timm(name: str, **recipe: Any) -> Architecture:

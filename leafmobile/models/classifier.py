@@ -7,14 +7,14 @@ from typing import NamedTuple, cast
 import torch
 from torch import Tensor, nn
 
-from leafmobile.answers import Answers
-from leafmobile.data.photos import Pixels
-from leafmobile.errors import InputError
+from leafmobile.imaging.pixels import Pixels
 from leafmobile.models.architecture import Backbone
 from leafmobile.models.exemplars import Exemplars, support
 from leafmobile.models.familiarity import Familiarity
 from leafmobile.models.summary import Summary
 from leafmobile.models.texture import Textured, TextureHead
+from leafmobile.scoring.answers import Answers
+from leafmobile.util.errors import InputError
 
 
 def to_images(pixels: Pixels, device: torch.device | str = "cpu") -> Tensor:

@@ -6,8 +6,8 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from leafmobile.errors import InputError
 from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network, find_architecture
+from leafmobile.util.errors import InputError
 
 DEFAULT_CLASSES = 38  # PlantVillage's, on which the papers report
 

@@ -5,9 +5,9 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import Recipe
 
 TEXTURE_BLOCKS = range(1, 9)
 """Later ones have learnt the training photos by heart, and would only echo the class layer."""

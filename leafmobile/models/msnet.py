@@ -4,9 +4,9 @@ import torch
 from pydantic import Field, ValidationInfo, field_validator
 from torch import Tensor, nn
 
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.timm_backbone import timm_backbone
-from leafmobile.settings import Recipe
 
 # Until the search. A small share leaves the pretrained path in charge (ours).
 SKIP_SHARES = (0.25, 0.25)

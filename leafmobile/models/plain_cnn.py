@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from leafmobile.errors import InputError
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture
-from leafmobile.settings import Recipe
+from leafmobile.util.errors import InputError
 
 WIDTHS = (3, 16, 32, 64, 64)
 DENSE_WIDTH = 128

@@ -7,7 +7,7 @@ from pickle import UnpicklingError
 from torch import Tensor, nn
 from torchvision.models import ShuffleNet_V2_X1_0_Weights, shufflenet_v2_x1_0
 
-from leafmobile.errors import InputError, first_line
+from leafmobile.util.errors import InputError, first_line
 
 WEIGHTS = ShuffleNet_V2_X1_0_Weights.IMAGENET1K_V1
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import timm
 
-from leafmobile.errors import InputError, did_you_mean, first_line
+from leafmobile.util.errors import InputError, did_you_mean, first_line
 
 
 def timm_backbone(name: str, pretrained: bool) -> Any:

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from leafmobile.errors import InputError
-from leafmobile.tensor_files import read_tensors, write_tensors
+from leafmobile.util.errors import InputError
+from leafmobile.util.tensor_files import read_tensors, write_tensors
 
 
 def save_weights(model: nn.Module, path: Path) -> None:

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from leafmobile.bench.results import Benchmark, Result
-from leafmobile.files import require_folder, require_ours, write_file
 from leafmobile.report.benchmark_tables import all_tables, device_table, model_table
 from leafmobile.report.charts import device_charts
 from leafmobile.report.page import render_page
 from leafmobile.report.table import escape_markdown, to_csv, to_markdown
-from leafmobile.text import printable
+from leafmobile.util.files import require_folder, require_ours, write_file
+from leafmobile.util.text import printable
 
 FORMAT_VERSION = 1
 

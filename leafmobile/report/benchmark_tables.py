@@ -8,7 +8,7 @@ from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.timing import WARM_UP
 from leafmobile.report import units
 from leafmobile.report.table import Column, Table, tabulate
-from leafmobile.wording import counted
+from leafmobile.util.wording import counted
 
 _KERNELS_SHOWN = 3
 

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from operator import attrgetter
 from pathlib import Path
 
-from leafmobile.errors import InputError
 from leafmobile.evaluation.compare import ComparedRun
-from leafmobile.files import write_file
 from leafmobile.report import units
 from leafmobile.report.destination import require_replaceable
 from leafmobile.report.table import Column, Table, tabulate, to_csv, to_markdown
-from leafmobile.wording import counted
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import write_file
+from leafmobile.util.wording import counted
 
 _COLUMNS: list[Column[ComparedRun]] = [
     Column("run", attrgetter("model")),

@@ -4,8 +4,8 @@ import itertools
 import os
 from pathlib import Path
 
-from leafmobile.errors import InputError
-from leafmobile.files import write_file
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import write_file
 
 _LONGEST_STEM = 180  # bytes; leaves room for a number, a suffix and a draft's prefix within 255
 

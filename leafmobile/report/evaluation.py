@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leafmobile.artifacts.run_folder import BUNDLED
 from leafmobile.evaluation.outcomes import Outcome
 from leafmobile.evaluation.results import Evaluation
-from leafmobile.files import require_folder, write_file
-from leafmobile.inference import Model
-from leafmobile.progress import track
+from leafmobile.inference.model import Model
 from leafmobile.report.destination import require_replaceable, write_new_file
 from leafmobile.report.evaluation_tables import class_table, crop_table, finding_tables, robustness_table
 from leafmobile.report.page import render_page
 from leafmobile.report.pictures import draw_heat_map
-from leafmobile.run_folder import BUNDLED
+from leafmobile.util.files import require_folder, write_file
+from leafmobile.util.progress import track
 
 REPORT_FOLDER = Path("leafmobile-eval")
 

@@ -7,7 +7,7 @@ from leafmobile.evaluation.results import Evaluation
 from leafmobile.evaluation.robustness import BLUR, BRIGHT, DARK, NOISE
 from leafmobile.report import units
 from leafmobile.report.table import Column, Table, tabulate
-from leafmobile.wording import counted
+from leafmobile.util.wording import counted
 
 
 def _percent(heading: str, field: str) -> Column[Any]:

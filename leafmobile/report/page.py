@@ -3,8 +3,8 @@
 import jinja2
 
 from leafmobile.report import units
-from leafmobile.text import printable
-from leafmobile.wording import counted
+from leafmobile.util.text import printable
+from leafmobile.util.wording import counted
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("leafmobile.report"),

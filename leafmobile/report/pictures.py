@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafmobile.data.photos import fit_to_input, open_photo
-from leafmobile.errors import InputError
+from leafmobile.data.photos import open_photo
 from leafmobile.evaluation.heat_maps import heat_map
-from leafmobile.inference import Model
+from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.inference.model import Model
 from leafmobile.report.boxes import with_boxes
 from leafmobile.report.destination import write_new_file
 from leafmobile.report.jpeg import bare_jpeg
-from leafmobile.wording import some
+from leafmobile.util.errors import InputError
+from leafmobile.util.wording import some
 
 HEAT_MAP_FOLDER = Path("leafmobile-heat-maps")
 

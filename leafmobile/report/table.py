@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from leafmobile.text import printable
+from leafmobile.util.text import printable
 
 Row = TypeVar("Row")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from leafmobile.tensor_files import read_tensors, write_tensors
-from leafmobile.training import team
+from leafmobile.util import distributed
+from leafmobile.util.tensor_files import read_tensors, write_tensors
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class TrainingState:
         )
 
     def restore(self, path: Path) -> None:
-        arrays, description = team.from_leader(lambda: read_tensors(path))
+        arrays, description = distributed.broadcast(lambda: read_tensors(path))
         groups: dict[str, dict[str, Tensor]] = {}
         for key, array in arrays.items():
             group, _, name = key.partition("/")

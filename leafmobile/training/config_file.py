@@ -6,10 +6,10 @@ from typing import Any
 
 import tomlkit
 
-from leafmobile.card import Card
-from leafmobile.errors import InputError
-from leafmobile.text import read_text
+from leafmobile.artifacts.card import Card
 from leafmobile.training.plan import Plan, is_path
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import read_text
 
 _PATHS = ("data", "out", "class_map")
 _WEIGHTS = ("init", "teacher")

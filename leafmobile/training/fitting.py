@@ -5,31 +5,31 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 
-from leafmobile.card import Score
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.artifacts.settings import Settings
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.folds import Fold
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.data.provenance import Provenance
-from leafmobile.detection.record import DetectorRecord
-from leafmobile.errors import InputError
 from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.weights import load_backbone
-from leafmobile.run_folder import RunFolder
-from leafmobile.settings import Settings
-from leafmobile.training import team
+from leafmobile.scoring.metrics import Score
+from leafmobile.tasks.classification.finish import trace_if_exportable
+from leafmobile.tasks.classification.teacher import Teacher
+from leafmobile.tasks.outcome import Finished
 from leafmobile.training.checkpoint import Epoch
-from leafmobile.training.finish import trace_if_exportable
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
-from leafmobile.training.outcome import Finished
 from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named
 from leafmobile.training.search import Search, search_and_tune
-from leafmobile.training.teacher import Teacher
 from leafmobile.training.workspace import Workspace
+from leafmobile.util import distributed
+from leafmobile.util.errors import InputError
 
 NetworkT = TypeVar("NetworkT", bound=Network)
 
@@ -57,13 +57,15 @@ def fit(
 ) -> Fitted[Classifier]:
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
     teacher = Teacher(_teachers_run(plan.teacher), listed.labels) if plan.teacher else None
-    model = first_model(plan, max(len(listed.labels), 1), team.leads() and not workspace.checkpoint.exists())
+    model = first_model(
+        plan, max(len(listed.labels), 1), distributed.is_main_process() and not workspace.checkpoint.exists()
+    )
 
     dataset = prepare_for_training(listed, cache, plan.seed, fold)
     provenance = record_split(plan, listed, dataset, workspace, teacher)
 
     examples = {split: Examples(dataset.split(split), dataset.labels, cache) for split in SPLITS}
-    settings = team.from_leader(lambda: plan.settings(len(examples["train"])))
+    settings = distributed.broadcast(lambda: plan.settings(len(examples["train"])))
     trainer = Trainer(model, examples["train"], examples["val"], settings, teacher)
     history = trainer.fit(workspace.checkpoint)
     search = search_and_tune(trainer, workspace.draft.path)
@@ -74,9 +76,9 @@ def record_split(
     plan: Plan, listed: Dataset, dataset: Dataset, workspace: Workspace, teacher: Teacher | None = None
 ) -> Provenance:
     provenance = Provenance.of(dataset)
-    if team.from_leader(provenance.contents) != provenance.contents():
+    if distributed.broadcast(provenance.contents) != provenance.contents():
         raise InputError(f"The photos in {dataset.place} differ from the first machine's. Copy those here.")
-    if team.leads():
+    if distributed.is_main_process():
         if teacher:
             require_unseen_by_teacher(teacher.run, listed, provenance)
         if earlier := run_named(plan.init):

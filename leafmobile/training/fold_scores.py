@@ -7,8 +7,9 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from leafmobile.card import Card, Score
-from leafmobile.run_folder import RunFolder
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.scoring.metrics import Score
 
 
 class Spread(BaseModel):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from leafmobile.training import team
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.job import train
+from leafmobile.util import distributed
 
 
 def cross_validate(
@@ -14,4 +14,4 @@ def cross_validate(
 ) -> CrossValidation:
     """Train a run for each fold, on the other folds, and score it there. The options are `train`'s."""
     run = train(data, folds=folds, **options)
-    return team.from_leader(lambda: CrossValidation.read(run))
+    return distributed.broadcast(lambda: CrossValidation.read(run))

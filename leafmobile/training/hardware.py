@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import torch
 
-from leafmobile.training import team
+from leafmobile.util import distributed
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def best_hardware() -> Hardware:
     if torch.cuda.is_available():
         native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return Hardware(torch.device("cuda"), torch.bfloat16 if native_bf16 else torch.float16)
-    if torch.backends.mps.is_available() and team.size() == 1:  # MPS has no collectives
+    if torch.backends.mps.is_available() and distributed.world_size() == 1:  # MPS has no collectives
         return Hardware(torch.device("mps"), torch.float16)
     # Without these instructions bf16 is emulated, and slower than float32.
     native_bf16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -6,32 +6,32 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from leafmobile.answers import Answers
-from leafmobile.card import Card, tool_versions
+from leafmobile.artifacts.card import Card, tool_versions
+from leafmobile.artifacts.graph_file import save_graph
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.detection.truth import for_detection
-from leafmobile.errors import InputError
-from leafmobile.evaluation.metrics import confusion_matrix, score
-from leafmobile.files import write_file
-from leafmobile.graph.store import save_graph
 from leafmobile.models import DETECTORS
 from leafmobile.models.weights import save_weights
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
-from leafmobile.training import team
+from leafmobile.scoring.answers import Answers
+from leafmobile.scoring.metrics import confusion_matrix, score
+from leafmobile.tasks.classification.finish import finish
+from leafmobile.tasks.detection.training.fitting import train_detector
+from leafmobile.tasks.detection.truth import for_detection
 from leafmobile.training.config_file import config_text
-from leafmobile.training.detector.fitting import train_detector
-from leafmobile.training.finish import finish
 from leafmobile.training.fitting import Fitted, Trained, fit
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
 from leafmobile.training.plots import curves_png, search_png
 from leafmobile.training.request import Request, make_plan, require_same
 from leafmobile.training.workspace import Workspace
+from leafmobile.util import distributed
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import write_file
+from leafmobile.util.progress import note
 
 
 def train(
@@ -42,13 +42,13 @@ def train(
     The options are `out`, `resume`, `overwrite` and the fields of `Plan`. One that is left out comes from
     the `config` file, or else from the run that is resumed, or else from the architecture's recipe.
     """
-    with team.joined():
+    with distributed.process_group():
         request = Request.gather({"data": data, **options}, Path(config) if config else None)
         workspace = Workspace(request.folder)
-        if team.leads():
+        if distributed.is_main_process():
             with workspace.claimed():
                 _lead(request, workspace)
-            team.from_leader(lambda: None)  # dismisses the others
+            distributed.broadcast(lambda: None)  # dismisses the others
         else:
             _follow(request, workspace)
     return workspace.run
@@ -93,7 +93,7 @@ def _view(plan: Plan) -> View | None:
 
 def _follow(request: Request, workspace: Workspace) -> None:
     """Help to fit each run that the leader announces."""
-    while (task := team.from_leader(lambda: None)) is not None:
+    while (task := distributed.broadcast(lambda: None)) is not None:
         plan, fold = task
         listed, _ = read_datasets(request.data, plan.class_map)
         disk = next(folder for folder in workspace.run.path.absolute().parents if folder.exists())
@@ -145,7 +145,7 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
 def _train_classifier(
     plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
 ) -> Trained:
-    team.from_leader(lambda: (plan, fold))
+    distributed.broadcast(lambda: (plan, fold))
     fitted = fit(plan, fold, listed, cache, workspace)
     model, examples = fitted.model, fitted.examples
     finished = finish(model, examples["train"], examples["val"], plan.seed, with_int8=plan.int8)

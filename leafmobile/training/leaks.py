@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.copies import Fingerprint, find_copies
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.kinship import connected
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.run_folder import RunFolder
-from leafmobile.wording import counted
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.wording import counted
 
 
 def require_unseen_by_teacher(teacher: RunFolder, listed: Dataset, ours: Provenance) -> None:

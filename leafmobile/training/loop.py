@@ -11,18 +11,19 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
+from leafmobile.artifacts.settings import Settings
 from leafmobile.data.examples import Examples
-from leafmobile.errors import InputError, LeafmobileError
+from leafmobile.data.sampling import balanced_order
 from leafmobile.models.classifier import Activations, Classifier, to_images
-from leafmobile.progress import note, progress_bar
-from leafmobile.settings import Settings
-from leafmobile.training import team
-from leafmobile.training.augmentations import AUGMENTATIONS
+from leafmobile.tasks.classification.augmentations import AUGMENTATIONS
+from leafmobile.tasks.classification.losses import classification_loss
+from leafmobile.tasks.classification.teacher import Teacher
 from leafmobile.training.checkpoint import Epoch, TrainingState
 from leafmobile.training.hardware import best_hardware, reuse_freed_memory
-from leafmobile.training.losses import classification_loss
-from leafmobile.training.schedule import balanced_order, batches_per_epoch, rate_factor
-from leafmobile.training.teacher import Teacher
+from leafmobile.training.schedule import batches_per_epoch, rate_factor
+from leafmobile.util import distributed
+from leafmobile.util.errors import InputError, LeafmobileError
+from leafmobile.util.progress import note, progress_bar
 
 SGD_MOMENTUM = 0.9
 NORM_BATCHES = 8
@@ -37,10 +38,11 @@ class Trainer:
         settings: Settings,
         teacher: Teacher | None = None,
     ) -> None:
-        if settings.batch_size % team.size() or settings.batch_size < 2 * team.size():
+        processes = distributed.world_size()
+        if settings.batch_size % processes or settings.batch_size < 2 * processes:
             raise InputError(
-                f"{team.size()} processes cannot share batches of {settings.batch_size} equally, "
-                f"with two photos or more each. Use a --batch-size that is a multiple of {2 * team.size()}."
+                f"{processes} processes cannot share batches of {settings.batch_size} equally, "
+                f"with two photos or more each. Use a --batch-size that is a multiple of {2 * processes}."
             )
         reuse_freed_memory()
         self.hardware = best_hardware()
@@ -49,14 +51,14 @@ class Trainer:
         self._varied = AUGMENTATIONS[settings.augmentation](train)
         if teacher:
             teacher.model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._network = team.in_parallel(_Activations(self.model))
+        self._network = distributed.data_parallel(_Activations(self.model))
         self.steps_per_epoch = batches_per_epoch(len(train), settings.batch_size)
         self.state = TrainingState(model, _optimizer(model, settings), self.hardware.loss_scaler())
 
     def fit(self, checkpoint: Path) -> list[Epoch]:
         """Train, from `checkpoint` if it exists, and leave the model with its best epoch's weights."""
         state, epochs = self.state, self.settings.epochs
-        if team.from_leader(checkpoint.exists):
+        if distributed.broadcast(checkpoint.exists):
             state.restore(checkpoint)
             note(f"Resuming after epoch {len(state.history)}.")
         note(f"Training on {len(self.train)} photos, on {self.hardware}.")
@@ -70,10 +72,12 @@ class Trainer:
                     bar.advance(task)
                 self._settle_batch_norms()
                 epoch = Epoch(
-                    fmean(team.from_all(fmean(losses))), *self._validate(), time.perf_counter() - started
+                    fmean(distributed.all_gather(fmean(losses))),
+                    *self._validate(),
+                    time.perf_counter() - started,
                 )
                 state.record(epoch)
-                if team.leads():
+                if distributed.is_main_process():
                     state.save(checkpoint)
                 note(
                     f"Epoch {number + 1}/{epochs}: loss {epoch.train_loss:.3f}, validation loss "
@@ -87,11 +91,11 @@ class Trainer:
         settings, optimizer, scaler = self.settings, self.state.optimizer, self.state.scaler
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         random = np.random.default_rng([settings.seed, epoch])
-        torch.manual_seed(int(random.integers(2**63)) + team.rank())
+        torch.manual_seed(int(random.integers(2**63)) + distributed.rank())
         order = balanced_order(self.train.targets, self.steps_per_epoch * settings.batch_size, random)
-        batches = order.reshape(-1, settings.batch_size)[:, team.rank() :: team.size()]
-        if not team.leads():
-            random = np.random.default_rng([settings.seed, epoch, team.rank()])
+        batches = order.reshape(-1, settings.batch_size)[:, distributed.rank() :: distributed.world_size()]
+        if not distributed.is_main_process():
+            random = np.random.default_rng([settings.seed, epoch, distributed.rank()])
         self._network.train()
         for step, batch in enumerate(batches, epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
@@ -123,15 +127,15 @@ class Trainer:
         images = (
             to_images(self.train.pixels(batch), self.hardware.device) for batch in order.reshape(-1, size)
         )
-        if team.leads():
+        if distributed.is_main_process():
             update_bn(images, self.model)
-        team.copy_leaders_buffers(self.model)
+        distributed.broadcast_buffers(self.model)
 
     @torch.no_grad()
     def _validate(self) -> tuple[float, float]:
         """The processes take turns at whole batches, so the figures are those that one process gets."""
-        own = islice(self.val.batches(), team.rank(), None, team.size())
-        shares = team.from_all([self.model.summarise([pixels]).embedding for pixels in own])
+        own = islice(self.val.batches(), distributed.rank(), None, distributed.world_size())
+        shares = distributed.all_gather([self.model.summarise([pixels]).embedding for pixels in own])
         in_order = [shares[turn % len(shares)][turn // len(shares)] for turn in range(sum(map(len, shares)))]
         # The class layer alone: a texture head is only fitted after the last epoch.
         logits = self.model.head(torch.cat(in_order).to(self.hardware.device)).cpu()

@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import Field
 
-from leafmobile.card import Card
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.artifacts.settings import OptionValues, Recipe, Settings
 from leafmobile.data.class_map import ClassMap
-from leafmobile.errors import InputError
-from leafmobile.run_folder import RunFolder
-from leafmobile.settings import OptionValues, Recipe, Settings
 from leafmobile.training.schedule import default_epochs, default_rate
+from leafmobile.util.errors import InputError
 
 NAMED_INITS = ("imagenet", "none")
 _HASH = "sha256:"

@@ -6,11 +6,11 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from leafmobile.errors import InputError, did_you_mean
 from leafmobile.models import DEFAULT_ARCHITECTURE, complete_options, find_architecture
 from leafmobile.training.config_file import read_config, read_toml
 from leafmobile.training.plan import Plan, is_path, run_named, without_path
 from leafmobile.training.schedule import USUAL_WEIGHT_DECAY
+from leafmobile.util.errors import InputError, did_you_mean
 
 Record = TypeVar("Record", bound=BaseModel)
 

@@ -1,9 +1,6 @@
-"""How long to train, at what rate, and on which photos in what order."""
+"""How long to train, and at what rate."""
 
 import math
-
-import numpy as np
-from numpy.typing import NDArray
 
 PHOTOS_TO_SEE = 75_000
 FEWEST_EPOCHS, MOST_EPOCHS = 10, 30
@@ -30,11 +27,3 @@ def rate_factor(step: int, steps: int, warm_up: float) -> float:
 
 def batches_per_epoch(photos: int, batch_size: int) -> int:
     return max(1, photos // batch_size)
-
-
-def balanced_order(targets: NDArray[np.int64], count: int, random: np.random.Generator) -> NDArray[np.int64]:
-    """`count` shuffled indices, shared equally by the classes. A class repeats none until it has used all."""
-    classes = np.unique(targets)
-    share = math.ceil(count / len(classes))
-    draws = [np.resize(random.permutation(np.flatnonzero(targets == target)), share) for target in classes]
-    return random.permutation(np.concatenate(draws))[:count]

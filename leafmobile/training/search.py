@@ -11,14 +11,14 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from leafmobile.data.examples import in_batches
-from leafmobile.files import write_file
+from leafmobile.data.sampling import balanced_order
 from leafmobile.models.classifier import to_images
-from leafmobile.progress import note
-from leafmobile.training import team
 from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.loop import Trainer
-from leafmobile.training.schedule import balanced_order
 from leafmobile.training.whale import minimise
+from leafmobile.util import distributed
+from leafmobile.util.files import write_file
+from leafmobile.util.progress import note
 
 WHALES, ITERATIONS = 6, 6
 SEEN_PER_SAMPLED_PHOTO = 100
@@ -59,7 +59,7 @@ def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
     shares = model.backbone.shares_to_search() if isinstance(model.backbone, Searchable) else None
     if shares is None:
         return None
-    search = team.from_leader(lambda: _search_once(trainer, folder / "whales.json"))
+    search = distributed.broadcast(lambda: _search_once(trainer, folder / "whales.json"))
     note(f"Fine-tuning with the shares {', '.join(f'{share:.3f}' for share in search.found)}.")
     shares.copy_(torch.tensor(search.found))
     gentle = {

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafmobile.card import Card, options_as_trained
+from leafmobile.artifacts.card import Card, options_as_trained
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.provenance import Provenance
-from leafmobile.errors import InputError, LeafmobileError
-from leafmobile.files import remove, require_folder, write_file
-from leafmobile.run_folder import RunFolder
 from leafmobile.training.plan import Plan
 from leafmobile.training.request import make_plan
+from leafmobile.util.errors import InputError, LeafmobileError
+from leafmobile.util.files import remove, require_folder, write_file
 
 
 class Workspace:

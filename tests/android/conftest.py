@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import leafmobile
-from leafmobile.android.project import Brand
+from leafmobile.apps.android.project import Brand
 from tests.android.jvm import AppOnJvm, missing_tool
 
 TRAINED = Path(__file__).parents[1] / "stored" / "version-1" / "run"

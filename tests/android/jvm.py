@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from leafmobile.android.apk import (
+from leafmobile.apps.android.apk import (
     JAVA_PACKAGE,
     RUNTIME_JARS,
     TOOLS,
@@ -20,8 +20,8 @@ from leafmobile.android.apk import (
     native_library,
     runtime_alignment,
 )
-from leafmobile.android.artifacts import PLATFORM
-from leafmobile.android.project import MAIN, Brand, write_project
+from leafmobile.apps.android.artifacts import PLATFORM
+from leafmobile.apps.android.project import MAIN, Brand, write_project
 from leafmobile.data.photos import read_pixels
 
 HERE = Path(__file__).parent

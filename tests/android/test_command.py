@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 import leafmobile
-from leafmobile.android import apk, artifacts
-from leafmobile.android.alignment import page_alignment
-from leafmobile.android.key import PASSWORD_VARIABLE, Key, key_folder
-from leafmobile.android.project import MAIN, TEMPLATE
-from leafmobile.card import Card
+from leafmobile.apps.android import apk, artifacts
+from leafmobile.apps.android.alignment import page_alignment
+from leafmobile.apps.android.key import PASSWORD_VARIABLE, Key, key_folder
+from leafmobile.apps.android.project import MAIN, TEMPLATE
+from leafmobile.artifacts.card import Card
 from tests.android.conftest import LABELS, NAME
 
 

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 import leafmobile
-from leafmobile.answers import Answers
 from leafmobile.bench.timing import Latency
-from leafmobile.data.photos import fit_to_input
+from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.scoring.answers import Answers
 from tests.leaves import SPOT_COLOURS, draw_leaf
 
 

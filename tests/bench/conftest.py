@@ -2,9 +2,9 @@ import pytest
 from PIL import Image
 
 from leafmobile.bench.phone import is_set_up
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.models import ARCHITECTURES
 from leafmobile.models.architecture import Architecture
-from leafmobile.targets import TARGETS
 from tests import networks
 
 

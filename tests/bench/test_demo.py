@@ -6,12 +6,12 @@ from unittest.mock import Mock
 import onnx
 import pytest
 
-from leafmobile import demo
-from leafmobile.errors import InputError
+from leafmobile.apps import demo
+from leafmobile.artifacts.run_folder import BUNDLED
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.exporting.gate import GateError
 from leafmobile.exporting.job import ExportError
-from leafmobile.run_folder import BUNDLED
-from leafmobile.targets import TARGETS
+from leafmobile.util.errors import InputError
 
 
 def bytes_in(path):

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 import leafmobile
+from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.bench import emulated
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import content_hash
-from leafmobile.graph.store import save_graph
-from leafmobile.targets import TARGETS
 from tests import networks
 
 SMALL = "timm:test_efficientnet"

@@ -10,7 +10,7 @@ from leafmobile.data.audit import audit_dataset, check_data
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.photos import open_photo
 from leafmobile.data.sheet import write_contact_sheet
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.data.layout_writers import put
 from tests.leaves import write_class_folders
 

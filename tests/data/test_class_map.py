@@ -9,7 +9,7 @@ from leafmobile.data.examples import Examples
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.photos import open_photo
 from leafmobile.data.prepare import prepare_for_training
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.leaves import write_class_folders
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from leafmobile.data.dataset import Photo
 from leafmobile.data.folds import Fold, split_for_fold
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 
 def photos_of(label, count, split=None, name="{}"):

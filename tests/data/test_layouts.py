@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafmobile.data.layouts import read_dataset
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.data import layout_writers as write
 from tests.data.layout_writers import put
 

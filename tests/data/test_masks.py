@@ -4,7 +4,7 @@ from PIL import Image
 
 from leafmobile.data.dataset import Box
 from leafmobile.data.layouts import list_dataset
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.leaves import draw_leaf
 
 

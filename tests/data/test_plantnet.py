@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from leafmobile.data.layouts import read_dataset
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.data.layout_writers import put
 
 NAMES = "plantnet300K_species_id_2_name.json"

@@ -10,7 +10,7 @@ from leafmobile.data.layouts import read_dataset
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import open_photo, read_pixels
 from leafmobile.data.prepare import prepare_for_training
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 from tests.data.layout_writers import put
 from tests.leaves import draw_leaf, write_class_folders
 

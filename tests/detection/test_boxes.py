@@ -3,10 +3,10 @@ import pytest
 import torch
 from torchvision import ops
 
-from leafmobile.detection.boxes import moved, offsets_between, overlaps, suppress
-from leafmobile.detection.metrics import average_precision, best_least_score, proposal_recall
-from leafmobile.detection.pipeline import Detections
-from leafmobile.detection.truth import Truth
+from leafmobile.tasks.detection.boxes import box_iou, moved, nms, offsets_between
+from leafmobile.tasks.detection.metrics import average_precision, best_least_score, proposal_recall
+from leafmobile.tasks.detection.pipeline import Detections
+from leafmobile.tasks.detection.truth import Truth
 
 BOXES = np.sort(np.random.default_rng(0).random((60, 2, 2), np.float32), axis=1).reshape(-1, 4)
 A, B, ELSEWHERE = [0.1, 0.1, 0.3, 0.3], [0.5, 0.5, 0.9, 0.7], [0.7, 0.1, 0.8, 0.2]
@@ -20,8 +20,8 @@ def found(*rows):
 def test_overlaps_and_suppression_are_torchvisions():
     boxes = torch.tensor(BOXES)
 
-    np.testing.assert_allclose(overlaps(BOXES, BOXES), ops.box_iou(boxes, boxes), atol=1e-6)
-    assert suppress(BOXES, 0.3).tolist() == ops.nms(boxes, -torch.arange(60.0), 0.3).tolist()
+    np.testing.assert_allclose(box_iou(BOXES, BOXES), ops.box_iou(boxes, boxes), atol=1e-6)
+    assert nms(BOXES, 0.3).tolist() == ops.nms(boxes, -torch.arange(60.0), 0.3).tolist()
 
 
 def test_offsets_move_a_proposal_onto_its_box():

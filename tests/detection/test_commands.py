@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import leafmobile
-from leafmobile.detection.boxes import overlaps
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.compiler.backends import TARGETS
 from leafmobile.exporting import job
-from leafmobile.run_folder import BUNDLED, RunFolder
-from leafmobile.targets import TARGETS
+from leafmobile.tasks.detection.boxes import box_iou
 from tests.detection.spotted import SIZE, spotted_leaf
 
 IMAGE, SPOTS = spotted_leaf(500, ["rust"] * 2)
@@ -48,7 +48,7 @@ def test_predict_finds_and_draws_the_boxes_from_a_run_and_from_its_file_alone(
 
     assert (ours["label"], ours["sure"]) == ("rust", True)
     assert [box["label"] for box in ours["boxes"]] == ["rust", "rust"]
-    assert overlaps(np.float32(SPOTS) / SIZE, edges(ours["boxes"])).max(1).min() > 0.5
+    assert box_iou(np.float32(SPOTS) / SIZE, edges(ours["boxes"])).max(1).min() > 0.5
     np.testing.assert_allclose(edges(theirs["boxes"]), edges(ours["boxes"]), atol=1e-4)
     assert theirs["probabilities"] == pytest.approx(ours["probabilities"], abs=1e-4)
 

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 import torch
 
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.graph_file import load_graph, save_graph
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.phone.installation import is_set_up
-from leafmobile.detection.record import DetectorRecord
-from leafmobile.detection.survey import survey
-from leafmobile.graph.execute import run
-from leafmobile.graph.ir import DETECTOR_OUTPUTS
-from leafmobile.graph.store import load_graph, save_graph
-from leafmobile.graph.trace import trace
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import run
+from leafmobile.compiler.ir.graph import DETECTOR_OUTPUTS
+from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.rfcn import RFCN
-from leafmobile.quantize.calibrate import calibrate
-from leafmobile.targets import TARGETS
+from leafmobile.tasks.detection.survey import survey
 from tests import networks
 
 BOXES = 10

@@ -1,7 +1,7 @@
 import numpy as np
 
-from leafmobile.answers import Answers
-from leafmobile.training.detector.finish import least_confidence
+from leafmobile.scoring.answers import Answers
+from leafmobile.tasks.detection.training.finish import least_confidence
 
 CONFIDENCE = np.array([0.52, 0.58, 0.62, 0.8, 0.9, 1])
 ANSWERS = Answers(np.c_[CONFIDENCE, 1 - CONFIDENCE], np.ones((6, 1)))

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from leafmobile.detection import survey as surveying
-from leafmobile.detection.boxes import areas, centres, overlaps
-from leafmobile.detection.survey import SurveyCache, survey
-from leafmobile.detection.truth import Truth
-from leafmobile.training.detector.sampling import BACKGROUND, Scene, sample_regions, vary
+from leafmobile.tasks.detection import survey as surveying
+from leafmobile.tasks.detection.boxes import areas, box_iou, centres
+from leafmobile.tasks.detection.survey import SurveyCache, survey
+from leafmobile.tasks.detection.training.sampling import BACKGROUND, Scene, sample_regions, vary
+from leafmobile.tasks.detection.truth import Truth
 from tests.detection.spotted import SIZE, spotted_leaf
 
 IMAGE, SPOTS = spotted_leaf(3, ["rust"] * 3)
@@ -17,8 +17,8 @@ def test_the_leaf_comes_first_and_every_spot_is_proposed_the_same_way_each_time(
     rows, columns = np.nonzero(PIXELS[..., 2] < 100)
     leaf = np.float32([[columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]]) / SIZE
 
-    assert overlaps(leaf, proposals[:1]).item() > 0.85
-    assert overlaps(TRUTH.boxes, proposals).max(1).min() > 0.6
+    assert box_iou(leaf, proposals[:1]).item() > 0.85
+    assert box_iou(TRUTH.boxes, proposals).max(1).min() > 0.6
     np.testing.assert_array_equal(survey(PIXELS, 24).proposals, proposals)
 
 
@@ -53,7 +53,7 @@ def test_boxes_follow_their_spots_through_augmentation():
 def test_training_regions_start_with_the_leaf_and_take_their_class_from_the_overlap():
     proposals = survey(PIXELS, 64).proposals
     regions = sample_regions(Scene(PIXELS, proposals, TRUTH), 20, 0.5, np.random.default_rng(0))
-    positive = overlaps(regions.boxes, TRUTH.boxes).max(1) >= 0.5
+    positive = box_iou(regions.boxes, TRUTH.boxes).max(1) >= 0.5
 
     np.testing.assert_array_equal(regions.boxes[0], proposals[0])
     assert regions.targets.tolist() == np.where(positive, 2, BACKGROUND).tolist()

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from leafmobile.labels import UNKNOWN_CLASS
-from leafmobile.training.detector.scenes import with_empty_photos_dealt_out
-from leafmobile.training.schedule import balanced_order
+from leafmobile.data.labels import UNKNOWN_CLASS
+from leafmobile.data.sampling import balanced_order
+from leafmobile.tasks.detection.training.scenes import with_empty_photos_dealt_out
 
 
 @pytest.mark.parametrize("sizes", [(10, 90), (90, 10)])

@@ -1,9 +1,9 @@
 import numpy as np
 from scipy.special import softmax
 
-from leafmobile.detection.record import Svms
-from leafmobile.training.detector.genetic import select_features
-from leafmobile.training.detector.svm import Labelled, fit_svms
+from leafmobile.artifacts.detector_record import Svms
+from leafmobile.tasks.detection.training.genetic import select_features
+from leafmobile.tasks.detection.training.svm import Labelled, fit_svms
 
 
 def photos(seed, count=300):

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.errors import InputError
-from leafmobile.training.detector.trainer import RegionTrainer
+from leafmobile.tasks.detection.training.trainer import RegionTrainer
+from leafmobile.util.errors import InputError
 from tests.detection.spotted import TINY_DETECTOR, write_yolo
 from tests.leaves import TINY_TRAINING, write_class_folders
 

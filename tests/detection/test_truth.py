@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import open_photo
-from leafmobile.detection.truth import box_labels, for_detection
+from leafmobile.tasks.detection.truth import box_labels, for_detection
 from tests.data import layout_writers as write
 from tests.data.layout_writers import put
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import leafmobile
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.provenance import Provenance
-from leafmobile.run_folder import RunFolder
 
 
 @pytest.fixture

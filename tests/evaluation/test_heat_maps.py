@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from leafmobile.evaluation.heat_maps import grad_cam, heat_map
-from leafmobile.inference import Model
+from leafmobile.inference.model import Model
 from leafmobile.models.classifier import Classifier
 
 

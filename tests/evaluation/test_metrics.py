@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from leafmobile.evaluation.metrics import class_rates, confusion_matrix, macro_average, score, wilson_interval
+from leafmobile.scoring.metrics import class_rates, confusion_matrix, macro_average, score, wilson_interval
 
 
 def test_scores_agree_with_scikit_learn_where_classes_are_absent():

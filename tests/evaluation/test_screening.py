@@ -3,7 +3,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from leafmobile.evaluation.screening import screening
+from leafmobile.scoring.screening import screening
 
 CONFUSION = np.array([[5, 3, 2], [1, 6, 3], [1, 0, 4]])
 

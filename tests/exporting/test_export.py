@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import leafmobile
-from leafmobile.graph.grid import Grid
-from leafmobile.graph.store import load_graph, save_graph
-from leafmobile.targets import TARGETS, tflite
+from leafmobile.artifacts.graph_file import load_graph, save_graph
+from leafmobile.compiler.backends import TARGETS, tflite
+from leafmobile.compiler.ir.qparams import Grid
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from leafmobile.lesions.assessment import assess
-from leafmobile.lesions.masks import lesion_boxes
-from leafmobile.lesions.outline import on_plain_ground, outline_leaf
-from leafmobile.lesions.trust import Doubt
+from leafmobile.imaging.lesions.assessment import assess
+from leafmobile.imaging.lesions.masks import lesion_boxes
+from leafmobile.imaging.lesions.outline import on_plain_ground, outline_leaf
+from leafmobile.imaging.lesions.trust import Refusal
 from tests.lesions.drawn import BROWN, GREEN, LEAF, PAPER, SEVERITY, SPOTS, iou, oval, paint, spotted
 
 GROUNDS = {
@@ -113,14 +113,14 @@ NO_LEAF = {
 
 @pytest.mark.parametrize("pixels", NO_LEAF.values(), ids=NO_LEAF)
 def test_no_number_without_a_leaf(pixels):
-    assert isinstance(assess(pixels), Doubt)
+    assert isinstance(assess(pixels), Refusal)
 
 
 def test_no_number_in_clutter_or_with_a_finger():
     cluttered = np.where(LEAF[..., None], spotted(), mottle(16))
     assert not on_plain_ground(cluttered, outline_leaf(cluttered))
     assert on_plain_ground(spotted(), LEAF)
-    assert assess(paint((LEAF, GREEN), (oval(160, 240, 25, 70), (205, 145, 115)))) is Doubt.INTRUDER
+    assert assess(paint((LEAF, GREEN), (oval(160, 240, 25, 70), (205, 145, 115)))) is Refusal.INTRUDER
 
 
 ROWS, COLUMNS = np.indices(LEAF.shape)
@@ -131,7 +131,7 @@ def test_a_blade_too_long_for_the_photo_is_measured_and_a_meadow_is_not():
     pixels = paint((blade, GREEN), (SPOTS, BROWN))
 
     assert assess(pixels).severity_percent == pytest.approx(100 * SPOTS.sum() / blade.sum(), abs=0.3)
-    assert assess(np.rot90(pixels).copy()) is Doubt.CUT_OFF
+    assert assess(np.rot90(pixels).copy()) is Refusal.CUT_OFF
 
 
 def test_a_tree_between_sky_and_road_is_refused_but_not_a_lobed_leaf_or_two_grounds():
@@ -139,7 +139,7 @@ def test_a_tree_between_sky_and_road_is_refused_but_not_a_lobed_leaf_or_two_grou
     crown = np.hypot(ROWS - 110, COLUMNS - 160) < 70 + 24 * np.sin(5 * angles) + 6 * np.sin(37 * angles)
     sky, road = (ROWS < 150, (170, 190, 225)), (150, 150, 150)
 
-    assert assess(paint(sky, (crown, GREEN), ground=road)) is Doubt.VIEW
+    assert assess(paint(sky, (crown, GREEN), ground=road)) is Refusal.VIEW
     assert assess(paint((crown, GREEN))).severity_percent == 0
     assert assess(paint(sky, (LEAF, GREEN), ground=road)).severity_percent == 0
 

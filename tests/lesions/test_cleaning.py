@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from leafmobile.lesions.cleaning import normalise, wiener
+from leafmobile.imaging.lesions.cleaning import normalise, wiener
 from tests.lesions.drawn import spotted
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from leafmobile.lesions.features import FEATURE_NAMES, describe
-from leafmobile.lesions.masks import lesion_boxes
+from leafmobile.imaging.lesions.features import FEATURE_NAMES, describe
+from leafmobile.imaging.lesions.masks import lesion_boxes
 from tests.lesions.drawn import LEAF, oval, spotted
 
 

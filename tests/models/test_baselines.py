@@ -6,11 +6,11 @@ import torch
 import torchvision
 from safetensors.torch import save_file
 
-from leafmobile.errors import InputError
 from leafmobile.models import build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.shufflenetv2 import WEIGHTS
 from leafmobile.models.weights import load_backbone
+from leafmobile.util.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.data.photos import fit_to_input
-from leafmobile.graph.execute import answer
-from leafmobile.graph.ir import INPUT
-from leafmobile.graph.trace import trace
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import answer
+from leafmobile.compiler.ir.graph import INPUT
+from leafmobile.compiler.quantize.equalize import equalize
+from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
 from leafmobile.models.classifier import to_images
-from leafmobile.quantize.equalize import equalize
 from tests import networks
 from tests.leaves import SPOT_COLOURS, draw_leaf
 from tests.networks import drawn_photos

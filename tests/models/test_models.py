@@ -3,10 +3,10 @@ import torch
 from huggingface_hub import constants
 from safetensors.torch import save_file
 
-from leafmobile.errors import InputError
 from leafmobile.models import build_network
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.models.weights import load_backbone, save_weights
+from leafmobile.util.errors import InputError
 
 
 def test_msnet_has_the_specified_parameters():

@@ -7,13 +7,13 @@ import torchvision
 from torch import nn
 
 import leafmobile
-from leafmobile.errors import InputError
-from leafmobile.graph.execute import logits
-from leafmobile.graph.trace import trace
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import logits
 from leafmobile.models import build_network
 from leafmobile.models.cost import count_cost
 from leafmobile.models.rem_shufflenet.attention import EDCA, SRM
 from leafmobile.models.rem_shufflenet.units import BasicUnit, DownsamplingUnit
+from leafmobile.util.errors import InputError
 from tests import networks
 
 PLAIN = {"stages": "original", "shortcut": "none", "attention": "none", "stem": "shufflenet", "mdfem": False}

@@ -12,11 +12,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from leafmobile.bench.results import Benchmark, LayerTimes, Result
-from leafmobile.errors import InputError
 from leafmobile.report import units
 from leafmobile.report.benchmark import write_report
 from leafmobile.report.benchmark_tables import device_table
 from leafmobile.report.charts import device_charts
+from leafmobile.util.errors import InputError
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\">|`*番茄*"
 FORMULA = "=1+1"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import leafmobile
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.budget.file import BudgetFile
-from leafmobile.run_folder import RunFolder
 
 STORED = Path(__file__).parent / "version-1"
 ANSWERS = json.loads((STORED / "answers.json").read_text())

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import leafmobile
-from leafmobile.tensor_files import write_tensors
+from leafmobile.util.tensor_files import write_tensors
 
 STORED = Path(__file__).parent / "version-3"
 PHOTOS = Path(__file__).parent / "version-1"

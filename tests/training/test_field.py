@@ -5,9 +5,9 @@ from PIL import Image, ImageDraw
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import Examples
-from leafmobile.training.field import FieldAugmentation
-from leafmobile.training.field.cutouts import Cutouts
-from leafmobile.training.field.view import View
+from leafmobile.tasks.classification.field import FieldAugmentation
+from leafmobile.tasks.classification.field.cutouts import Cutouts
+from leafmobile.tasks.classification.field.view import View
 
 LILAC, GREEN, YELLOW = (150, 135, 185), (50, 140, 50), (190, 180, 30)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import leafmobile
-from leafmobile.run_folder import RunFolder
+from leafmobile.artifacts.run_folder import RunFolder
 from tests.leaves import draw_leaf
 from tests.training.runs import BRIEF, contents, interrupt
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import leafmobile
-from leafmobile.run_folder import BUNDLED, RunFolder
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from tests.leaves import TINY_TRAINING
 
 

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from leafmobile.data.augment import augment
-from leafmobile.settings import Method
-from leafmobile.training.losses import classification_loss, variance_weights
-from leafmobile.training.schedule import balanced_order, rate_factor
+from leafmobile.artifacts.settings import Method
+from leafmobile.data.sampling import balanced_order
+from leafmobile.imaging.augment import augment
+from leafmobile.tasks.classification.losses import classification_loss, variance_weights
+from leafmobile.training.schedule import rate_factor
 from tests.networks import drawn_photos
 
 

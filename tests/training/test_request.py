@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import leafmobile
-from leafmobile.errors import InputError
 from leafmobile.training.request import Request, make_plan, require_same
+from leafmobile.util.errors import InputError
 from tests.training.runs import BRIEF, contents
 
 

@@ -7,8 +7,8 @@ import torch
 import leafmobile
 from leafmobile.data.photos import open_photo
 from leafmobile.models.classifier import to_images
-from leafmobile.training import teacher
-from leafmobile.training.teacher import Teacher
+from leafmobile.tasks.classification import teacher
+from leafmobile.tasks.classification.teacher import Teacher
 from tests.leaves import draw_leaf
 from tests.training.runs import BRIEF
 

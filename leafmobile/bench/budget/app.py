@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 APP_SUFFIX = ".apk"
 

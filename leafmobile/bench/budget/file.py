@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 from tomlkit.exceptions import TOMLKitError
 
 from leafmobile.bench.phone import CORES
-from leafmobile.errors import InputError, did_you_mean
-from leafmobile.files import write_file
+from leafmobile.util.errors import InputError, did_you_mean
+from leafmobile.util.files import write_file
 
 FORMAT_VERSION = 1
 

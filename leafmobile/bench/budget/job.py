@@ -11,8 +11,8 @@ from leafmobile.bench.budget.file import INSTRUCTIONS, METRICS, SIZES, BudgetFil
 from leafmobile.bench.budget.verdict import Finding, Verdict
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.emulated import count_instructions, runs_on_phones
-from leafmobile.errors import InputError, LeafmobileError, did_you_mean
-from leafmobile.wording import some
+from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean
+from leafmobile.util.wording import some
 
 
 def check_budget(budget: str | Path = "budget.toml", *, update: bool = False) -> Verdict:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from leafmobile.bench.phone.installation import llvm_tool
 from leafmobile.bench.phone.recording import Block
-from leafmobile.programs import run_program
+from leafmobile.util.programs import run_program
 
 Assembly = dict[int, str]
 

@@ -9,8 +9,8 @@ import numpy as np
 from leafmobile.bench.phone.cores import Core
 from leafmobile.bench.phone.installation import ARM_PYTHON, COMPILED, EMULATOR, RUNTIMES, SOURCES
 from leafmobile.bench.phone.recording import Recording
-from leafmobile.errors import InputError
-from leafmobile.programs import ProgramError, run_program
+from leafmobile.util.errors import InputError
+from leafmobile.util.programs import ProgramError, run_program
 
 GUEST_SCRIPT = SOURCES / "guest" / "run_model.py"
 

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from leafmobile.bench.phone.packages import GLIBC, install_arm_wheels, install_from_conda_forge
-from leafmobile.errors import InputError
-from leafmobile.extras import how_to_install
-from leafmobile.files import write_file
-from leafmobile.programs import cache_folder, run_program
-from leafmobile.progress import note
+from leafmobile.util.errors import InputError
+from leafmobile.util.extras import how_to_install
+from leafmobile.util.files import write_file
+from leafmobile.util.programs import cache_folder, run_program
+from leafmobile.util.progress import note
 
 QEMU = "10.2.2"
 LLVM = "19.1.7"  # the estimate is fitted to this version's pipeline models

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from leafmobile.errors import LeafmobileError
-from leafmobile.programs import ProgramError, run_program
-from leafmobile.progress import console
+from leafmobile.util.errors import LeafmobileError
+from leafmobile.util.programs import ProgramError, run_program
+from leafmobile.util.progress import console
 
 Pins = Mapping[str, str]
 

@@ -8,7 +8,7 @@ from leafmobile.bench.phone.disassembly import Assembly
 from leafmobile.bench.phone.in_order import in_order_cycles
 from leafmobile.bench.phone.installation import llvm_tool
 from leafmobile.bench.phone.recording import Recording
-from leafmobile.programs import run_program
+from leafmobile.util.programs import run_program
 
 MOST_WINDOWS = 120
 

@@ -11,7 +11,7 @@ from leafmobile.bench.phone.emulator import record
 from leafmobile.bench.phone.estimate import Milliseconds, estimate_milliseconds
 from leafmobile.bench.phone.installation import LLVM, QEMU, WHEELS, require_set_up
 from leafmobile.bench.phone.kernels import Kernel, hottest_kernels
-from leafmobile.errors import InputError, did_you_mean
+from leafmobile.util.errors import InputError, did_you_mean
 
 RUNTIME_OF = {".tflite": "ai-edge-litert", ".onnx": "onnxruntime", ".pte": "executorch"}
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from leafmobile.bench.phone.installation import RUNTIMES, llvm_tool
-from leafmobile.programs import run_program
+from leafmobile.util.programs import run_program
 
 PT_LOAD = 1
 

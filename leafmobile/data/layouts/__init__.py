@@ -9,10 +9,10 @@ from leafmobile.data.class_map import ClassMap, renamed, renaming_for
 from leafmobile.data.dataset import Dataset, Photo, Split, View
 from leafmobile.data.layouts import coco, folders, masks, plantnet, table, voc, yolo
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.text import folded, plain, printable, read_text
-from leafmobile.wording import counted, some
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.text import folded, plain, printable, read_text
+from leafmobile.util.wording import counted, some
 
 # How spreadsheets, R, pandas and Roboflow write "no label". "None" is not here: it often means healthy.
 _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}

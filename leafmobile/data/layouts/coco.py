@@ -7,8 +7,8 @@ from typing import Any
 from leafmobile.data.dataset import Box
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import Entry, Tree
-from leafmobile.errors import InputError
-from leafmobile.text import read_text
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import read_text
 
 
 def read(tree: Tree) -> list[Entry]:

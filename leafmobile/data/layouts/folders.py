@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree, split_named
-from leafmobile.errors import InputError
-from leafmobile.text import folded
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded
 
 
 def read(tree: Tree) -> list[Entry]:

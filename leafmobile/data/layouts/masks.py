@@ -7,8 +7,8 @@ from PIL import Image
 
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
-from leafmobile.errors import InputError, first_line
-from leafmobile.text import folded
+from leafmobile.util.errors import InputError, first_line
+from leafmobile.util.text import folded
 
 FOLDER = "masks"
 LESION, LESION_LABEL = 2, "lesion"
@@ -42,7 +42,7 @@ def _place(tree: Tree, file: Path) -> tuple[str, ...]:
 
 
 def _entry(photo: Path, mask: Path) -> Entry:
-    from leafmobile.lesions.masks import lesion_boxes  # imports OpenCV
+    from leafmobile.imaging.lesions.masks import lesion_boxes  # imports OpenCV
 
     try:
         with Image.open(mask, formats=["PNG", "BMP", "TIFF"]) as image:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from leafmobile.data.layouts.tree import Entry, Tree
-from leafmobile.errors import InputError
-from leafmobile.text import folded, read_text
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded, read_text
 
 _NAME_FILE_ENDINGS = ("species_id_2_name", "species_names")
 

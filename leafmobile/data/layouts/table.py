@@ -9,10 +9,10 @@ from pathlib import Path
 from leafmobile.data.dataset import Split
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
 from leafmobile.data.photos import is_photo
-from leafmobile.errors import InputError
-from leafmobile.progress import note
-from leafmobile.text import folded, plain, read_text
-from leafmobile.wording import some
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.text import folded, plain, read_text
+from leafmobile.util.wording import some
 
 SUFFIXES = (".csv", ".tsv")
 

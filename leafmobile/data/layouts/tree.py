@@ -9,8 +9,8 @@ from pathlib import Path
 from leafmobile.data.dataset import Box, Split
 from leafmobile.data.listing import find_files
 from leafmobile.data.photos import is_photo
-from leafmobile.errors import InputError
-from leafmobile.text import folded
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded
 
 _SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(["train", "training"], "train"),

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
 from leafmobile.data.layouts.tree import Entry, Tree
 from leafmobile.data.photos import UnreadablePhotoError, stored_size
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 
 def read(tree: Tree) -> list[Entry]:

@@ -8,8 +8,8 @@ import yaml
 from leafmobile.data.dataset import SPLITS, Box, Split
 from leafmobile.data.layouts.boxes import scaled_box
 from leafmobile.data.layouts.tree import Entry, Tree, split_named
-from leafmobile.errors import InputError
-from leafmobile.text import read_text
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import read_text
 
 _NAME_LISTS = {"classes.txt", "classes.names", "obj.names", "_darknet.labels"}
 

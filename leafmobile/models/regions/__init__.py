@@ -1,12 +1,12 @@
-"""The detectors' networks, which score boxes. `leafmobile.detection` has the code around them."""
+"""The detectors' networks, which score boxes. `leafmobile.tasks.detection` has the code around them."""
 
 from pydantic import Field
 
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.regions.network import STRIDES
 from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.models.regions.rfcn import RFCN
-from leafmobile.settings import Recipe
 
 
 class RegionOptions(Options):

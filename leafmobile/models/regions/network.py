@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from leafmobile.data.photos import Pixels
-from leafmobile.errors import InputError
+from leafmobile.imaging.pixels import Pixels
 from leafmobile.models.classifier import to_images
 from leafmobile.models.familiarity import Familiarity
 from leafmobile.models.timm_backbone import timm_backbone
+from leafmobile.util.errors import InputError
 
 STRIDES = (4, 8, 16, 32)
 

@@ -5,13 +5,13 @@ from typing import Literal
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
-from leafmobile.errors import InputError
+from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.rem_shufflenet.attention import Attention
 from leafmobile.models.rem_shufflenet.layers import Branches, conv, depthwise
 from leafmobile.models.rem_shufflenet.stems import STEM_CHANNELS, STEMS, Stem
 from leafmobile.models.rem_shufflenet.units import BasicUnit, DownsamplingUnit, Shortcut
-from leafmobile.settings import Recipe
+from leafmobile.util.errors import InputError
 
 Stages = Literal["tuned", "original"]
 

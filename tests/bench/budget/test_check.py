@@ -9,9 +9,9 @@ import pytest
 import leafmobile
 from leafmobile.bench.budget.file import Budget, BudgetFile, Entry
 from leafmobile.bench.budget.verdict import Finding
-from leafmobile.graph.trace import trace
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.frontend.trace import trace
 from leafmobile.models.classifier import Classifier
-from leafmobile.targets import TARGETS
 from tests import networks
 
 BUDGET = Path("budget.toml")

@@ -6,7 +6,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from leafmobile.bench.budget.file import METRICS, BudgetFile, Entry
-from leafmobile.errors import InputError
+from leafmobile.util.errors import InputError
 
 GOOD = """\
 format_version = 1

@@ -8,7 +8,7 @@ from leafmobile.bench.phone import installation, is_set_up, run_on_phone, setup
 from leafmobile.bench.phone.installation import Part
 from leafmobile.bench.phone.packages import install_arm_wheels
 from leafmobile.cli import app
-from leafmobile.errors import InputError, LeafmobileError
+from leafmobile.util.errors import InputError, LeafmobileError
 
 
 @pytest.fixture(autouse=True)

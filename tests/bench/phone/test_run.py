@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from leafmobile.bench.phone import run_on_phone
-from leafmobile.errors import InputError
-from leafmobile.targets import TARGETS
+from leafmobile.compiler.backends import TARGETS
+from leafmobile.util.errors import InputError
 from tests import networks
 
 PHOTO = networks.drawn_photos(1, first_seed=100)

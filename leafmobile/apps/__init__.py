@@ -1,0 +1,1 @@
+"""What people try a model in."""

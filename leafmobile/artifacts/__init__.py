@@ -1,0 +1,1 @@
+"""What users store: cards, run folders and exported files."""

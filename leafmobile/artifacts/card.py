@@ -1,0 +1,133 @@
+"""The card: the one versioned record that training writes and everything else reads."""
+
+import json
+from importlib.metadata import version
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.settings import OptionValues, Settings
+from leafmobile.data.class_map import ClassMap
+from leafmobile.scoring.answers import Thresholds
+from leafmobile.scoring.metrics import Score
+from leafmobile.scoring.parity import DetectorParity, Parity
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import plain
+
+FORMAT_VERSION = 4
+
+Precision = Literal["int8", "fp16", "fp32"]
+
+
+class _Record(BaseModel):
+    # With unknown keys ignored, a damaged key would silently give its field the default.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ExportRecord(_Record):
+    target: str
+    precision: Precision
+    float_layers: list[str]
+    """In an int8 file, the convolutions and linear layers that compute in float on purpose."""
+
+
+class Card(_Record):
+    format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION)
+    task: Literal["classification", "detection"] = "classification"
+    architecture: str
+    options: OptionValues = {}
+    labels: list[str] = Field(min_length=2)
+    class_map: ClassMap = {}
+    """From the class names of the data sets that it was trained on to `labels`."""
+    input_size: int = Field(gt=0)
+    thresholds: Thresholds
+    training: Settings
+    training_sample: list[str] = []
+    """The hashes of a few training photos, by which `eval` recognises the set."""
+    scores: dict[str, Score] = {}
+    """The float model's figures, by split."""
+    int8_parity: DetectorParity | Parity | None = None
+    """The quantised graph against the float model, on the validation photos."""
+    credits: list[str] = []
+    tools: dict[str, str] = {}
+    export: ExportRecord | None = None
+    detector: DetectorRecord | None = None
+
+    @field_validator("labels")
+    @classmethod
+    def _differ(cls, labels: list[str]) -> list[str]:
+        if len(set(labels)) < len(labels):
+            raise ValueError("two classes have one name")
+        return labels
+
+    @model_validator(mode="after")
+    def _has_what_its_task_needs(self) -> Self:
+        if (self.task == "detection") != (self.detector is not None):
+            raise ValueError("a detector's card, and no other, has `detector`")
+        return self
+
+    @property
+    def classes(self) -> int:
+        """How many the network tells apart. The label for a photo with no box is host code's."""
+        return len(self.labels) - (self.detector is not None and self.detector.boxes_from == "labels")
+
+    @property
+    def boxes(self) -> int:
+        """How many the network takes beside the photo."""
+        return self.detector.boxes if self.detector else 0
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2, exclude=None if self.detector else {"detector"}) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes, source: object) -> Self:
+        """Parse a card; `source` names where it came from in an error."""
+        try:
+            fields = json.loads(text)
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{source} was written by a newer leafmobile. Upgrade leafmobile to open it."
+                )
+            for old, migrate in enumerate([_from_version_1, _with_every_option, _with_every_option], 1):
+                if fields["format_version"] == old:
+                    fields = migrate(fields)
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        except KeyError as error:
+            cause = f"{error} is missing"
+        except (ValueError, TypeError, RecursionError) as error:
+            cause = str(error)
+        raise InputError(f"The card of {source} is damaged ({plain(cause)}). Restore it from a copy.")
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 did not record what no one could choose."""
+    method = {
+        "optimizer": "adamw",
+        "weight_decay": 0.05,
+        "warm_up": 0.08,
+        "final_learning_rate": 0,
+        "head_pace": 5,
+        "label_smoothing": 0.05,
+        "augmentation": "basic",
+    }
+    options = {"skip_blocks": True, "search": False} if fields["architecture"] == "msnet" else {}
+    return fields | {"format_version": 2, "options": options, "training": method | fields["training"]}
+
+
+def _with_every_option(fields: dict[str, Any]) -> dict[str, Any]:
+    """Versions 3 and 4 each gave LeafNet a head."""
+    options = options_as_trained(fields["architecture"], fields.get("options", {}))
+    return fields | {"format_version": fields["format_version"] + 1, "options": options}
+
+
+def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
+    """A run stores every option that there is, so a LeafNet without one of these is from before it."""
+    return {"texture": False, "exemplars": False, **stored} if architecture == "leafnet" else stored
+
+
+def tool_versions(*packages: str) -> dict[str, str]:
+    return {package: version(package) for package in packages}

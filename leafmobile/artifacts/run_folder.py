@@ -1,0 +1,172 @@
+"""A run folder: what training leaves, and all that evaluation and export need."""
+
+import filecmp
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, cast, get_args
+
+from leafmobile.artifacts.card import Card, Precision
+from leafmobile.data.provenance import Provenance
+from leafmobile.util.errors import InputError
+
+if TYPE_CHECKING:
+    from leafmobile.models import Network
+    from leafmobile.models.classifier import Classifier
+
+BUNDLED = Path(__file__).parents[1] / "bundled"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        run = cls(path)
+        if run.card_file.is_file():
+            return run
+        if not path.exists():
+            raise InputError(f"There is no {path}. Give --model a run folder or an exported file.")
+        if run.unfinished.path.is_dir():
+            raise InputError(f"Training in {path} has not finished. Repeat its train command with --resume.")
+        if run.folds_file.exists():
+            raise InputError(
+                f"{path} is a cross-validation. Give one of its runs, such as {run.fold_run(1).path}."
+            )
+        raise InputError(
+            f"{path} is not a model. Give a folder that `leafmobile train` wrote, or an exported file."
+        )
+
+    @classmethod
+    def behind(cls, weights: Path) -> Self | None:
+        """The run that a file's weights are of, as far as the folder that it really lies in can tell."""
+        file = weights.resolve()
+        run = cls(file.parent)
+        if file == run.checkpoint_file:
+            return run if run.data_file.is_file() else None
+        finished = all(path.is_file() for path in (file, run.card_file, run.weights_file))
+        return run if finished and filecmp.cmp(file, run.weights_file, shallow=False) else None
+
+    @property
+    def card_file(self) -> Path:
+        """Written last, so a folder that has it is complete."""
+        return self.path / "card.json"
+
+    @property
+    def weights_file(self) -> Path:
+        return self.path / "weights.safetensors"
+
+    @property
+    def int8_file(self) -> Path:
+        return self.path / "int8.safetensors"
+
+    @property
+    def data_file(self) -> Path:
+        """The only file with local paths. It is never embedded, and a run works without it."""
+        return self.path / "data.json"
+
+    @property
+    def checkpoint_file(self) -> Path:
+        """Only an unfinished run has it."""
+        return self.path / "checkpoint.safetensors"
+
+    @property
+    def history_file(self) -> Path:
+        return self.path / "history.json"
+
+    @property
+    def curves_file(self) -> Path:
+        return self.path / "curves.png"
+
+    @property
+    def search_file(self) -> Path:
+        return self.path / "search.json"
+
+    @property
+    def search_plot_file(self) -> Path:
+        return self.path / "search.png"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "settings.toml"
+
+    @property
+    def fold_runs(self) -> Path:
+        return self.path / "fold-runs"
+
+    @property
+    def folds_file(self) -> Path:
+        """A cross-validation has this in place of a card."""
+        return self.path / "folds.json"
+
+    @property
+    def files(self) -> list[Path]:
+        """All that training may write, ending with those that mark the folder as complete."""
+        model = [self.data_file, self.int8_file, self.weights_file, self.fold_runs, self.settings_file]
+        records = [self.history_file, self.curves_file, self.search_file, self.search_plot_file]
+        return [*model, *records, self.folds_file, self.card_file]
+
+    @property
+    def unfinished(self) -> "RunFolder":
+        """Where training works, so that an earlier run stays whole until the new one is."""
+        return RunFolder(self.path / ".training")
+
+    def card(self) -> Card:
+        return Card.from_json(self.card_file.read_bytes(), self.path)
+
+    def network(self) -> "Network":
+        from leafmobile.models import build_network  # imports torch
+        from leafmobile.models.weights import load_weights
+
+        card = self.card()
+        network = build_network(card.architecture, card.classes, card.input_size, options=card.options)
+        load_weights(network, self.weights_file)
+        return network.eval()
+
+    def classifier(self) -> "Classifier":
+        if self.card().detector:
+            raise InputError(f"{self.path} is a detector, and this takes a classifier. Choose another run.")
+        return cast("Classifier", self.network())
+
+    def fold_run(self, number: int) -> "RunFolder":
+        return RunFolder(self.fold_runs / f"fold-{number}")
+
+    def require_int8(self) -> None:
+        if not self.card().training.int8:
+            raise InputError(
+                f"{self.path} was trained without int8. Export with --precision fp16, or train it again with "
+                f"--config {self.settings_file} --int8."
+            )
+
+    def training_seconds(self) -> float | None:
+        """Of the epochs and any search, by the clock. Decoding and preparing int8 do not count."""
+        if not self.history_file.exists():
+            return None
+        try:
+            parts = json.loads(self.history_file.read_bytes())
+            if self.search_file.exists():
+                search = json.loads(self.search_file.read_bytes())
+                parts += [search, *search["fine_tuning"]]
+            return sum(part["seconds"] for part in parts)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"The history.json or search.json of {self.path} is damaged. Restore it, or delete it."
+            ) from error
+
+    def provenance(self) -> Provenance | None:
+        return Provenance.read(self.data_file) if self.data_file.exists() else None
+
+    @property
+    def export_folder(self) -> Path:
+        """Where its files go by default. The bundled model's must stay out of the installation."""
+        return Path("exports") if self.path == BUNDLED else self.path
+
+    def export_path(self, folder: Path, precision: str, suffix: str) -> Path:
+        """Named after the run, so that two runs can export to one folder."""
+        return folder / f"{self.path.resolve().name}-{precision}{suffix}"
+
+    def exports(self) -> list[Path]:
+        """What `export` wrote into this folder."""
+        stems = {self.export_path(self.path, precision, "").name for precision in get_args(Precision)}
+        return [path for path in self.path.iterdir() if path.stem in stems]

@@ -1,0 +1,83 @@
+"""The .pte around a subgraph: a `forward` that is one call of XNNPACK, and methods that return a text."""
+
+from math import prod
+
+from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import CONSTANT_TENSOR_ALIGNMENT
+from executorch.exir import schema
+from executorch.exir._serialize._named_data_store import NamedDataStore
+from executorch.exir._serialize._program import PTEFile, serialize_pte_binary
+from executorch.exir.scalar_type import ScalarType
+from executorch.exir.version import EXECUTORCH_SCHEMA_VERSION
+
+from leafmobile.compiler.backends.executorch.subgraph import Subgraph
+from leafmobile.compiler.ir.graph import Graph, Shape
+
+TENSOR_ALIGNMENT = 64
+
+
+def serialise(graph: Graph, subgraph: Subgraph, texts: dict[str, str]) -> bytes:
+    store = NamedDataStore()
+    for key, content in subgraph.named_data.items():
+        store.add_named_data(key, content, CONSTANT_TENSOR_ALIGNMENT)
+    program = schema.Program(
+        version=EXECUTORCH_SCHEMA_VERSION,
+        execution_plan=[_forward(graph), *(_constant_method(name, text) for name, text in texts.items())],
+        constant_buffer=[schema.Buffer(b"")],  # buffer 0 stands for none
+        backend_delegate_data=[schema.BackendDelegateInlineData(subgraph.serialise())],
+        segments=[],
+        constant_segment=schema.SubsegmentOffsets(0, []),
+    )
+    file = PTEFile(program, named_data=store.get_named_data_store_output())
+    return bytes(serialize_pte_binary(file, extract_delegate_segments=True))
+
+
+def _forward(graph: Graph) -> schema.ExecutionPlan:
+    image = ((1, graph.size, graph.size, 3), ScalarType.BYTE, 1)
+    floats = [(graph.shape(name), ScalarType.FLOAT, 4) for name in [*graph.float_inputs, *graph.outputs]]
+    values, arena = [], 0
+    for shape, scalar_type, item_size in [image, *floats]:
+        values.append(schema.EValue(_tensor(shape, scalar_type, arena)))
+        # With a gap after each, since XNNPACK's kernels read a little past a tensor's end.
+        arena += (prod(shape) * item_size // TENSOR_ALIGNMENT + 2) * TENSOR_ALIGNMENT
+    places = list(range(len(values)))
+    call = schema.Instruction(schema.DelegateCall(delegate_index=0, args=places))
+    subgraph = schema.BackendDelegateDataReference(schema.DataLocation.INLINE, 0)
+    return schema.ExecutionPlan(
+        name="forward",
+        container_meta_type=schema.ContainerMetadata("", ""),
+        values=values,
+        inputs=places[: -len(graph.outputs)],
+        outputs=places[-len(graph.outputs) :],
+        chains=[schema.Chain([], [], [call], stacktrace=None)],
+        operators=[],
+        delegates=[schema.BackendDelegate("XnnpackBackend", subgraph, compile_specs=[])],
+        non_const_buffer_sizes=[0, arena],
+    )
+
+
+def _constant_method(name: str, text: str) -> schema.ExecutionPlan:
+    return schema.ExecutionPlan(
+        name=name,
+        container_meta_type=schema.ContainerMetadata("", ""),
+        values=[schema.EValue(schema.String(text))],
+        inputs=[],
+        outputs=[0],
+        chains=[schema.Chain([], [], [], stacktrace=None)],
+        operators=[],
+        delegates=[],
+        non_const_buffer_sizes=[0],
+    )
+
+
+def _tensor(shape: Shape, scalar_type: ScalarType, offset: int) -> schema.Tensor:
+    return schema.Tensor(
+        scalar_type=scalar_type,
+        storage_offset=0,
+        sizes=list(shape),
+        dim_order=list(range(len(shape))),
+        requires_grad=False,
+        layout=0,
+        data_buffer_idx=0,
+        allocation_info=schema.AllocationDetails(memory_id=1, memory_offset_low=offset, memory_offset_high=0),
+        shape_dynamism=schema.TensorShapeDynamism.STATIC,
+    )

@@ -1,0 +1,111 @@
+"""Assembling an XNNPACK subgraph from values and nodes, through ExecuTorch's own schema classes."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from executorch.backends.xnnpack.serialization import xnnpack_graph_schema as schema
+from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import serialize_xnnpack_binary
+from executorch.backends.xnnpack.utils.xnnpack_constants import (
+    UINT64_MAX,
+    XNN_INVALID_VALUE_ID,
+    XNN_VALUE_FLAG_EXTERNAL_INPUT,
+    XNN_VALUE_FLAG_EXTERNAL_OUTPUT,
+)
+
+from leafmobile.compiler.ir.graph import Shape
+from leafmobile.compiler.ir.qparams import Grid
+
+Bounds = tuple[float, float | str]
+"""The schema spells infinity as text."""
+
+_DATATYPES = {"float32": "fp32", "uint8": "quint8", "int8": "qint8"}
+_DATATYPES_BY_CHANNEL = {"int8": "qcint8", "int32": "qcint32"}
+
+
+class Value(NamedTuple):
+    id: int
+    shape: Shape
+    grid: Grid | None
+
+
+class Subgraph:
+    def __init__(self) -> None:
+        self._constants_so_far = hashlib.sha256()
+        self.named_data: dict[str, bytes] = {}
+        """The constants, which the program stores beside the subgraph."""
+        self._tensors: list[schema.XNNTensorValue] = []
+        self.description = schema.XNNGraph(
+            version="0",
+            xnodes=[],
+            xvalues=[],
+            num_externs=0,
+            input_ids=[],
+            output_ids=[],
+            constant_data=[schema.ConstantDataOffset(0, 0)],  # buffer 0 stands for none
+        )
+
+    def variable(self, shape: Shape, grid: Grid | None = None) -> Value:
+        return self._define(shape, "int8" if grid else "float32", grid)
+
+    def constant(self, values: np.ndarray, grid: Grid | None = None, axis: int = 0) -> Value:
+        """`axis` is the one that a grid's several scales run along."""
+        return self._define(values.shape, values.dtype.name, grid, self._buffer(values), axis)
+
+    def add_pixel_input(self, shape: Shape) -> Value:
+        image = self._define(shape, "uint8", Grid(np.array(1, np.float32)))
+        self.add_input(image)
+        return image
+
+    def add_input(self, value: Value) -> None:
+        self._expose(value, XNN_VALUE_FLAG_EXTERNAL_INPUT, self.description.input_ids)
+
+    def add_output(self, value: Value) -> None:
+        self._expose(value, XNN_VALUE_FLAG_EXTERNAL_OUTPUT, self.description.output_ids)
+
+    def node(self, kind: str, output: Value, bounds: Bounds | None = None, /, **fields: Any) -> Value:
+        """Add the schema's `XNN<kind>`, its result clamped to `bounds`."""
+        operation = getattr(schema, f"XNN{kind}")(output_id=output.id, **{"flags": 0, **fields})
+        clamp = schema.OutputMinMax(*bounds) if bounds else None
+        self.description.xnodes.append(schema.XNode(operation, len(self.description.xnodes), clamp))
+        return output
+
+    def serialise(self) -> bytes:
+        return serialize_xnnpack_binary(self.description, bytearray())
+
+    def _define(self, shape: Shape, dtype: str, grid: Grid | None, buffer: int = 0, axis: int = 0) -> Value:
+        datatypes = _DATATYPES_BY_CHANNEL if grid and grid.scale.ndim else _DATATYPES
+        tensor = schema.XNNTensorValue(
+            datatype=schema.XNNDatatype[f"xnn_datatype_{datatypes[dtype]}"],
+            num_dims=len(shape),
+            dims=list(shape),
+            constant_buffer_idx=buffer,
+            external_id=XNN_INVALID_VALUE_ID,
+            flags=0,
+            id_out=len(self._tensors),
+        )
+        self._tensors.append(tensor)
+        value = schema.XNNQuantizedTensorValue(tensor, self._quantization(grid, axis)) if grid else tensor
+        self.description.xvalues.append(schema.XValue(value))
+        return Value(tensor.id_out, shape, grid)
+
+    def _quantization(self, grid: Grid, axis: int) -> schema.PerChannelQuant | schema.PerTensorQuant:
+        if grid.scale.ndim:
+            return schema.PerChannelQuant([], axis, self._buffer(grid.scale), num_scales=grid.scale.size)
+        return schema.PerTensorQuant(float(grid.scale), grid.zero_point)
+
+    def _buffer(self, values: np.ndarray) -> int:
+        content = values.tobytes()
+        # The runtime's cache shares packed weights by name, between layers and between loaded models. Packing
+        # takes in the layer's grids, so equal bytes are not enough: the name hashes all constants so far.
+        self._constants_so_far.update(content)
+        key = self._constants_so_far.hexdigest()
+        self.named_data[key] = content
+        self.description.constant_data.append(schema.ConstantDataOffset(UINT64_MAX, len(content), key))
+        return len(self.description.constant_data) - 1
+
+    def _expose(self, value: Value, flag: int, ids: list[int]) -> None:
+        tensor = self._tensors[value.id]
+        tensor.external_id, tensor.flags = self.description.num_externs, flag
+        self.description.num_externs += 1
+        ids.append(value.id)

@@ -1,0 +1,125 @@
+"""The graph's operations as ONNX's."""
+
+import math
+
+import numpy as np
+
+from leafmobile.artifacts.card import Precision
+from leafmobile.compiler.backends.onnx.protobuf import ModelFile
+from leafmobile.compiler.backends.onnx.tensors import Tensors
+from leafmobile.compiler.ir.graph import WEIGHTED, Activation, Graph, Node, Shape
+from leafmobile.compiler.ir.qparams import HIGHEST, LOWEST
+
+_PLAIN = {
+    "add": "Add",
+    "mul": "Mul",
+    "div": "Div",
+    "matmul": "MatMul",
+    "relu": "Relu",
+    "hardswish": "HardSwish",
+    "sigmoid": "Sigmoid",
+    "sqrt": "Sqrt",
+    "softmax": "Softmax",
+}
+_BOUNDS: dict[Activation, tuple[float, float]] = {"relu": (0, math.inf), "relu6": (0, 6)}
+
+
+def lower(graph: Graph, precision: Precision) -> ModelFile:
+    lowering = _Lowering(graph, precision)
+    for node in graph.nodes:
+        lowering.emit(node)
+    for name in graph.outputs:
+        lowering.file.add_output(name, graph.shape(name), lowering.tensors.read(name, int8=False))
+    return lowering.file
+
+
+class _Lowering:
+    def __init__(self, graph: Graph, precision: Precision) -> None:
+        self.graph = graph
+        self.file = ModelFile()
+        self.tensors = Tensors(graph, precision, self.file)
+
+    def emit(self, node: Node) -> None:
+        operands = node.inputs[:1] if node.op in WEIGHTED else node.inputs
+        result = self._operation(node.op, node, *(self.tensors.read(name, node.int8) for name in operands))
+        if node.activation and not self._grid_clips(node, node.activation):
+            result = self._operation(node.activation, node, self._rounded(node, node.name, result))
+        self.tensors.write(node.name, result, node.int8)
+
+    def _operation(self, op: str, node: Node, *inputs: str) -> str:
+        return self.file.node(_PLAIN[op], inputs) if op in _PLAIN else getattr(self, f"_{op}")(node, *inputs)
+
+    def _grid_clips(self, node: Node, activation: Activation) -> bool:
+        """Whether rounding the node's output does its activation's work too."""
+        if not node.int8:
+            return False
+        return self.graph.grids[node.name].levels(np.array(_BOUNDS[activation])).tolist() == [LOWEST, HIGHEST]
+
+    def _rounded(self, node: Node, tensor: str, values: str) -> str:
+        """Between two steps of an int8 node: an operator is fused only with conversions on both its sides."""
+        if not node.int8:
+            return values
+        grid = self.graph.grids[tensor]
+        return self.tensors.dequantize(self.tensors.quantize(values, grid), grid)
+
+    def _conv(self, node: Node, x: str) -> str:
+        inputs = [x, *self.tensors.weights(node)]
+        return self.file.node(
+            "Conv", inputs, group=node.groups, dilations=node.window.dilation, **_window(node)
+        )
+
+    def _linear(self, node: Node, x: str) -> str:
+        weights = self.tensors.weights(node)
+        if len(node.shape) == 2:
+            return self.file.node("Gemm", [x, *weights], transB=1)
+        # Gemm takes only matrices, and MatMul no bias.
+        source = node.inputs[0]
+        rows = self._rounded(node, source, self._reshaped(x, (-1, self.graph.shape(source)[-1])))
+        product = self.file.node("Gemm", [rows, *weights], transB=1)
+        return self._reshaped(self._rounded(node, node.name, product), node.shape)
+
+    def _relu6(self, node: Node, x: str) -> str:
+        return self.file.node("Clip", [x, *map(self.file.number, _BOUNDS["relu6"])])
+
+    def _gelu(self, node: Node, x: str) -> str:
+        """Gelu itself needs opset 20. ONNX Runtime knows this spelling, and fuses it."""
+        emit, number = self.file.node, self.file.number
+        gate = emit("Add", [emit("Erf", [emit("Div", [x, number(math.sqrt(2))])]), number(1)])
+        return emit("Mul", [emit("Mul", [x, gate]), number(0.5)])
+
+    def _mean(self, node: Node, x: str) -> str:
+        if node.axes == (2, 3) and len(node.shape) == 4:
+            return self.file.node("GlobalAveragePool", [x])  # ReduceMean has no int8 kernel
+        return self.file.node("ReduceMean", [x], axes=node.axes)
+
+    def _max(self, node: Node, x: str) -> str:
+        return self.file.node("ReduceMax", [x], axes=node.axes)
+
+    def _max_pool(self, node: Node, x: str) -> str:
+        return self.file.node("MaxPool", [x], **_window(node))
+
+    def _concat(self, node: Node, *parts: str) -> str:
+        return self.file.node("Concat", parts, axis=node.axes[0])
+
+    def _slice(self, node: Node, x: str) -> str:
+        axis = node.axes[0]
+        bounds = (node.start, node.start + node.shape[axis], axis)
+        return self.file.node("Slice", [x, *map(self.file.integers, bounds)])
+
+    def _reshape(self, node: Node, x: str) -> str:
+        return self._reshaped(x, node.shape)
+
+    def _transpose(self, node: Node, x: str) -> str:
+        return self.file.node("Transpose", [x], perm=node.axes)
+
+    def _reshaped(self, x: str, shape: Shape) -> str:
+        return self.file.node("Reshape", [x, self.file.integers(*shape)])
+
+
+def _window(node: Node) -> dict[str, Shape]:
+    top, bottom, left, right = node.window.padding
+    return {
+        "kernel_shape": node.window.kernel,
+        "strides": node.window.stride,
+        "pads": (top, left, bottom, right),
+    }

@@ -1,0 +1,197 @@
+"""The graph's operations as TFLite's.
+
+Written directly, because litert-torch 0.10 leaves dozens of TRANSPOSEs in a graph quantised beforehand.
+Feature maps stay channels-last from the photo to the pooling, so XNNPACK takes the network in one piece.
+"""
+
+import math
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from leafmobile.artifacts.card import Precision
+from leafmobile.compiler.backends.target import UnsupportedNodeError
+from leafmobile.compiler.backends.tflite.flatbuffer import ModelFile
+from leafmobile.compiler.backends.tflite.padding import with_whole_kernels
+from leafmobile.compiler.backends.tflite.tensors import PLAIN_FLOAT, Form, Tensors
+from leafmobile.compiler.ir.graph import Graph, Node
+
+HIGHEST_RANK = 5
+
+_PLAIN = {
+    "add": ("ADD", schema.AddOptionsT),
+    "mul": ("MUL", schema.MulOptionsT),
+    "div": ("DIV", schema.DivOptionsT),
+    "matmul": ("BATCH_MATMUL", schema.BatchMatMulOptionsT),
+    "relu": ("RELU", None),
+    "relu6": ("RELU6", None),
+    "hardswish": ("HARD_SWISH", None),
+    "sigmoid": ("LOGISTIC", None),
+    "gelu": ("GELU", schema.GeluOptionsT),
+    "sqrt": ("SQRT", None),
+    "softmax": ("SOFTMAX", lambda: schema.SoftmaxOptionsT(beta=1.0)),
+}
+
+
+def lower(graph: Graph, precision: Precision) -> ModelFile:
+    graph = with_whole_kernels(graph) if precision == "int8" else graph
+    lowering = _Lowering(graph, precision)
+    for node in graph.nodes:
+        if len(node.shape) > HIGHEST_RANK:
+            raise UnsupportedNodeError("TFLite", node)
+        lowering.emit(node)
+    outputs = {name: lowering.tensors.read(name, PLAIN_FLOAT) for name in graph.outputs}
+    lowering.file.set_signature(lowering.tensors.inputs, outputs)
+    return lowering.file
+
+
+class _Lowering:
+    def __init__(self, graph: Graph, precision: Precision) -> None:
+        self.graph = graph
+        self.file = ModelFile()
+        self.tensors = Tensors(graph, precision, self.file)
+
+    def emit(self, node: Node) -> None:
+        form = Form(node.int8, self._channels_last(node))
+        emit = self._plain if node.op in _PLAIN else getattr(self, f"_{node.op}")
+        emit(node, form)
+
+    def _channels_last(self, node: Node) -> bool:
+        if node.op in ("conv", "max_pool"):
+            return True
+        if node.op in ("linear", "matmul", "softmax", "reshape", "transpose"):
+            return False
+        return any(self.tensors.first_form(name).channels_last for name in self.graph.variable_inputs(node))
+
+    def _apply(self, name: str, node: Node, form: Form, *constants: int, options: object = None) -> None:
+        inputs = [*(self.tensors.read(tensor, form) for tensor in node.inputs), *constants]
+        self.file.operator(name, inputs, self.tensors.create(node.name, form), options, 2 if node.int8 else 1)
+
+    def _plain(self, node: Node, form: Form) -> None:
+        name, make_options = _PLAIN[node.op]
+        options = make_options() if make_options else None
+        if node.op == "add":
+            options = schema.AddOptionsT(fusedActivationFunction=_activation(node))
+        self._apply(name, node, form, options=options)
+
+    def _mean(self, node: Node, form: Form) -> None:
+        name = "MEAN" if node.op == "mean" else "REDUCE_MAX"
+        axes = self.file.integers(_stored_axes(node, form))
+        self._apply(name, node, form, axes, options=schema.ReducerOptionsT(keepDims=True))
+
+    _max = _mean
+
+    def _concat(self, node: Node, form: Form) -> None:
+        options = schema.ConcatenationOptionsT(axis=_stored_axes(node, form)[0])
+        self._apply("CONCATENATION", node, form, options=options)
+
+    def _slice(self, node: Node, form: Form) -> None:
+        begin = [node.start if axis in node.axes else 0 for axis in range(len(node.shape))]
+        self._apply(
+            "SLICE", node, form, *(self.file.integers(form.arrange(part)) for part in (begin, node.shape))
+        )
+
+    def _reshape(self, node: Node, form: Form) -> None:
+        self.tensors.reshape(
+            self.tensors.read(node.inputs[0], form), node.shape, self.tensors.create(node.name, form)
+        )
+
+    def _transpose(self, node: Node, form: Form) -> None:
+        source = node.inputs[0]
+        stored = self.tensors.first_form(source)._replace(int8=node.int8)
+        order = [stored.order(len(node.shape)).index(axis) for axis in node.axes]
+        shape = stored.arrange(self.graph.shape(source))
+        self.tensors.transpose(
+            self.tensors.read(source, stored), shape, order, self.tensors.create(node.name, form)
+        )
+
+    def _conv(self, node: Node, form: Form) -> None:
+        x, padding = self._padded(node, form)
+        shape, window = self.graph.shape(node.inputs[1]), node.window
+        options = {
+            "padding": padding,
+            "strideH": window.stride[0],
+            "strideW": window.stride[1],
+            "dilationHFactor": window.dilation[0],
+            "dilationWFactor": window.dilation[1],
+            "fusedActivationFunction": _activation(node),
+        }
+        if node.groups > 1 and shape[1] == 1:
+            name, order, version = "DEPTHWISE_CONV_2D", (1, 2, 3, 0), 3
+            packed = schema.DepthwiseConv2DOptionsT(depthMultiplier=shape[0] // node.groups, **options)
+        else:
+            name, order, version = "CONV_2D", (0, 2, 3, 1), 6 if node.groups > 1 else 3
+            packed = schema.Conv2DOptionsT(**options)
+        inputs = [x, *self.tensors.weights(node, shape, order)]
+        self.file.operator(name, inputs, self.tensors.create(node.name, form), packed, version)
+
+    def _linear(self, node: Node, form: Form) -> None:
+        source, shape = node.inputs[0], self.graph.shape(node.inputs[1])
+        x, output = self.tensors.read(source, form), self.tensors.create(node.name, form)
+        if not node.int8:
+            options = schema.FullyConnectedOptionsT(
+                fusedActivationFunction=_activation(node), keepNumDims=True
+            )
+            self.file.operator(
+                "FULLY_CONNECTED", [x, *self.tensors.weights(node, shape, (0, 1))], output, options, 5
+            )
+            return
+        # As a 1x1 convolution: TFLite 2.14 has no FULLY_CONNECTED with a scale per channel.
+        row = (1, 1, math.prod(node.shape[:-1]))
+        x = self.tensors.reshape(
+            x, (*row, shape[1]), self.tensors.scratch(source, (*row, shape[1]), int8=True)
+        )
+        inputs = [x, *self.tensors.weights(node, (shape[0], 1, 1, shape[1]), (0, 1, 2, 3))]
+        result = self.tensors.scratch(node.name, (*row, shape[0]), int8=True)
+        options = schema.Conv2DOptionsT(strideH=1, strideW=1, fusedActivationFunction=_activation(node))
+        self.tensors.reshape(self.file.operator("CONV_2D", inputs, result, options, 3), node.shape, output)
+
+    def _max_pool(self, node: Node, form: Form) -> None:
+        x, padding = self._padded(node, form)
+        (height, width), (down, across) = node.window.kernel, node.window.stride
+        options = schema.Pool2DOptionsT(
+            padding=padding, strideH=down, strideW=across, filterHeight=height, filterWidth=width
+        )
+        self.file.operator("MAX_POOL_2D", [x], self.tensors.create(node.name, form), options, 2)
+
+    def _padded(self, node: Node, form: Form) -> tuple[int, int]:
+        """The input and its padding mode. Where PyTorch's padding is not SAME, it takes an operator."""
+        source, (top, bottom, left, right) = node.inputs[0], node.window.padding
+        x = self.tensors.read(source, form)
+        batch, channels, height, width = self.graph.shape(source)
+        if not any(node.window.padding):
+            return x, schema.Padding.VALID
+        if node.window.padding == _same_padding(node, height, width):
+            return x, schema.Padding.SAME
+        name, inputs = "PAD", [x, self.file.integers([(0, 0), (top, bottom), (left, right), (0, 0)])]
+        producer = self.graph.producer(source)
+        if node.op == "max_pool" and not (producer and producer.activation):
+            # Zeros would win over negative values. After a ReLU they cannot, and XNNPACK takes only PAD.
+            lowest = np.array(-128, np.int8) if node.int8 else np.array(np.finfo(np.float32).min)
+            name = "PADV2"
+            inputs.append(
+                self.file.constant("lowest", lowest, self.graph.grids[source] if node.int8 else None)
+            )
+        padded = self.tensors.scratch(
+            source, (batch, top + height + bottom, left + width + right, channels), node.int8
+        )
+        return self.file.operator(name, inputs, padded, version=2), schema.Padding.VALID
+
+
+def _same_padding(node: Node, *sides: int) -> tuple[int, ...]:
+    padding: list[int] = []
+    window = node.window
+    for side, kernel, stride, dilation in zip(
+        sides, window.kernel, window.stride, window.dilation, strict=True
+    ):
+        total = max(0, (math.ceil(side / stride) - 1) * stride + (kernel - 1) * dilation + 1 - side)
+        padding += [total // 2, total - total // 2]
+    return tuple(padding)
+
+
+def _stored_axes(node: Node, form: Form) -> list[int]:
+    return sorted(form.order(len(node.shape)).index(axis) for axis in node.axes)
+
+
+def _activation(node: Node) -> int:
+    return getattr(schema.ActivationFunctionType, (node.activation or "none").upper())

@@ -1,0 +1,1 @@
+"""Rewrites that leave the result of a graph as it was."""

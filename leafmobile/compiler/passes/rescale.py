@@ -1,0 +1,109 @@
+"""Scaling a tensor's channels, and undoing that downstream, so that the graph's result stays the same."""
+
+from dataclasses import dataclass, field
+from math import prod
+
+import numpy as np
+
+from leafmobile.compiler.ir.graph import Graph, Node
+
+
+@dataclass
+class ScaleGroup:
+    """Tensors whose channels must all be scaled alike, between the layers that can absorb the change."""
+
+    tensors: set[str] = field(default_factory=set)
+    writers: list[Node] = field(default_factory=list)
+    readers: list[Node] = field(default_factory=list)
+    joined_readers: list[tuple[Node, int]] = field(default_factory=list)
+    """Those that read the channels amid others, each with the column where they start."""
+
+    def rescale(self, graph: Graph, factors: np.ndarray) -> None:
+        """Multiply the group's channels by positive `factors`."""
+        for writer in self.writers:
+            scale_outputs(graph, writer, factors)
+        for reader in self.readers:
+            weight = graph.constants[reader.inputs[1]]
+            by_group = weight.reshape(reader.groups, len(weight) // reader.groups, weight.shape[1], -1)
+            undone = by_group / factors.reshape(reader.groups, 1, -1, 1)
+            graph.add_constant(reader.inputs[1], undone.reshape(weight.shape))
+        for reader, start in self.joined_readers:
+            weight = graph.constants[reader.inputs[1]].copy()
+            weight[:, start : start + len(factors)] /= factors
+            graph.add_constant(reader.inputs[1], weight)
+
+
+def scale_outputs(graph: Graph, layer: Node, factors: np.ndarray) -> None:
+    for name in layer.inputs[1:]:
+        graph.add_constant(name, (graph.constants[name].T * factors).T)
+
+
+def mixes_channels(node: Node) -> bool:
+    """Whether it is a layer with weights for each channel on axis 1."""
+    return node.op == "conv" or (node.op == "linear" and len(node.shape) == 2)
+
+
+def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> ScaleGroup | None:
+    """The group around a tensor, or None if something there would not survive scaling.
+
+    With `scaled_by_caller`, the node that writes `tensor` is left out: the caller changes it.
+    """
+    group, waiting = ScaleGroup(), [tensor]
+    while waiting:
+        current = waiting.pop()
+        if current in group.tensors:
+            continue
+        group.tensors.add(current)
+        writer = graph.producer(current)
+        if writer is None or current in graph.outputs:
+            return None
+        if not (scaled_by_caller and current == tensor):
+            if mixes_channels(writer) and writer.activation != "relu6":
+                group.writers.append(writer)
+            elif carried := _carried_inputs(graph, writer):
+                waiting += carried
+            else:
+                return None
+        for reader in graph.consumers(current):
+            if mixes_channels(reader):
+                group.readers.append(reader)
+            elif _joins_vectors_for_weighing(graph, reader):
+                start = sum(graph.shape(part)[1] for part in reader.inputs[: reader.inputs.index(current)])
+                group.joined_readers += [(layer, start) for layer in graph.consumers(reader.name)]
+            elif current in _carried_inputs(graph, reader) and not (
+                scaled_by_caller and reader.name == tensor
+            ):
+                waiting.append(reader.name)
+            else:
+                return None
+    return group
+
+
+def _joins_vectors_for_weighing(graph: Graph, node: Node) -> bool:
+    """Whether it strings vectors together, and all its readers have a constant weight for each column."""
+    if node.op != "concat" or len(node.shape) != 2 or len(set(node.inputs)) < len(node.inputs):
+        return False
+    return node.name not in graph.outputs and all(
+        reader.op in ("linear", "mul")
+        and reader.inputs[1] in graph.constants
+        and graph.shape(reader.inputs[1])[1] == node.shape[1]
+        for reader in graph.consumers(node.name)
+    )
+
+
+def _carried_inputs(graph: Graph, node: Node) -> list[str]:
+    """The inputs whose channel scales pass through a node unchanged."""
+    first = node.inputs[0]
+    shape = graph.shape(first)
+    if shape[:2] != node.shape[:2] or node.activation == "relu6":
+        return []
+    match node.op:
+        case "add" if all(graph.shape(tensor)[:2] == shape[:2] for tensor in node.inputs):
+            return node.inputs
+        case "mul" if node.inputs[1] != first:
+            return [first]
+        case "relu" | "max_pool" | "mean" | "max":
+            return [first]
+        case "reshape" if prod(shape[2:]) == 1:
+            return [first]
+    return []

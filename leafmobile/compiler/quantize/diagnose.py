@@ -1,0 +1,69 @@
+"""Finding where an int8 graph strays from its float graph."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from leafmobile.compiler.ir.execute import Batch, walk
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
+
+Key = tuple[str, int]
+"""A layer, and which of its uses. Node names depend on the torch version that traced the model."""
+
+
+@torch.no_grad()
+def worst_layers(float_graph: Graph, int8_graph: Graph, batch: Batch, count: int = 3) -> list[str]:
+    """The layers that add the most noise, each with its signal-to-noise ratio before and after."""
+    expected = dict(_readings(float_graph, batch))
+    keys = _keys(float_graph)
+    noise = {
+        key: _noise(expected[key], values) for key, values in _readings(int8_graph, batch) if key in expected
+    }
+    changes: dict[str, tuple[float, float]] = {}
+    for reader in float_graph.nodes:
+        writer = _weighted_source(float_graph, reader) if reader.name in keys else None
+        if writer and keys[reader.name] in noise:
+            changes.setdefault(writer.layer, (noise.get(keys[writer.name], 0), noise[keys[reader.name]]))
+    worst = sorted(changes, key=lambda layer: changes[layer][0] - changes[layer][1])[:count]
+    return [f"{layer} ({' to '.join(map(_decibels, changes[layer]))} dB)" for layer in worst]
+
+
+def _keys(graph: Graph) -> dict[str, Key]:
+    uses: Counter[str] = Counter()
+    keys = {}
+    for node in graph.nodes:
+        if node.op in WEIGHTED:
+            keys[node.name] = (node.layer, uses[node.layer])
+            uses[node.layer] += 1
+    return keys
+
+
+def _readings(graph: Graph, batch: Batch) -> Iterator[tuple[Key, Tensor]]:
+    """What each layer reads. What it writes would include values that its activation then discards."""
+    keys = _keys(graph)
+    return ((keys[node.name], inputs[0]) for node, inputs, _ in walk(graph, batch) if node.name in keys)
+
+
+def _weighted_source(graph: Graph, node: Node) -> Node | None:
+    """The latest layer among those whose outputs make up what `node` reads."""
+    wanted = {node.inputs[0]}
+    for earlier in reversed(graph.nodes):
+        if earlier.name in wanted:
+            if earlier.op in WEIGHTED:
+                return earlier
+            wanted.update(earlier.inputs[:1] if earlier.op == "mul" else earlier.inputs)
+    return None
+
+
+def _noise(expected: Tensor, actual: Tensor) -> float:
+    """Noise over signal, after undoing equalisation's positive factor on each channel."""
+    expected, actual = (values.movedim(1, -1).flatten(0, -2) for values in (expected, actual))
+    factors = ((expected * actual).sum(0) / actual.square().sum(0)).nan_to_num().clamp(min=0)
+    return ((expected - factors * actual).square().sum() / expected.square().sum()).item()
+
+
+def _decibels(noise: float) -> str:
+    return f"{-10 * math.log10(max(noise, 1e-9)):.0f}"

@@ -1,0 +1,58 @@
+"""Grids for weights and other constants."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
+from leafmobile.compiler.ir.qparams import HIGHEST, Grid
+from leafmobile.compiler.passes.rescale import mixes_channels
+from leafmobile.compiler.quantize.statistics import ChannelStatistics
+
+# Half of int32, which leaves the other half for the products that are added to a bias.
+LARGEST_BIAS_LEVEL = 2**30
+# XNNPACK refuses a layer whose accumulator is rescaled by less than 2^-32.
+SMALLEST_RESCALE = 2**-30
+
+
+def round_constants(graph: Graph, statistics: Mapping[str, ChannelStatistics]) -> None:
+    """Put weights on int8 grids, to save bytes in float layers too. Needs the activations' grids."""
+    for node in graph.nodes:
+        if node.op in WEIGHTED:
+            _round_weights(graph, node, statistics.get(node.inputs[0]))
+            round_bias(graph, node)
+        elif node.int8:
+            for name in graph.constants.keys() & node.inputs:
+                values = graph.constants[name]
+                graph.grids[name] = Grid.spanning(float(values.min()), float(values.max()))
+                graph.constants[name] = graph.grids[name].snap(values)
+
+
+def round_bias(graph: Graph, layer: Node) -> None:
+    if layer.int8:
+        grid, bias = graph.bias_grid(layer), layer.inputs[2]
+        graph.add_constant(bias, grid.values(grid.levels(graph.constants[bias], np.int32)))
+
+
+def _weight_grid(graph: Graph, layer: Node) -> Grid:
+    weight, bias = (graph.constants[name] for name in layer.inputs[1:])
+    scale = np.abs(weight).reshape(len(weight), -1).max(1) / HIGHEST
+    if layer.int8:
+        # A dead channel has weights near zero and a real bias, which overflows at the weights' own scale.
+        input_scale, output_scale = graph.grids[layer.inputs[0]].scale, graph.grids[layer.name].scale
+        floor = np.maximum(np.abs(bias) / LARGEST_BIAS_LEVEL, output_scale * SMALLEST_RESCALE) / input_scale
+        scale = np.maximum(scale, floor)
+    return Grid(np.maximum(scale, 1e-20).astype(np.float32))
+
+
+def _round_weights(graph: Graph, layer: Node, inputs: ChannelStatistics | None) -> None:
+    _, weight_name, bias_name = layer.inputs
+    weight = graph.constants[weight_name]
+    grid = graph.grids[weight_name] = _weight_grid(graph, layer)
+    graph.constants[weight_name] = grid.snap(weight)
+    if inputs is not None and mixes_channels(layer):
+        # Bias correction: rounding errors times the mean input would shift each output.
+        errors = weight - graph.constants[weight_name]
+        by_group = errors.reshape(layer.groups, len(weight) // layer.groups, weight.shape[1], -1).sum(3)
+        shift = (by_group @ inputs.mean.reshape(layer.groups, -1, 1)).ravel()
+        graph.add_constant(bias_name, graph.constants[bias_name] + shift)

@@ -1,0 +1,1 @@
+"""Work on pixels alone: resizing, augmentation, and outlining leaves and lesions."""

@@ -1,0 +1,52 @@
+"""Random variations of training photos, made on bytes, where they are cheapest."""
+
+import numpy as np
+from PIL import Image
+
+from leafmobile.imaging.pixels import Pixels
+
+SMALLEST_CROP_AREA = 0.55
+WIDEST_ASPECT = 4 / 3
+CROPPED_SHARE = 0.8
+ROTATED_SHARE = 0.4
+LIGHT_CHANGE = 0.25
+SATURATION_CHANGE = 0.3
+COLOUR_CAST = 0.07
+
+_ORIENTATIONS = [None, *Image.Transpose]
+_LUMINANCE = np.array([0.299, 0.587, 0.114])
+
+
+def augment(batch: Pixels, random: np.random.Generator) -> Pixels:
+    return np.stack([np.asarray(relight(_reframe(pixels, random), random)) for pixels in batch])
+
+
+def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:
+    """Rotate, crop and stretch, then flip or turn: a leaf has no right way up."""
+    image = Image.fromarray(pixels)
+    if random.random() < ROTATED_SHARE:
+        ground = tuple(np.median(pixels[[0, -1]], axis=(0, 1)).astype(int).tolist())
+        image = image.rotate(random.uniform(-45, 45), Image.Resampling.BILINEAR, fillcolor=ground)
+    if random.random() < CROPPED_SHARE:
+        aspect = WIDEST_ASPECT ** random.uniform(-1, 1)
+        sides = np.sqrt(random.uniform(SMALLEST_CROP_AREA, 1) * np.array([aspect, 1 / aspect]))
+        width, height = np.minimum(sides, 1) * image.size
+        left, top = random.uniform(0, image.width - width), random.uniform(0, image.height - height)
+        # Bicubic, because bilinear enlarging would make training photos softer than real ones.
+        image = image.resize(image.size, Image.Resampling.BICUBIC, (left, top, left + width, top + height))
+    orientation = _ORIENTATIONS[random.integers(len(_ORIENTATIONS))]
+    return image if orientation is None else image.transpose(orientation)
+
+
+def relight(image: Image.Image, random: np.random.Generator) -> Image.Image:
+    return image.convert("RGB", tuple(colour_change(random).ravel()))
+
+
+def colour_change(random: np.random.Generator, strength: float = 1) -> np.ndarray:
+    """Saturation, contrast, brightness and white balance, as one 3 x 4 colour matrix."""
+    saturation = 1 + strength * random.uniform(-SATURATION_CHANGE, SATURATION_CHANGE)
+    brightness, contrast = 1 + strength * random.uniform(-LIGHT_CHANGE, LIGHT_CHANGE, 2)
+    gains = brightness * (1 + strength * random.uniform(-COLOUR_CAST, COLOUR_CAST, (3, 1)))
+    mix = contrast * (saturation * np.eye(3) + (1 - saturation) * _LUMINANCE)
+    offsets = np.full((3, 1), 128 * (1 - contrast))
+    return gains * np.hstack([mix, offsets])

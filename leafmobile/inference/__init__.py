@@ -1,0 +1,1 @@
+"""Asking a run folder or an exported file about photos."""

@@ -1,0 +1,1 @@
+"""How much of each leaf is diseased."""

@@ -1,0 +1,140 @@
+"""Measuring photos: how much of each leaf is diseased, with drawings and a table of features."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from leafmobile.data.labels import healthy_classes
+from leafmobile.data.photos import UnreadablePhotoError, open_photo
+from leafmobile.imaging.lesions.assessment import assess
+from leafmobile.imaging.lesions.drawing import draw, is_drawing
+from leafmobile.imaging.lesions.features import FEATURE_NAMES, describe
+from leafmobile.imaging.lesions.masks import lesion_boxes
+from leafmobile.imaging.lesions.tissue import Threshold
+from leafmobile.imaging.lesions.trust import Refusal
+from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.inference.model import Model, load, photos_among
+from leafmobile.report.destination import write_new_file
+from leafmobile.report.table import to_csv
+from leafmobile.tasks.detection.boxes import around, centres, edges_of, sides
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import require_folder
+from leafmobile.util.progress import note, track
+
+LONGEST_SIDE = 1024
+"""Larger photos are reduced to this."""
+
+_BOX_GROWTH = 1.3
+
+
+@dataclass(frozen=True)
+class Measurement:
+    file: Path
+    severity_percent: float | None = None
+    """None where the photo was refused, or could not be read."""
+    lesion_count: int | None = None
+    boxes: list[list[int]] = field(default_factory=list)
+    """Left, top, right and bottom of each lesion, in pixels of the upright photo, largest first."""
+    features: dict[str, float] = field(default_factory=dict)
+    """Of all the lesions together. Empty where there are none."""
+    drawing: Path | None = None
+    refusal: str | None = None
+    error: str | None = None
+
+
+def measure(
+    *photos: str | Path,
+    model: str | Path | None = None,
+    out: str | Path | None = None,
+    threshold: Threshold | None = None,
+) -> list[Measurement]:
+    """One measurement for each photo, and for each photo below a folder.
+
+    With `out`, the drawings and a CSV are written to that folder, under names that are still free.
+    With a detector as `model`, only what lies in its boxes counts as a lesion.
+    """
+    if threshold not in (None, "otsu", *range(256)):
+        raise InputError(f"'{threshold}' is no threshold. Give a grey level from 0 to 255, or otsu.")
+    folder = None if out is None else Path(out)
+    if folder and folder.suffix.lower() == ".csv":
+        raise InputError(f"{folder} looks like a file. Give --out a folder, for the drawings and the CSV.")
+    if folder:
+        require_folder(folder)
+    detector = None if model is None else _load_detector(model)
+    paths = _without_drawings(photos_among(photos))
+    measurements = [_measure(path, threshold, detector, folder) for path in track(paths, "Measuring")]
+    if folder and not all(each.error for each in measurements):
+        table = write_new_file(folder, "measurements", ".csv", to_csv(list(map(_csv_row, measurements))))
+        note(f"Table: {table}")
+    return measurements
+
+
+def _load_detector(path: str | Path) -> Model:
+    if not (model := load(path)).detector:
+        raise InputError(
+            f"{path} is a classifier, and finds no boxes. Leave out --model, or train with --arch rcnn-rfcn."
+        )
+    return model
+
+
+def _without_drawings(found: list[Path]) -> list[Path]:
+    photos = [path for path in found if not is_drawing(path)]
+    if found and not photos:
+        raise InputError("These are drawings from an earlier measurement. Give the photos themselves.")
+    return photos
+
+
+def _measure(
+    path: Path, threshold: Threshold | None, detector: Model | None, folder: Path | None
+) -> Measurement:
+    if path.is_dir():
+        return Measurement(path, error="there are no photos in that folder")
+    try:
+        pixels, reduction = _read(path)
+    except UnreadablePhotoError as error:
+        return Measurement(path, error=error.reason)
+    found = assess(pixels, threshold)
+    if isinstance(found, Refusal):
+        return Measurement(path, refusal=found.value)
+    if detector:
+        if (sought := _diseased_boxes(detector, pixels)) is None:
+            return Measurement(path, refusal="unlike the photos that the detector knows")
+        found = found.within(sought)
+    drawing = folder and write_new_file(folder, f"{path.stem}-measured", ".jpg", draw(pixels, found))
+    boxes = np.rint(lesion_boxes(found.lesions, smallest=1) * np.tile(reduction, 2)).astype(int).tolist()
+    features = dict(zip(FEATURE_NAMES, describe(pixels, found.lesions).tolist(), strict=True))
+    return Measurement(
+        path, round(found.severity_percent, 2), len(boxes), boxes, features if boxes else {}, drawing
+    )
+
+
+def _diseased_boxes(detector: Model, pixels: Pixels) -> np.ndarray | None:
+    """In pixels, and a little wider than the detector gives them, so as to cut no lesion's rim."""
+    answers, boxes = detector.examine(fit_to_input(Image.fromarray(pixels), detector.card.input_size))
+    if not answers.familiar(detector.card.thresholds).item():
+        return None
+    healthy = [detector.card.labels[place] for place in healthy_classes(detector.card.labels)]
+    edges = edges_of(box for box in boxes if box.label not in healthy)
+    return around(centres(edges), _BOX_GROWTH * sides(edges)) * np.tile(pixels.shape[1::-1], 2)
+
+
+def _read(path: Path) -> tuple[Pixels, tuple[float, float]]:
+    """The pixels to measure, and how many times wider and higher the photo is."""
+    image = open_photo(path)
+    width, height = image.size
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(image), (width / image.width, height / image.height)
+
+
+def _csv_row(measurement: Measurement) -> dict[str, object]:
+    return {
+        "file": str(measurement.file),
+        "severity_percent": measurement.severity_percent,
+        "lesion_count": measurement.lesion_count,
+        "not_measured": measurement.refusal or measurement.error,
+        "drawing": measurement.drawing and measurement.drawing.name,
+        **dict.fromkeys(FEATURE_NAMES),
+        **{name: round(value, 6) for name, value in measurement.features.items()},
+    }

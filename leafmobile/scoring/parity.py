@@ -1,0 +1,139 @@
+"""Whether a file answers as the model that it was made from does."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from leafmobile.scoring.answers import Answers, Thresholds
+
+
+@dataclass(frozen=True)
+class BoxParity:
+    count: int
+    """The boxes that the reference shows."""
+    agreement: float
+    """Of the boxes that either shows, the share that the other also finds, with about the same score."""
+    overlap: float
+    """The mean IoU between the two refinements of each proposal."""
+    largest_score_change: float
+    """Over all proposals and classes."""
+
+
+@dataclass(frozen=True)
+class Parity:
+    count: int
+    agreement: float
+    """The share of photos given the same class."""
+    probability_change: float
+    """The mean change in the probability of the reference's class."""
+    probability_moved: float
+    """The mean share of all probability that moved between classes."""
+    largest_probability_change: float
+    """Over all photos and classes."""
+    familiarity_change: float
+    """The mean change."""
+    sure_change: int = 0
+    """How many more photos get a sure answer."""
+    labelled: int = 0
+    """The photos whose class is known, which `lost` and `gained` count among."""
+    lost: int = 0
+    """Photos that only the reference got right."""
+    gained: int = 0
+
+    @classmethod
+    def between(
+        cls,
+        reference: Answers,
+        candidate: Answers,
+        targets: np.ndarray | None = None,
+        thresholds: Thresholds | None = None,
+    ) -> Self:
+        """A negative target stands for a class that the model lacks."""
+        changes = np.abs(candidate.probabilities - reference.probabilities)
+        targets = np.full(len(changes), -1) if targets is None else targets
+        was_right, is_right = reference.classes == targets, candidate.classes == targets
+        return cls(
+            count=len(changes),
+            agreement=float(np.mean(candidate.classes == reference.classes)),
+            probability_change=float(changes[np.arange(len(changes)), reference.classes].mean()),
+            probability_moved=float(changes.sum(1).mean() / 2),
+            largest_probability_change=float(changes.max()),
+            familiarity_change=float(np.abs(candidate.familiarity - reference.familiarity).mean()),
+            sure_change=int(candidate.sure(thresholds).sum() - reference.sure(thresholds).sum())
+            if thresholds
+            else 0,
+            labelled=int(np.sum(targets >= 0)),
+            lost=int(np.sum(was_right & ~is_right)),
+            gained=int(np.sum(is_right & ~was_right)),
+        )
+
+    def __str__(self) -> str:
+        among = f" of {self.labelled} in known classes" if self.labelled < self.count else ""
+        counts = f"{self.lost} lost and {self.gained} gained{among}, " if self.labelled else ""
+        return f"{counts}{self.agreement:.1%} agreement, top probability moved {self.probability_change:.4f}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectorParity(Parity):
+    boxes: BoxParity
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}; {self.boxes.agreement:.1%} agreement on {self.boxes.count} boxes"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a file may cost before it is refused."""
+
+    loss_points: float = 1.0
+    loss_photos: int = 2
+    """The net loss allowed where `loss_points` would be fewer photos than this."""
+    agreement: float = 0.97
+    probability_change: float = 0.05
+    largest_probability_change: float = 1.0
+    familiarity_change: float = 0.05
+    sure_change: float = 0.2
+    """As a share of the photos. A weak model has many answers at the edge of being sure."""
+    box_agreement: float = 0.9
+    box_overlap: float = 0.9
+
+    def breaches(self, parity: Parity) -> list[str]:
+        allowed_loss = max(int(self.loss_points * parity.labelled / 100), self.loss_photos)
+        allowed_sure = max(int(self.sure_change * parity.count), 2 * self.loss_photos)
+        ceilings = [
+            ("the net loss of photos", parity.lost - parity.gained, allowed_loss),
+            ("the mean change in the top probability", parity.probability_change, self.probability_change),
+            # Where the model itself is unsure, the top probability is too small to show a fault.
+            ("the mean share of probability moved", parity.probability_moved, 2 * self.probability_change),
+            (
+                "the largest change in a probability",
+                parity.largest_probability_change,
+                self.largest_probability_change,
+            ),
+            ("the mean change in familiarity", parity.familiarity_change, self.familiarity_change),
+            ("the change in the number of sure answers", abs(parity.sure_change), allowed_sure),
+        ]
+        floors = [("agreement", parity.agreement, self.agreement)]
+        if isinstance(parity, DetectorParity):
+            boxes = parity.boxes
+            ceilings.append(
+                (
+                    "the largest change in a box's score",
+                    boxes.largest_score_change,
+                    self.largest_probability_change,
+                )
+            )
+            floors.append(("agreement on boxes", boxes.agreement, self.box_agreement))
+            floors.append(("the mean overlap of boxes", boxes.overlap, self.box_overlap))
+        # Written so that a NaN is a breach.
+        found = [
+            f"{name} is {value:.3g} (limit {limit:g})"
+            for name, value, limit in ceilings
+            if not value <= limit
+        ]
+        return found + [
+            f"{name} is {value:.1%} (limit {limit:.1%})"
+            for name, value, limit in floors
+            if not value >= limit
+        ]

@@ -1,0 +1,40 @@
+"""Distillation (Hinton et al. 2015): learning from another run's answers as well as from the labels."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
+from leafmobile.util.errors import InputError
+from leafmobile.util.wording import some
+
+TEMPERATURE = 2
+TEACHERS_SHARE = 0.5
+
+
+class Teacher:
+    def __init__(self, run: RunFolder, labels: Sequence[str]) -> None:
+        known = run.card().labels
+        self._columns = indices_of(labels, known)
+        if lacking := [labels[row] for row, column in enumerate(self._columns) if column == UNKNOWN_CLASS]:
+            raise InputError(
+                f"The teacher {run.path} has no class {some(lacking)}; its classes are {some(known)}. "
+                "Rename the data's classes with a --class-map, or choose another --teacher."
+            )
+        self.run, self.model = run, run.classifier()
+
+    @torch.no_grad()
+    def logits(self, images: Tensor) -> Tensor:
+        """For the student's pictures and the student's classes."""
+        if images.shape[-1] != self.model.size:
+            images = nn.functional.interpolate(images, self.model.size, mode="bilinear", antialias=True)
+        return self.model.activations(images).logits[:, self._columns]
+
+    def blend(self, label_loss: Tensor, logits: Tensor, images: Tensor) -> Tensor:
+        student, teacher = (
+            (each.float() / TEMPERATURE).log_softmax(1) for each in (logits, self.logits(images))
+        )
+        divergence = nn.functional.kl_div(student, teacher, reduction="batchmean", log_target=True)
+        return (1 - TEACHERS_SHARE) * label_loss + TEACHERS_SHARE * TEMPERATURE**2 * divergence

@@ -1,0 +1,44 @@
+"""Whether two forms of one detector find the same."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.parity import BoxParity, DetectorParity, Parity
+from leafmobile.tasks.detection.boxes import areas, box_iou
+from leafmobile.tasks.detection.metrics import MATCHING_OVERLAP
+from leafmobile.tasks.detection.pipeline import Detections, Findings
+
+SAME_SCORE = 0.15
+
+
+def parity_between(
+    reference: Sequence[Findings],
+    candidate: Sequence[Findings],
+    least_score: float,
+    targets: np.ndarray | None = None,
+    thresholds: Thresholds | None = None,
+) -> DetectorParity:
+    """Both must have been given the same proposals."""
+    pairs = list(zip(reference, candidate, strict=True))
+    kept = np.concatenate([_found(a.detections.from_score(least_score), b.detections) for a, b in pairs])
+    known = np.concatenate([_found(b.detections.from_score(least_score), a.detections) for a, b in pairs])
+    refinements = [box_iou(a.refined, b.refined).diagonal()[areas(a.refined) != 0] for a, b in pairs]
+    boxes = BoxParity(
+        count=len(kept),
+        agreement=float(np.r_[kept, known].mean()) if len(kept) + len(known) else 1.0,
+        overlap=float(np.concatenate(refinements).mean()),
+        largest_score_change=float(np.max([np.abs(a.scores - b.scores) for a, b in pairs])),
+    )
+    expected, answers = (Answers.joined(each.answers for each in side) for side in (reference, candidate))
+    return DetectorParity(**vars(Parity.between(expected, answers, targets, thresholds)), boxes=boxes)
+
+
+def _found(shown: Detections, others: Detections) -> np.ndarray:
+    return np.any(
+        (box_iou(shown.boxes, others.boxes) >= MATCHING_OVERLAP)
+        & (shown.classes[:, None] == others.classes)
+        & (np.abs(shown.scores[:, None] - others.scores) <= SAME_SCORE),
+        axis=1,
+    )

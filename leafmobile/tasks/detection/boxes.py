@@ -1,0 +1,67 @@
+"""The arithmetic of boxes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafmobile.data.dataset import Box
+
+Boxes = NDArray[np.float32]
+"""`[N, 4]`: left, top, right and bottom, as shares of the photo's width and height."""
+
+WHOLE_PHOTO = np.array([[0, 0, 1, 1]], np.float32)
+
+# Fast R-CNN's units for a shift of the centre and for the logarithm of a change in size.
+SHIFT_UNIT, GROWTH_UNIT = 0.1, 0.2
+_LARGEST_GROWTH = 2
+
+
+def edges_of(boxes: Iterable[Box]) -> Boxes:
+    return np.array([[box.left, box.top, box.right, box.bottom] for box in boxes], np.float32).reshape(-1, 4)
+
+
+def centres(boxes: Boxes) -> np.ndarray:
+    return (boxes[:, :2] + boxes[:, 2:]) / 2
+
+
+def sides(boxes: Boxes) -> np.ndarray:
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def areas(boxes: Boxes) -> np.ndarray:
+    return sides(boxes).prod(1)
+
+
+def around(middles: np.ndarray, extents: np.ndarray) -> Boxes:
+    """The boxes of these centres and sides, cut to the photo."""
+    return np.hstack([middles - extents / 2, middles + extents / 2]).clip(0, 1).astype(np.float32)
+
+
+def box_iou(first: Boxes, second: Boxes) -> np.ndarray:
+    """`[N, M]`: intersection over union."""
+    shared = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    intersection = shared[..., 0].clip(0) * shared[..., 1].clip(0)
+    return intersection / np.maximum(areas(first)[:, None] + areas(second) - intersection, 1e-12)
+
+
+def offsets_between(proposals: Boxes, truths: Boxes) -> np.ndarray:
+    """What box regression learns: `moved(proposals, offsets_between(proposals, truths))` is `truths`."""
+    shift = (centres(truths) - centres(proposals)) / sides(proposals)
+    return np.hstack([shift / SHIFT_UNIT, np.log(sides(truths) / sides(proposals)) / GROWTH_UNIT])
+
+
+def moved(proposals: Boxes, offsets: np.ndarray) -> Boxes:
+    growth = np.exp((GROWTH_UNIT * offsets[:, 2:]).clip(-_LARGEST_GROWTH, _LARGEST_GROWTH))
+    shift = SHIFT_UNIT * offsets[:, :2] * sides(proposals)
+    return around(centres(proposals) + shift, growth * sides(proposals))
+
+
+def nms(boxes: Boxes, limit: float) -> np.ndarray:
+    """Non-maximum suppression of boxes that come best first: the places of those that stay."""
+    rivals = box_iou(boxes, boxes) > limit
+    kept = np.ones(len(boxes), bool)
+    for place in range(len(boxes)):
+        if kept[place]:
+            kept[place + 1 :] &= ~rivals[place, place + 1 :]
+    return np.flatnonzero(kept)

@@ -1,0 +1,99 @@
+"""The host code around a region network, whether PyTorch runs it or an exported file's runtime."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.scoring.answers import Answers
+from leafmobile.tasks.detection.boxes import Boxes, areas, moved, nms
+from leafmobile.tasks.detection.clock import Clock
+from leafmobile.tasks.detection.survey import Survey, survey
+
+NMS_OVERLAP = 0.3
+LEAST_FAMILIARITY = -1
+LEAST_KEPT_SCORE = 0.01
+"""Far below what is shown, since average precision counts the doubtful boxes too."""
+
+
+class Detections(NamedTuple):
+    """Best first."""
+
+    boxes: Boxes
+    classes: np.ndarray
+    scores: np.ndarray
+
+    def from_score(self, least: float) -> "Detections":
+        return Detections(*(part[self.scores >= least] for part in self))
+
+
+class Findings(NamedTuple):
+    """For one photo."""
+
+    answers: Answers
+    detections: Detections
+    proposals: Boxes
+    refined: Boxes
+    scores: np.ndarray
+    """Like `refined`, for each proposal: `[R, K]`."""
+
+
+@dataclass(frozen=True)
+class Detector:
+    network: Callable[[Pixels, np.ndarray], tuple[np.ndarray, ...]]
+    """One photo and its boxes, each as a batch, to the contract's five outputs."""
+    record: DetectorRecord
+    clock: Clock = field(default_factory=Clock)
+
+    def answer(self, batch: Pixels) -> Answers:
+        return Answers.joined(self.find(pixels).answers for pixels in batch)
+
+    def find(self, pixels: Pixels, surveyed: Survey | None = None) -> Findings:
+        """For one photo at the network's size."""
+        surveyed = surveyed or survey(pixels, self.record.boxes, self.clock)
+        with self.clock.phase("network"):
+            outputs = self.network(pixels[None], surveyed.proposals[None])
+        leaf_vote, familiarity, embedding, scores, offsets = (output[0] for output in outputs)
+        with self.clock.phase("regression and NMS"):
+            refined, scores = moved(surveyed.proposals, offsets), scores[:, 1:]
+            kept = _survivors(refined, scores.max(1))
+        with self.clock.phase("votes and SVMs"):
+            features = np.concatenate([embedding, surveyed.features])
+            probabilities = self._diagnose(leaf_vote, scores[kept], features)
+        if self.record.needs_leaf and not surveyed.has_leaf:
+            familiarity = np.full_like(familiarity, LEAST_FAMILIARITY)
+        return Findings(
+            Answers(probabilities[None].astype(np.float32), familiarity[None]),
+            Detections(refined[kept], scores[kept].argmax(1), scores[kept].max(1)),
+            surveyed.proposals,
+            refined,
+            scores,
+        )
+
+    def _diagnose(self, leaf_vote: np.ndarray, votes: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The regions' votes, averaged with the SVMs'. The other boxes weigh at most as much as the leaf."""
+        best = votes.max(initial=0)
+        probabilities = (leaf_vote + best * votes.sum(0) / max(votes.sum(), 1e-9)) / (1 + best)
+        if self.record.svms:
+            probabilities = (probabilities + softmax(self.record.svms.logits(features))) / 2
+        if self.record.boxes_from == "lesion step":
+            return probabilities
+        # From the boxes alone, so that it holds even where every training photo had one.
+        present = _evened(best, self.record.least_score)
+        return np.append(present * probabilities, 1 - present)
+
+
+def _survivors(boxes: Boxes, scores: np.ndarray) -> np.ndarray:
+    """The places that NMS leaves, best first. A spot has one class, so all classes compete."""
+    order = np.argsort(-scores, kind="stable")
+    order = order[(scores[order] >= LEAST_KEPT_SCORE) & (areas(boxes[order]) > 0)]
+    return order[nms(boxes[order], NMS_OVERLAP)]
+
+
+def _evened(score: float, least: float) -> float:
+    """The score with its odds scaled so that `least` becomes one half."""
+    return score * (1 - least) / (score * (1 - least) + (1 - score) * least)

@@ -1,0 +1,149 @@
+"""What follows a detector's last epoch: familiarity, SVMs, thresholds, the validation score, and int8."""
+
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import Batch, run_as_file
+from leafmobile.compiler.quantize.prepare import prepare_int8
+from leafmobile.data.examples import BATCH_SIZE
+from leafmobile.data.labels import UNKNOWN_CLASS
+from leafmobile.data.sampling import balanced_order
+from leafmobile.models.classifier import to_images
+from leafmobile.models.regions.network import RegionNetwork
+from leafmobile.models.regions.rcnn import RCNN
+from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.calibration import UNFAMILIAR_SHARE
+from leafmobile.scoring.metrics import Score, confusion_matrix, score
+from leafmobile.scoring.screening import screening
+from leafmobile.tasks.detection.agreement import parity_between
+from leafmobile.tasks.detection.metrics import average_precision, best_least_score
+from leafmobile.tasks.detection.pipeline import LEAST_FAMILIARITY, Detector, Findings
+from leafmobile.tasks.detection.training.sampling import vary
+from leafmobile.tasks.detection.training.scenes import Scenes
+from leafmobile.tasks.detection.training.svm import Labelled, fit_svms
+from leafmobile.tasks.detection.training.trainer import region_batch
+from leafmobile.tasks.outcome import Finished
+from leafmobile.util.progress import note
+
+LEAST_CONFIDENCE = 0.5
+LEAF_SHARE = 0.8
+"""Where this share of the training photos shows a leaf on a plain ground, a sure answer needs one."""
+SURE_ACCURACY = 0.75
+"""The least share of the sure answers on the validation photos that must be right."""
+NEVER_SURE = 2.0
+BATCH = 8
+MOST_PHOTOS_FOR_REGION_SVMS = 1000
+
+
+def finish_detector(
+    network: RegionNetwork, train: Scenes, val: Scenes, labels: list[str], seed: int, with_int8: bool
+) -> tuple[Finished, DetectorRecord]:
+    """Complete `network`, and leave it on the CPU."""
+    embeddings = _embed(network.eval(), train)
+    svms = None
+    if isinstance(network, RCNN):
+        _put_svms_in_head(network, train, val, seed)
+    elif len(set(train.leaf_classes) - {UNKNOWN_CLASS}) > 1:
+        note("Selecting features for the SVMs.")
+        features = _with_handcrafted(embeddings, train), _with_handcrafted(_embed(network, val), val)
+        svms = fit_svms(*features, network.classes, seed, select=True)
+    network.cpu().familiarity.fit(embeddings, torch.from_numpy(train.leaf_classes.clip(0)))
+
+    needs_leaf = bool(np.mean([survey.has_leaf for survey in train.surveys]) >= LEAF_SHARE)
+    record = DetectorRecord(
+        boxes=network.boxes,
+        boxes_from="labels" if train.drawn else "lesion step",
+        needs_leaf=needs_leaf,
+        least_score=0.5,
+        svms=svms,
+    )
+    found = [each.detections for each in val.findings(Detector(network.run, record))]
+    record = record.model_copy(update={"least_score": best_least_score(val.truths, found)})
+
+    findings = val.findings(Detector(network.run, record))
+    val_score, figures = judge(findings, val, labels)
+    record = record.model_copy(update={"figures": {"val": figures}})
+    finished = Finished(_thresholds(findings, val.diagnoses), val_score)
+    if with_int8 and not isinstance(network, RCNN):
+        int8 = prepare_int8(
+            trace(network, network.boxes), partial(_draw, network, train, np.random.default_rng(seed))
+        )
+        in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
+        compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
+        finished = finished.quantised(int8, _thresholds(in_int8, val.diagnoses), compare)
+    return finished, record
+
+
+def judge(findings: list[Findings], scenes: Scenes, labels: list[str]) -> tuple[Score, dict[str, float]]:
+    """Average precision only against boxes that someone drew: the lesion step's prove nothing."""
+    answers = Answers.joined(each.answers for each in findings)
+    confusion = confusion_matrix(scenes.diagnoses, answers.classes, len(labels))
+    rates = asdict(screened) if (screened := screening(confusion, labels)) else {}
+    figures = {f"screening_{name}": rate for name, rate in rates.items() if rate is not None}
+    if scenes.drawn and any(len(truth.boxes) for truth in scenes.truths):
+        figures["ap50"] = average_precision(scenes.truths, [each.detections for each in findings]).ap50
+    return score(confusion), figures
+
+
+def _thresholds(findings: list[Findings], diagnoses: np.ndarray) -> Thresholds:
+    answers = Answers.joined(each.answers for each in findings)
+    with_leaf = answers.familiarity[answers.familiarity > LEAST_FAMILIARITY]
+    least = np.quantile(with_leaf, UNFAMILIAR_SHARE, method="lower") if len(with_leaf) else 0
+    return Thresholds(familiarity=float(least), confidence=least_confidence(answers, diagnoses))
+
+
+def least_confidence(answers: Answers, diagnoses: np.ndarray) -> float:
+    """Votes are not calibrated: a weak detector finds no box, and is confident that there is nothing."""
+    right = answers.classes == diagnoses
+    for bar in np.linspace(LEAST_CONFIDENCE, 0.95, 10).tolist():
+        if (reached := answers.confidence >= bar).any() and right[reached].mean() >= SURE_ACCURACY:
+            return bar
+    return NEVER_SURE
+
+
+@torch.no_grad()
+def _embed(network: RegionNetwork, scenes: Scenes) -> Tensor:
+    device = network.pixel_mean.device
+    leaves = torch.tensor(np.stack([survey.proposals[:1] for survey in scenes.surveys]), device=device)
+    batches = (to_images(pixels, device) for pixels in scenes.batches())
+    return torch.cat(
+        [each.embedding for each in map(network.activations, batches, leaves.split(BATCH_SIZE))]
+    ).cpu()
+
+
+def _with_handcrafted(embeddings: Tensor, scenes: Scenes) -> Labelled:
+    features = np.hstack([embeddings.numpy(), [survey.features for survey in scenes.surveys]])
+    return Labelled(features[scenes.leaf_classes >= 0], scenes.leaf_classes[scenes.leaf_classes >= 0])
+
+
+@torch.no_grad()
+def _put_svms_in_head(network: RCNN, train: Scenes, val: Scenes, seed: int) -> None:
+    random = np.random.default_rng(seed)
+
+    def regions_of(scenes: Scenes) -> Labelled:
+        order = random.permutation(len(scenes))[:MOST_PHOTOS_FOR_REGION_SVMS]
+        features, targets = [], []
+        for start in range(0, len(order), BATCH):
+            images, boxes, classes, _ = region_batch(
+                network, scenes.scenes(order[start : start + BATCH]), random
+            )
+            features.append(network.region_features(images, boxes).flatten(0, 1))
+            targets.append(classes.flatten())
+        return Labelled(torch.cat(features).numpy(force=True), torch.cat(targets).numpy(force=True))
+
+    svms = fit_svms(regions_of(train), regions_of(val), 1 + network.classes, seed, select=False)
+    network.region_head.weight.copy_(torch.tensor(svms.weights))
+    network.region_head.bias.copy_(torch.tensor(svms.biases))
+
+
+def _draw(network: RegionNetwork, train: Scenes, random: np.random.Generator) -> Batch:
+    """Varied photos, each with as many proposals as the graph takes."""
+    scenes = [vary(scene, random) for scene in train.scenes(balanced_order(train.targets, BATCH, random))]
+    boxes = np.stack([np.resize(scene.proposals, (network.boxes, 4)) for scene in scenes])
+    return to_images(np.stack([scene.pixels for scene in scenes])), torch.tensor(boxes)

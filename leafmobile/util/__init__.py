@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, text, progress, outside programs and processes."""
