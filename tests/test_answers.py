@@ -28,3 +28,26 @@ def test_photos_of_one_plant_are_combined(photos, first_class, doubt):
 
     assert probabilities == pytest.approx([first_class, 1 - first_class])
     assert found == doubt
+
+
+@pytest.mark.parametrize(
+    ("photos", "expected", "doubt"),
+    [
+        ([(0.45, 0.05, 0.5, 0.9)], [0.9, 0.1, 0], None),  # the other crop's class no longer competes
+        ([(0.09, 0.01, 0.9, 0.9)], [0.9, 0.1, 0], "other_crop"),  # renormalising must not make it sure
+        ([(0.09, 0.01, 0.9, 0.1)], [0.9, 0.1, 0], "unfamiliar"),
+        ([(0.4, 0.4, 0.2, 0.9)], [0.5, 0.5, 0], "torn"),
+        ([(0.0, 0.0, 1.0, 0.9)], [0.5, 0.5, 0], "other_crop"),
+        ([(0.8, 0.2, 0.0, 0.9), (0.0, 0.1, 0.9, 0.9)], [0.8, 0.2, 0], None),  # the second has no vote
+        ([(0.8, 0.2, 0.0, 0.9), (0.0, 0.1, 0.9, 0.9), (0.0, 1.0, 0.0, 0.1)], [0.8, 0.2, 0], "other_crop"),
+    ],
+)
+def test_a_named_crop_narrows_the_choice_to_its_classes(photos, expected, doubt):
+    answers = Answers(*np.hsplit(np.array(photos, np.float32), [3]))
+
+    probabilities, found = answers.together(THRESHOLDS, crop=[0, 1])
+
+    assert probabilities == pytest.approx(expected)
+    assert found == doubt
+    if len(photos) == 1:
+        assert answers.sure(THRESHOLDS, crop=[0, 1]).tolist() == [doubt is None]

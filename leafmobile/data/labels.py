@@ -1,6 +1,7 @@
-"""A model's labels: which one a name means, and what they say of a leaf's health."""
+"""A model's labels: which one a name means, and what they say of a leaf's crop and health."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 UNKNOWN_CLASS = -1
@@ -11,9 +12,9 @@ _HEALTHY = re.compile(r"(?<!un)(?<!no[nt][ _-])healthy", re.IGNORECASE)
 
 
 def indices_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
-    """Each name's place among `labels`, or `UNKNOWN_CLASS`. As in a data set, letter case does not count."""
-    places = {label.casefold(): place for place, label in enumerate(labels)}
-    return [places.get(name.casefold(), UNKNOWN_CLASS) for name in names]
+    """Each name's index in `labels`, or `UNKNOWN_CLASS`. As in a data set, letter case does not count."""
+    indices = {label.casefold(): index for index, label in enumerate(labels)}
+    return [indices.get(name.casefold(), UNKNOWN_CLASS) for name in names]
 
 
 def healthy_classes(labels: Sequence[str]) -> list[int]:
@@ -21,7 +22,29 @@ def healthy_classes(labels: Sequence[str]) -> list[int]:
 
     Among several classes with no such name, one may be a healthy leaf, and then there is no telling.
     """
-    named = [place for place, label in enumerate(labels) if _HEALTHY.search(label)]
+    named = [index for index, label in enumerate(labels) if _HEALTHY.search(label)]
     if NOTHING_FOUND in labels and (named or len(labels) == 2):
         return [*named, labels.index(NOTHING_FOUND)]
     return named
+
+
+def crop_of(label: str) -> str | None:
+    """`Tomato` for `Tomato___Late_blight` and for `Tomato: late blight`."""
+    named = re.fullmatch(r"(.+?)(?:__+|:).+", label)
+    return named[1].replace("_", " ").strip() if named else None
+
+
+def classes_by_crop(labels: Sequence[str]) -> dict[str, list[int]]:
+    """The class indices of each crop that the labels name. A label that names none is in no crop."""
+    spellings = {crop.casefold(): crop for label in reversed(labels) if (crop := crop_of(label))}
+    members = defaultdict(list)
+    for index, label in enumerate(labels):
+        # A common copy of PlantVillage has `Tomato_healthy` beside `Tomato__Target_Spot`.
+        words = (crop_of(label) or label).replace("_", " ").casefold()
+        if crops := [crop for crop in spellings if f"{words} ".startswith(f"{crop} ")]:
+            members[spellings[max(crops, key=len)]].append(index)
+    return dict(members)
+
+
+def labels_by_crop(labels: Sequence[str]) -> dict[str, list[str]]:
+    return {crop: [labels[index] for index in members] for crop, members in classes_by_crop(labels).items()}

@@ -1,22 +1,30 @@
-"""What a classifier says about some photos."""
+"""What a classifier says about some photos, and when that is a sure answer.
 
-from collections.abc import Iterable
+The apps follow the same rules, and this file is their reference.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-Doubt = Literal["unfamiliar", "torn"]
-"""Why an answer is not sure: too low a familiarity, or else no one class stands out."""
+Doubt = Literal["unfamiliar", "other_crop", "torn"]
+"""Why an answer is not sure. Where several hold, the first in this order is given."""
+
+Crop = Sequence[int]
+"""The class indices of the crop that the user says a photo shows."""
 
 
 class Thresholds(BaseModel):
-    """An answer is sure when it reaches both."""
+    """An answer is sure when it reaches all of these."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     familiarity: float
     confidence: float
+    crop: float = 0.5
+    """Where the user names a crop: the least probability that its classes must have together."""
 
 
 class Answers(NamedTuple):
@@ -37,21 +45,38 @@ class Answers(NamedTuple):
     def confidence(self) -> np.ndarray:
         return self.probabilities.max(1)
 
+    def given(self, crop: Crop | None) -> Self:
+        """The probabilities of the crop's classes divided by their sum, and 0 for the other classes."""
+        if crop is None:
+            return self
+        kept = np.zeros_like(self.probabilities)
+        kept[:, crop] = self.probabilities[:, crop]
+        kept[np.ix_(kept.sum(1) == 0, crop)] = 1  # a crop with no probability at all: its classes tie
+        return self._replace(probabilities=kept / kept.sum(1, keepdims=True))
+
     def familiar(self, thresholds: Thresholds) -> np.ndarray:
         return self.familiarity[:, 0] >= thresholds.familiarity
 
-    def sure(self, thresholds: Thresholds) -> np.ndarray:
-        return self.familiar(thresholds) & (self.confidence >= thresholds.confidence)
+    def accepted(self, thresholds: Thresholds, crop: Crop | None = None) -> np.ndarray:
+        """Familiar, and not taken for another crop than the one named."""
+        if crop is None:
+            return self.familiar(thresholds)
+        return self.familiar(thresholds) & (self.probabilities[:, crop].sum(1) >= thresholds.crop)
 
-    def together(self, thresholds: Thresholds) -> tuple[np.ndarray, Doubt | None]:
+    def sure(self, thresholds: Thresholds, crop: Crop | None = None) -> np.ndarray:
+        return self.accepted(thresholds, crop) & (self.given(crop).confidence >= thresholds.confidence)
+
+    def together(self, thresholds: Thresholds, crop: Crop | None = None) -> tuple[np.ndarray, Doubt | None]:
         """One answer for photos of one plant: probabilities `[K]`, and the doubt if it is not sure.
 
-        The Android app follows the same rule. For one photo it agrees with `sure`.
+        For one photo it agrees with `sure`.
         """
-        familiar = self.familiar(thresholds)
-        probabilities = (self.probabilities[familiar] if familiar.any() else self.probabilities).mean(0)
-        if 2 * familiar.sum() < len(familiar):
+        accepted, answers = self.accepted(thresholds, crop), self.given(crop)
+        probabilities = (answers.probabilities[accepted] if accepted.any() else answers.probabilities).mean(0)
+        if 2 * self.familiar(thresholds).sum() < len(accepted):
             return probabilities, "unfamiliar"
+        if 2 * accepted.sum() < len(accepted):
+            return probabilities, "other_crop"
         # Clean leaves must not outvote a sick one: that is how an early infection looks.
-        disputed = (self.classes[self.sure(thresholds)] != probabilities.argmax()).any()
+        disputed = (answers.classes[self.sure(thresholds, crop)] != probabilities.argmax()).any()
         return probabilities, "torn" if disputed or probabilities.max() < thresholds.confidence else None

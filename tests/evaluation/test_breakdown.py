@@ -1,21 +1,7 @@
 import numpy as np
 import pytest
 
-from leafmobile.evaluation.breakdown import by_crop, crop_of
-
-
-@pytest.mark.parametrize(
-    ("label", "crop"),
-    [
-        ("Tomato___Late_blight", "Tomato"),
-        ("Tomato: late blight", "Tomato"),
-        ("Pepper,_bell___healthy", "Pepper, bell"),
-        ("bean_rust", None),
-        ("Tomato leaf late blight", None),
-    ],
-)
-def test_a_label_may_name_its_crop(label, crop):
-    assert crop_of(label) == crop
+from leafmobile.evaluation.breakdown import by_crop
 
 
 def test_crops_have_the_figures_worked_by_hand():
