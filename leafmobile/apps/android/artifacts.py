@@ -1,13 +1,12 @@
 """What the build takes from Maven Central: pinned, checksummed, and kept in the user's cache."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from leafmobile.apps.android.tools import require_tools, run_tool
+from leafmobile.apps.downloads import fetch_pinned
 from leafmobile.util.errors import LeafmobileError
-from leafmobile.util.files import write_file
 from leafmobile.util.programs import ProgramError, cache_folder
 from leafmobile.util.progress import note
 
@@ -27,10 +26,8 @@ class Artifact:
 
     def fetch(self) -> Path:
         """Its place in the cache. A copy that is missing or damaged there is fetched anew."""
-        path = cache_folder("android") / self.file_name
-        if not (path.is_file() and self._is(path)):
-            write_file(path, self._download())
-        return path
+        remedy = "Delete it from Maven's own repository (~/.m2), and check your mirror."
+        return fetch_pinned(cache_folder("android") / self.file_name, self.sha256, self._download, remedy)
 
     def _download(self) -> bytes:
         """Maven knows the user's mirrors, proxies and certificates."""
@@ -47,17 +44,7 @@ class Artifact:
                     f"Maven could not fetch {self.coordinates} ({error.cause}). "
                     "The first build needs a connection; check yours, and Maven's settings."
                 ) from error
-            fetched = Path(scratch, self.file_name)
-            if not self._is(fetched):
-                raise LeafmobileError(
-                    f"Maven's {self.file_name} does not have the pinned checksum, so it was not used. "
-                    "Delete it from Maven's own repository (~/.m2), and check your mirror."
-                )
-            return fetched.read_bytes()
-
-    def _is(self, path: Path) -> bool:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+            return Path(scratch, self.file_name).read_bytes()
 
 
 RUNTIME_NAME = "TensorFlow Lite 2.16.1"
