@@ -9,6 +9,7 @@ import pytest
 import leafmobile
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.cli import main
+from tests.browser import chromium
 from tests.leaves import TINY_TRAINING, write_class_folders
 
 
@@ -54,6 +55,18 @@ def command(monkeypatch, capfd, tmp_path):
         return CompletedProcess(arguments, stop.value.code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium, driven by Playwright.
+
+    It lasts for one module only, because `asyncio.run` fails while Playwright's event loop is open.
+    """
+    if not shutil.which("chromium"):
+        pytest.skip("missing tool: chromium")
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.hookimpl(wrapper=True)
