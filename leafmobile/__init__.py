@@ -10,6 +10,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 if TYPE_CHECKING:
     from leafmobile.apps.android.job import build_android as build_android
     from leafmobile.apps.android.job import write_android_project as write_android_project
+    from leafmobile.apps.blank_guide import write_guide as write_guide
     from leafmobile.apps.demo import run_demo as run_demo
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
@@ -42,6 +43,7 @@ _MODULES = {
     "measure": "measuring.job",
     "build_android": "apps.android.job",
     "write_android_project": "apps.android.job",
+    "write_guide": "apps.blank_guide",
     "load": "inference.model",
     "export": "exporting.job",
     "benchmark": "bench.job",

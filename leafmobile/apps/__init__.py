@@ -1,1 +1,3 @@
-"""What people try a model in."""
+"""What puts a model in people's hands: the Android app, the web app, and what the two share."""
+
+DEFAULT_NAME = "leafmobile"

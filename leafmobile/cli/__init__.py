@@ -15,6 +15,7 @@ from leafmobile.cli import (
     demo,
     evaluate,
     export,
+    guide,
     measure,
     models,
     phone,
@@ -41,6 +42,7 @@ app.command()(measure.measure)
 app.command()(export.export)
 app.command()(bench.bench)
 app.command()(check.check)
+app.command()(guide.guide)
 app.command()(android.android)
 app.command()(models.models)
 app.add_typer(phone.app, name="phone")

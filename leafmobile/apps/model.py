@@ -1,0 +1,54 @@
+"""The classifier that goes into an app."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.compiler.backends import TARGETS, target_of
+from leafmobile.util.errors import InputError, LeafmobileError
+from leafmobile.util.progress import note
+
+_TFLITE = TARGETS["tflite"]
+
+
+@dataclass(frozen=True)
+class AppModel:
+    path: Path
+    """A run folder or a .tflite."""
+    card: Card
+    """Migrated to this release's format, so an app needs to read no other."""
+
+    @classmethod
+    def open(cls, model: str | Path | None) -> Self:
+        """Reads the card alone, so that other input can be checked before the slow export."""
+        path = BUNDLED if model is None else Path(model)
+        target = target_of(path) if path.exists() else None
+        if target and target != _TFLITE:
+            raise InputError(f"The app runs a .tflite, not {path}. Give --model one, or its run folder.")
+        card = target.read_card(path) if target else RunFolder.open(path).card()
+        if card.task != "classification":
+            raise InputError(
+                f"{path} is a detector, and the app runs classifiers. Give --model a classifier."
+            )
+        return cls(path, card)
+
+    def as_tflite(self, scratch: Path) -> "AppModel":
+        """A file was verified when it was exported. A run is exported into `scratch`, and verified now."""
+        if self.path.is_file():
+            _TFLITE.open_runner(self.path)  # finds damage here, and not on the phone
+            return self
+        # Imported late, so that writing a guide does not load torch.
+        from leafmobile.exporting.job import ExportError, export
+
+        try:
+            (file,) = export(self.path, target=_TFLITE.name, out=scratch)
+        except ExportError as error:
+            if error.exit_code == InputError.exit_code:
+                raise
+            raise LeafmobileError(
+                f"{error} That is an option of `leafmobile export`; give the file that it writes to --model."
+            ) from error
+        note(f"Against the {file.checked_against} on {file.parity.count} {file.checked_on}: {file.parity}.")
+        return self.open(file.path)
