@@ -10,7 +10,8 @@ from benchmarks.common import save_results
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
 from leafmobile.compiler.backends import TARGETS
-from leafmobile.exporting.gate import probe_images
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.imaging.pixels import probe_images
 
 CLASSES = 40
 CANDIDATES = [
@@ -28,7 +29,7 @@ def measure(architecture: str, size: int, folder: Path) -> dict[str, object]:
     run = write_untrained_run(architecture, CLASSES, size, folder)
     path = run.export_path(folder, "int8", ".tflite")
     TARGETS["tflite"].write(untrained_int8_graph(run.classifier()), run.card(), "int8", path)
-    photo = probe_images(size)[:1]
+    photo = probe_images(Preprocessing.stretch(size))[:1]
     counts = {core: run_on_phone(path, core, photo, estimate=False).instructions for core in ("a53", "a55")}
     return {"architecture": architecture, "size": size, "bytes": path.stat().st_size, "instructions": counts}
 

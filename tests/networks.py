@@ -13,6 +13,7 @@ from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.settings import Settings
 from leafmobile.compiler.frontend.trace import trace
 from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import Classifier, to_images
@@ -170,7 +171,7 @@ def card(name):
     return Card(
         architecture=name,
         labels=LABELS,
-        input_size=SIZE,
+        preprocessing=Preprocessing.stretch(SIZE),
         thresholds=Thresholds(familiarity=0.5, confidence=0.5),
         training=Settings(epochs=1, batch_size=8, learning_rate=0.001, seed=0, bias_loss=False, init="none"),
     )

@@ -2,20 +2,31 @@
 
 import json
 from importlib.metadata import version
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    computed_field,
+    field_validator,
+    model_validator,
+)
 
 from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.migrations import migrate_card
 from leafmobile.artifacts.settings import OptionValues, Settings
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.class_map import ClassMap
+from leafmobile.data.labels import labels_by_crop
 from leafmobile.scoring.answers import Thresholds
 from leafmobile.scoring.metrics import Score
 from leafmobile.scoring.parity import DetectorParity, Parity
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import plain
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 Precision = Literal["int8", "fp16", "fp32"]
 
@@ -40,7 +51,7 @@ class Card(_Record):
     labels: list[str] = Field(min_length=2)
     class_map: ClassMap = {}
     """From the class names of the data sets that it was trained on to `labels`."""
-    input_size: int = Field(gt=0)
+    preprocessing: Preprocessing
     thresholds: Thresholds
     training: Settings
     training_sample: list[str] = []
@@ -67,6 +78,19 @@ class Card(_Record):
             raise ValueError("a detector's card, and no other, has `detector`")
         return self
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def input_size(self) -> int | tuple[int, int]:
+        """The side of a square input, or else its height and width."""
+        height, width = self.preprocessing.height, self.preprocessing.width
+        return height if height == width else (height, width)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def crops(self) -> dict[str, list[str]]:
+        """The labels of each crop that they name."""
+        return labels_by_crop(self.labels)
+
     @property
     def classes(self) -> int:
         """How many the network tells apart. The label for a photo with no box is host code's."""
@@ -89,9 +113,9 @@ class Card(_Record):
                 raise InputError(
                     f"{source} was written by a newer leafmobile. Upgrade leafmobile to open it."
                 )
-            for old, migrate in enumerate([_from_version_1, _with_every_option, _with_every_option], 1):
-                if fields["format_version"] == old:
-                    fields = migrate(fields)
+            fields = migrate_card(fields)
+            for derived in cls.model_computed_fields:
+                fields.pop(derived, None)
             return cls.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
@@ -101,32 +125,6 @@ class Card(_Record):
         except (ValueError, TypeError, RecursionError) as error:
             cause = str(error)
         raise InputError(f"The card of {source} is damaged ({plain(cause)}). Restore it from a copy.")
-
-
-def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 did not record what no one could choose."""
-    method = {
-        "optimizer": "adamw",
-        "weight_decay": 0.05,
-        "warm_up": 0.08,
-        "final_learning_rate": 0,
-        "head_pace": 5,
-        "label_smoothing": 0.05,
-        "augmentation": "basic",
-    }
-    options = {"skip_blocks": True, "search": False} if fields["architecture"] == "msnet" else {}
-    return fields | {"format_version": 2, "options": options, "training": method | fields["training"]}
-
-
-def _with_every_option(fields: dict[str, Any]) -> dict[str, Any]:
-    """Versions 3 and 4 each gave LeafNet a head."""
-    options = options_as_trained(fields["architecture"], fields.get("options", {}))
-    return fields | {"format_version": fields["format_version"] + 1, "options": options}
-
-
-def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
-    """A run stores every option that there is, so a LeafNet without one of these is from before it."""
-    return {"texture": False, "exemplars": False, **stored} if architecture == "leafnet" else stored
 
 
 def tool_versions(*packages: str) -> dict[str, str]:

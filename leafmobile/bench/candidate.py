@@ -16,9 +16,8 @@ from leafmobile.bench.untrained import untrained_int8_graph
 from leafmobile.compiler.backends import TARGETS, target_of
 from leafmobile.compiler.backends.target import Target, blank_inputs
 from leafmobile.evaluation.job import Evaluation, evaluate
-from leafmobile.exporting.gate import probe_images
 from leafmobile.exporting.graphs import graph_to_write
-from leafmobile.imaging.pixels import Pixels
+from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.inference.model import load
 from leafmobile.models import build_network
 from leafmobile.models.cost import Cost, count_cost
@@ -78,7 +77,7 @@ class Candidate:
     def inputs(self) -> list[np.ndarray]:
         """What it is timed on: a photo, and a detector's boxes, each as a batch of one."""
         return [
-            probe_images(self.card.input_size)[:1],
+            probe_images(self.card.preprocessing)[:1],
             *blank_inputs(self.card.input_size, self.card.boxes)[1:],
         ]
 

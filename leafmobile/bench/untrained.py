@@ -12,7 +12,8 @@ from leafmobile.compiler.backends.target import blank_inputs
 from leafmobile.compiler.frontend.trace import trace
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.calibrate import calibrate
-from leafmobile.exporting.gate import probe_images
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.imaging.pixels import probe_images
 from leafmobile.models import DETECTORS, Network, build_network, complete_options
 from leafmobile.models.classifier import to_images
 from leafmobile.models.weights import save_weights
@@ -53,7 +54,7 @@ def write_untrained_run(architecture: str, classes: int, size: int, folder: Path
         detector=detector,
         architecture=architecture,
         labels=[str(label) for label in range(classes)],
-        input_size=size,
+        preprocessing=Preprocessing.stretch(size),
         thresholds=Thresholds(familiarity=0, confidence=0),
         training=Settings(epochs=1, batch_size=2, learning_rate=1, seed=0, bias_loss=False, init="none"),
     )
@@ -68,4 +69,4 @@ def untrained_int8_graph(model: Network, boxes: int = 0) -> Graph:
 
 
 def _images(size: int) -> torch.Tensor:
-    return to_images(probe_images(size)[:_IMAGE_COUNT])
+    return to_images(probe_images(Preprocessing.stretch(size))[:_IMAGE_COUNT])

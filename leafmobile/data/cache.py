@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.imaging.pixels import Pixels
 
 
 class PixelCache:
-    def __init__(self, size: int, folder: Path) -> None:
-        self.size = size
+    def __init__(self, size: Preprocessing | int, folder: Path) -> None:
+        self.size = Preprocessing.stretch(size) if isinstance(size, int) else size
         # In the caller's folder, because the system's temporary folder often lives in memory.
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._offsets: dict[Path, int] = {}
@@ -29,7 +30,7 @@ class PixelCache:
 
     def read(self, paths: Iterable[Path]) -> Pixels:
         offsets = [self._offsets[path] for path in paths]
-        batch = np.empty((len(offsets), self.size, self.size, 3), np.uint8)
+        batch = np.empty((len(offsets), self.size.height, self.size.width, 3), np.uint8)
         for offset, pixels in zip(offsets, batch, strict=True):
             self._file.seek(offset)
             self._file.readinto(pixels.data)

@@ -12,6 +12,7 @@ from threading import Lock
 
 from PIL import Image
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.copies import Fingerprint, fingerprint
 from leafmobile.data.photos import UnreadablePhotoError, open_photo, stored_size
 from leafmobile.imaging.pixels import Pixels, fit_to_input
@@ -31,7 +32,7 @@ class Decoded:
     pixels: Pixels | None
 
 
-def decode_all(paths: Sequence[Path], size: int | None) -> Iterator[Decoded | str]:
+def decode_all(paths: Sequence[Path], size: Preprocessing | None) -> Iterator[Decoded | str]:
     """For each path in order, its fingerprint and its pixels at `size`, or why it is unreadable."""
     with ThreadPoolExecutor(_THREADS) as pool:
         # `pool.map` would run ahead of a slow disk and hold every result in memory.
@@ -43,7 +44,7 @@ def decode_all(paths: Sequence[Path], size: int | None) -> Iterator[Decoded | st
         yield from (future.result() for future in pending)
 
 
-def _decode(path: Path, size: int | None) -> Decoded | str:
+def _decode(path: Path, size: Preprocessing | None) -> Decoded | str:
     try:
         with _ONE_LARGE_PHOTO if prod(stored_size(path)) > _LARGE_PHOTO else nullcontext():
             image = open_photo(path)

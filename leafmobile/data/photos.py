@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.imaging.pixels import Pixels, fit_to_input
 from leafmobile.util.errors import InputError
 
@@ -66,7 +67,7 @@ def stored_orientation(path: Path) -> int:
         return exif.get(ExifTags.Base.Orientation, 1)
 
 
-def read_pixels(path: Path, size: int) -> Pixels:
+def read_pixels(path: Path, size: Preprocessing | int) -> Pixels:
     return fit_to_input(open_photo(path), size)
 
 

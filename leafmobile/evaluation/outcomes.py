@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import BATCH_SIZE
 from leafmobile.data.photos import UnreadablePhotoError, open_photo
@@ -41,7 +42,7 @@ class Outcomes:
 def collect_outcomes(model: Model, photos: Sequence[Photo], to_change: Container[int] = ()) -> Outcomes:
     """`to_change` has the positions of the photos to test robustness on."""
     outcomes = Outcomes()
-    decoded = _decode(photos, model.card.input_size, outcomes.unreadable)
+    decoded = _decode(photos, model.card.preprocessing, outcomes.unreadable)
     while batch := list(islice(decoded, BATCH_SIZE)):
         plain = _ask(model, [photos[index] for index, _, _ in batch], [pixels for _, pixels, _ in batch])
         outcomes.plain += plain
@@ -55,7 +56,7 @@ def collect_outcomes(model: Model, photos: Sequence[Photo], to_change: Container
 
 
 def _decode(
-    photos: Sequence[Photo], size: int, unreadable: list[Path]
+    photos: Sequence[Photo], size: Preprocessing, unreadable: list[Path]
 ) -> Iterator[tuple[int, Pixels, float]]:
     for index, photo in enumerate(track(photos, "Scoring")):
         try:
@@ -65,7 +66,7 @@ def _decode(
             unreadable.append(photo.path)
 
 
-def _pixels_and_aspect(path: Path, size: int) -> tuple[Pixels, float]:
+def _pixels_and_aspect(path: Path, size: Preprocessing) -> tuple[Pixels, float]:
     image = open_photo(path)
     return fit_to_input(image, size), image.width / image.height
 

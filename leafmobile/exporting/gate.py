@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from leafmobile.artifacts.card import Precision
 from leafmobile.artifacts.run_folder import RunFolder
@@ -17,7 +16,7 @@ from leafmobile.compiler.ir.execute import Batch, answer
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.diagnose import worst_layers
 from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
-from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.inference.model import Model, load
 from leafmobile.models.classifier import to_images
 from leafmobile.scoring.answers import Answers, Thresholds
@@ -25,7 +24,6 @@ from leafmobile.scoring.parity import Limits, Parity
 from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.progress import track
 
-PROBE_COUNT = 32
 FP32_TOLERANCE = 1e-3
 INT8_ADVICE = "Train for longer, or use --precision fp16."
 
@@ -93,7 +91,7 @@ class Gate:
     def _batches(self, description: str) -> Iterator[Pixels]:
         if self._examples:
             return track(self._examples.batches(), description, math.ceil(len(self._examples) / BATCH_SIZE))
-        return iter(in_batches(probe_images(self._card.input_size)))
+        return iter(in_batches(probe_images(self._card.preprocessing)))
 
     @cached_property
     def _advice(self) -> str:
@@ -102,15 +100,3 @@ class Gate:
         batch = self._as_batch(self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int)))
         layers = ", ".join(worst_layers(trace(self._network, self._card.boxes), self._graph, batch))
         return f"These layers lose most signal to noise: {layers}. {INT8_ADVICE}"
-
-
-def probe_images(size: int) -> Pixels:
-    """Mottled greens, at several scales, to run a file on where there are no photos."""
-    random = np.random.default_rng(0)
-    mottles = (
-        random.normal((100, 125, 80), 15, (cells, cells, 3)) + random.normal(0, 35, (cells, cells, 1))
-        for cells in random.integers(4, 48, PROBE_COUNT)
-    )
-    return np.stack(
-        [fit_to_input(Image.fromarray(mottle.clip(0, 255).astype(np.uint8)), size) for mottle in mottles]
-    )

@@ -65,7 +65,7 @@ def export(
     folder.mkdir(parents=True, exist_ok=True)
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
-    with PixelCache(card.input_size, folder) as cache:
+    with PixelCache(card.preprocessing, folder) as cache:
         gate = (DetectorGate if card.detector else Gate)(
             run, graph, precision, _examples(run, data, cache), limits
         )

@@ -4,10 +4,48 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from leafmobile.compiler.signature import Preprocessing
+
 Pixels = NDArray[np.uint8]
 """RGB with the channels last: one photo `[H, W, 3]` or a batch `[N, H, W, 3]`."""
 
+PROBE_COUNT = 32
 
-def fit_to_input(image: Image.Image, size: int) -> Pixels:
-    """Stretch the whole photo to a model's square input, as the contract says."""
-    return np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
+
+def fit_to_input(image: Image.Image, size: Preprocessing | int) -> Pixels:
+    """Resize as a card says. A number is the side of a square that the whole photo is stretched to."""
+    how = Preprocessing.stretch(size) if isinstance(size, int) else size
+    resampling = Image.Resampling[how.interpolation.upper()]
+    return np.asarray(image.resize((how.width, how.height), resampling, visible_box(image.size, how)))
+
+
+def visible_box(size: tuple[int, int], how: Preprocessing) -> tuple[float, float, float, float]:
+    """What the model sees of a photo with this width and height: left, top, right and bottom.
+
+    A crop is rounded as torchvision's `Resize` and `CenterCrop` round it.
+    """
+    width, height = size
+    if not how.resize_to:
+        return 0, 0, width, height
+    least_height, least_width = how.resize_to
+    scaled_width = max(least_width, width * least_height // height)
+    scaled_height = max(least_height, height * least_width // width)
+    left, top = round((scaled_width - how.width) / 2), round((scaled_height - how.height) / 2)
+    return (
+        left * width / scaled_width,
+        top * height / scaled_height,
+        (left + how.width) * width / scaled_width,
+        (top + how.height) * height / scaled_height,
+    )
+
+
+def probe_images(how: Preprocessing) -> Pixels:
+    """Mottled greens, at several scales, to run a model on where there are no photos."""
+    random = np.random.default_rng(0)
+    mottles = (
+        random.normal((100, 125, 80), 15, (cells, cells, 3)) + random.normal(0, 35, (cells, cells, 1))
+        for cells in random.integers(4, 48, PROBE_COUNT)
+    )
+    return np.stack(
+        [fit_to_input(Image.fromarray(mottle.clip(0, 255).astype(np.uint8)), how) for mottle in mottles]
+    )

@@ -105,7 +105,7 @@ class Model:
         if path.is_dir():
             return Prediction(path, error="there are no photos in that folder")
         try:
-            answers, boxes = self.examine(read_pixels(path, self.card.input_size))
+            answers, boxes = self.examine(read_pixels(path, self.card.preprocessing))
         except UnreadablePhotoError as error:
             return Prediction(path, error=error.reason)
         return replace(self._conclude(path, answers), familiarity=answers.familiarity.item(), boxes=boxes)

@@ -41,7 +41,7 @@ def explain(model: Model, photo: str | Path, label: str, out: str | Path = HEAT_
 
 def draw_heat_map(model: Model, photo: Path, label: str, longest_side: int) -> Explained:
     image = open_photo(photo)
-    pixels = fit_to_input(image, model.card.input_size)
+    pixels = fit_to_input(image, model.card.preprocessing)
     image.thumbnail((longest_side, longest_side))
     if model.detector:  # its boxes are its explanation
         return Explained(bare_jpeg(image), bare_jpeg(with_boxes(image, model.examine(pixels)[1])), "boxes")

@@ -9,6 +9,7 @@ from typing import Any
 from leafmobile.artifacts.card import Card, tool_versions
 from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.folds import Fold
@@ -129,7 +130,7 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
         options=plan.options,
         labels=fitted.labels,
         class_map=plan.class_map,
-        input_size=plan.size,
+        preprocessing=Preprocessing.stretch(plan.size),
         thresholds=finished.thresholds,
         training=fitted.settings,
         training_sample=fitted.provenance.training_sample(),

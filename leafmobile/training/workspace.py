@@ -8,7 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leafmobile.artifacts.card import Card, options_as_trained
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.migrations import options_as_trained
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.provenance import Provenance
 from leafmobile.training.plan import Plan
