@@ -1,38 +1,32 @@
 """Writing files so that a kill or a full disk leaves the old one or the new one, never half of either."""
 
-import glob
 import os
 import re
-import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from leafmobile.util.errors import InputError
+from leafmobile.util.scratch import Scratch
 
 _LONGEST_OPENING = 8192  # characters
 
 
 @contextmanager
-def staged(destination: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at; it takes `destination`'s place if the block succeeds."""
-    prefix = f".unfinished-{destination.name}-"
-    scratch = destination.parent / f"{prefix}{secrets.token_hex(4)}"
-    scratch.mkdir(parents=True)
-    draft, replaced = scratch / destination.name, scratch / "replaced"
-    try:
-        yield draft
-        _flush(draft)
-        if draft.is_dir() and destination.is_dir():
-            destination.rename(replaced)  # a rename cannot replace a folder that has contents
-        draft.replace(destination)
-    finally:
-        if replaced.exists() and not destination.exists():
-            replaced.rename(destination)
-        remove(scratch)
-    for left_by_a_kill in destination.parent.glob(f"{glob.escape(prefix)}*"):
-        shutil.rmtree(left_by_a_kill)
+def staged(destination: Path, check: Callable[[], None] = lambda: None) -> Iterator[Path]:
+    """Yield a path to write a file or folder at; it takes `destination`'s place if the block succeeds.
+
+    `check` runs just before that, while no other writer can change `destination`. It raises to keep it.
+    """
+    with Scratch.beside(destination) as scratch:
+        yield scratch.draft
+        _flush(scratch.draft)
+        with scratch.turn():
+            check()
+            if scratch.draft.is_dir() and destination.is_dir():
+                destination.rename(scratch.replaced)  # a rename cannot replace a folder that has contents
+            scratch.draft.replace(destination)
 
 
 def write_file(destination: Path, content: str | bytes) -> None:
