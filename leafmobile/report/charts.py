@@ -1,6 +1,7 @@
 """The geometry of the report's scatter charts. The template draws them."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,7 +11,9 @@ from leafmobile.report.benchmark_tables import latency_name
 
 _MOST_STEPS = 5
 _ACROSS, _UP = (52, 364), (196, 14)  # the ends of the axes, in the picture's units
-_BADGE = 19
+_CLEARANCE = 14  # around a number
+
+Position = tuple[float, float]
 
 
 class Quantity(NamedTuple):
@@ -18,7 +21,7 @@ class Quantity(NamedTuple):
     unit: str
     read: Callable[[Result], float | None]
     ceiling: float = math.inf
-    """A quantity with a ceiling is drawn close up, and any other from zero."""
+    """A quantity with a ceiling is drawn close up, and any other from zero or on a logarithmic axis."""
 
 
 @dataclass(frozen=True)
@@ -26,30 +29,50 @@ class Axis:
     quantity: Quantity
     ticks: list[float]
     ends: tuple[int, int]
+    logarithmic: bool = False
 
     @classmethod
     def covering(cls, quantity: Quantity, values: Sequence[float], ends: tuple[int, int]) -> Self:
-        if quantity.ceiling == math.inf:
-            low, high = 0.0, 1.05 * max(values)
-        else:
-            low, high = max(0, min(values) - 1), min(quantity.ceiling, max(values) + 1)
-        least = (high - low) / _MOST_STEPS
-        power = 10 ** math.floor(math.log10(least))
-        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
-        steps = range(math.floor(low / step), math.ceil(round(high / step, 9)) + 1)
-        return cls(quantity, [round(index * step, 9) for index in steps], ends)
+        low, high = min(values), max(values)
+        if quantity.ceiling < math.inf:
+            return cls(quantity, _linear_ticks(max(0, low - 1), min(quantity.ceiling, high + 1)), ends)
+        if high >= 10 * low > 0:
+            return cls(quantity, _logarithmic_ticks(low / 1.05, 1.05 * high), ends, logarithmic=True)
+        return cls(quantity, _linear_ticks(0, 1.05 * high), ends)
 
-    def place(self, value: float) -> float:
-        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
-        return round(self.ends[0] + share * (self.ends[1] - self.ends[0]), 1)
+    @property
+    def title(self) -> str:
+        return f"{self.quantity.name} ({self.quantity.unit}{', log scale' if self.logarithmic else ''})"
+
+    def position(self, value: float) -> float:
+        scale = math.log if self.logarithmic else float
+        low, high = scale(self.ticks[0]), scale(self.ticks[-1])
+        return round(self.ends[0] + (scale(value) - low) / (high - low) * (self.ends[1] - self.ends[0]), 1)
+
+
+def _linear_ticks(low: float, high: float) -> list[float]:
+    least = (high - low) / _MOST_STEPS
+    power = 10 ** math.floor(math.log10(least))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+    return [
+        round(index * step, 9)
+        for index in range(math.floor(low / step), math.ceil(round(high / step, 9)) + 1)
+    ]
+
+
+def _logarithmic_ticks(low: float, high: float) -> list[float]:
+    factors = (1, 2, 5) if high < 100 * low else (1,)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [round(factor * 10.0**power, 9) for power in powers for factor in factors]
+    return ticks[bisect_right(ticks, low) - 1 : bisect_left(ticks, high) + 1]
 
 
 class Point(NamedTuple):
     result: Result
-    x: float
-    y: float
-    badge_y: float
-    """Where its number is drawn, clear of the others'."""
+    mark: Position
+    """Always where its figures put it."""
+    label: Position
+    """Where its number is written, clear of the marks and of the other numbers."""
 
 
 class Chart(NamedTuple):
@@ -75,19 +98,23 @@ def _chart(across: Quantity, up: Quantity, results: Sequence[Result]) -> Chart |
         return None
     _, xs, ys = zip(*known, strict=True)
     chart = Chart(Axis.covering(across, xs, _ACROSS), Axis.covering(up, ys, _UP), [])
-    for result, x, y in known:
-        x, y = chart.x.place(x), chart.y.place(y)
-        chart.points.append(Point(result, x, y, _free_height(x, y, chart.points)))
+    marks = [(chart.x.position(x), chart.y.position(y)) for _, x, y in known]
+    taken = list(marks)
+    for (result, _, _), mark in zip(known, marks, strict=True):
+        taken.append(_free_position(mark, taken))
+        chart.points.append(Point(result, mark, taken[-1]))
     return chart
 
 
-def _free_height(x: float, y: float, taken: Sequence[Point]) -> float:
-    """Files of one model often have nearly the same figures, and would hide each other."""
-    bottom, top = _UP
-    heights = [
-        y + _BADGE * step for step in sorted(range(-9, 10), key=abs) if top <= y + _BADGE * step <= bottom
+def _free_position(mark: Position, taken: Sequence[Position]) -> Position:
+    """The nearest one inside the chart. Files of one model often have nearly the same figures."""
+    (left, right), (bottom, top) = _ACROSS, _UP
+    # Level with the mark comes first, so that the numbers read in the order of the marks' heights.
+    around = [
+        (round(mark[0] + radius * math.cos(angle), 1), round(mark[1] + radius * math.sin(angle), 1))
+        for radius in range(_CLEARANCE + 1, 6 * _CLEARANCE, _CLEARANCE // 2)
+        for angle in map(math.radians, (0, 180, -45, 45, -135, 135, -90, 90))
     ]
-    free = (
-        each for each in heights if all(math.dist((x, each), (p.x, p.badge_y)) > _BADGE - 1 for p in taken)
-    )
-    return next(free, y)
+    inside = [(x, y) for x, y in around if left + 4 <= x <= right + 8 and top - 6 <= y <= bottom - 4]
+    free = (each for each in inside if all(math.dist(each, other) >= _CLEARANCE for other in taken))
+    return next(free, inside[0])

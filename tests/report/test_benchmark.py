@@ -7,9 +7,9 @@ import shutil
 import subprocess
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from scipy.spatial.distance import pdist
 
 from leafmobile.bench.results import Benchmark, LayerTimes, Result
 from leafmobile.report import units
@@ -73,11 +73,12 @@ document.documentElement.textContent = JSON.stringify(seen);
 def figures(chart):
     """As a reader would take them from the axes."""
 
-    def read(axis, place):
+    def read(axis, position):
         (start, end), low, high = axis.ends, axis.ticks[0], axis.ticks[-1]
-        return round(low + (high - low) * (place - start) / (end - start), 1)
+        share = (position - start) / (end - start)
+        return float(f"{low * (high / low) ** share if axis.logarithmic else low + (high - low) * share:.2g}")
 
-    return [(read(chart.x, point.x), read(chart.y, point.y)) for point in chart.points]
+    return [(read(chart.x, point.mark[0]), read(chart.y, point.mark[1])) for point in chart.points]
 
 
 @pytest.fixture
@@ -174,7 +175,16 @@ def test_without_accuracy_the_chart_is_latency_against_size_and_twins_do_not_hid
     (chart,) = device_charts("cpu", [replace(SMALL, accuracy=None)] * 3)
 
     assert figures(chart) == [(0.9, 9)] * 3
-    assert np.diff(sorted(point.badge_y for point in chart.points)).min() > 16
+    assert pdist([chart.points[0].mark, *(point.label for point in chart.points)]).min() >= 14
+
+
+def test_crowded_marks_stay_at_their_figures_and_a_decade_gets_a_logarithmic_axis():
+    times = [5.6, 0.45, 0.41, 0.29]
+    (chart,) = device_charts("cpu", [replace(SMALL, accuracy=None, latency_ms=each) for each in times])
+
+    assert figures(chart) == [(0.9, each) for each in times]
+    assert chart.y.ticks == [0.2, 0.5, 1, 2, 5, 10]
+    assert ["log scale" in axis.title for axis in (chart.x, chart.y)] == [False, True]
 
 
 def test_a_narrow_terminal_gets_every_column_in_panels_that_fit():
