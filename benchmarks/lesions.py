@@ -14,14 +14,16 @@ from benchmarks.common import DATA, find_photos, save_results
 from leafmobile.data.photos import open_photo
 from leafmobile.imaging.lesions.assessment import Assessment, assess
 from leafmobile.imaging.lesions.cleaning import wiener
+from leafmobile.imaging.lesions.light import white_balanced
 from leafmobile.imaging.lesions.masks import Mask
-from leafmobile.imaging.lesions.outline import on_plain_ground, outline_leaf
+from leafmobile.imaging.lesions.outline import on_plain_ground, outline_leaf, with_dead_tips
 from leafmobile.imaging.lesions.tissue import Threshold
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.measuring.job import measure
 
 COFFEE = DATA / "coffee-lesions/test"
 THRESHOLDS: dict[str, Threshold | None] = {"default": None, "otsu": "otsu", "125": 125}
+LIGHTS = {"warm": (1.05, 1, 0.8), "cool": (0.85, 1, 1.15)}  # gains of red, green and blue
 NOISE = 15  # standard deviation, in levels of 255
 
 
@@ -67,14 +69,28 @@ def coffee(threshold: Threshold | None) -> dict[str, float]:
     }
 
 
+def under_light(gains: tuple[float, float, float]) -> dict[str, float]:
+    """How far the coffee leaves' severity moves from that of the photos as they are."""
+    moves = []
+    for pixels in map(read, find_photos(COFFEE / "images")):
+        before, after = assess(pixels), assess(np.asarray(cv2.transform(pixels, np.diag(gains))))
+        if isinstance(before, Assessment) and isinstance(after, Assessment):
+            moves.append(abs(after.severity_percent - before.severity_percent))
+    return {
+        "measured": len(moves),
+        "mean_move_points": mean(moves),
+        "largest_move_points": round(max(moves), 2),
+    }
+
+
 def plantvillage_outlines() -> dict[str, float]:
     photos = {photo.stem: photo for photo in find_photos(DATA / "plantvillage/val")}
     masks = find_photos(DATA / "plantvillage-leaf-masks")
     outlined, scores = [], []
     for mask in masks:
-        pixels = read(photos[mask.stem])
+        pixels = white_balanced(read(photos[mask.stem]))
         if (leaf := outline_leaf(pixels)) is not None:
-            outlined.append(iou(leaf, read(mask)[..., 0] > 0))
+            outlined.append(iou(with_dead_tips(pixels, leaf), read(mask)[..., 0] > 0))
             if on_plain_ground(pixels, leaf):
                 scores.append(outlined[-1])
     return {
@@ -104,6 +120,8 @@ def data_sets() -> dict[str, dict[str, float]]:
         "plantvillage_healthy_but_maize": severities([photo for photo in healthy if photo not in maize]),
         "plantvillage_healthy_maize": severities(maize),
         "plantvillage_diseased": severities([photo for photo in lab if photo not in healthy]),
+        "rice": severities(find_photos(DATA / "small-sets/rice/test")),
+        "citrus": severities(find_photos(DATA / "small-sets/citrus/test")),
         "ibean": severities(find_photos(DATA / "ibean/test")),
         "plantdoc": severities(find_photos(DATA / "plantdoc/test")),
         "not_a_leaf": severities(find_photos(DATA / "not-a-leaf")),
@@ -148,6 +166,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     results = {
         "coffee_lesions": {name: coffee(threshold) for name, threshold in THRESHOLDS.items()},
+        "coffee_under_light": {name: under_light(gains) for name, gains in LIGHTS.items()},
         "plantvillage_leaf_masks": plantvillage_outlines(),
         "severity_percent": data_sets(),
         "denoising": {"added_noise": NOISE, **denoising()},

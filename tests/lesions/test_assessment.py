@@ -44,9 +44,33 @@ def test_spots_of_each_colour(colour):
     assert found.severity_percent == pytest.approx(SEVERITY, abs=1)
 
 
-@pytest.mark.parametrize("colour", LESIONS.values(), ids=LESIONS)
-def test_a_leaf_with_no_green_left_is_all_diseased(colour):
-    assert assess(paint((LEAF, colour))).severity_percent > 97
+@pytest.mark.parametrize("name", LESIONS)
+def test_a_leaf_with_no_green_is_all_diseased_if_brown_and_gets_no_number_if_yellow(name):
+    found = assess(paint((LEAF, LESIONS[name])))
+    assert found is Refusal.NO_GREEN if "yellow" in name else found.severity_percent > 97
+
+
+YELLOW_GREEN = (140, 150, 35)
+LIGHTS = {"day": (1, 1, 1), "warm": (1.05, 1, 0.8), "very warm": (1.12, 1, 0.75), "cool": (0.85, 1, 1.15)}
+
+
+@pytest.mark.parametrize("light", LIGHTS.values(), ids=LIGHTS)
+@pytest.mark.parametrize("own", [GREEN, YELLOW_GREEN, (75, 75, 25)], ids=["green", "yellow-green", "olive"])
+def test_severity_follows_neither_the_light_nor_the_leafs_own_colour(own, light):
+    pixels = (paint((LEAF, own), (SPOTS, BROWN)) * np.array(light)).clip(0, 255).astype(np.uint8)
+    assert assess(pixels).severity_percent == pytest.approx(SEVERITY, abs=0.6)
+
+
+def test_straw_coloured_blight_on_a_yellow_green_leaf():
+    streak = oval(160, 120, 80, 10)
+    assert iou(assess(paint((LEAF, YELLOW_GREEN), (streak, (220, 190, 125)))).lesions, streak) > 0.85
+
+
+def test_a_blackened_tip_is_no_shadow():
+    dead, tip = LEAF & oval(280, 120, 90, 200), LEAF & oval(280, 120, 45, 200)
+    found = assess(paint((LEAF, GREEN), (dead, (75, 48, 35)), (tip, (38, 26, 26))))
+    assert iou(found.leaf, LEAF) > 0.98
+    assert iou(found.lesions, dead) > 0.93
 
 
 def test_a_mostly_dead_leaf():
@@ -170,3 +194,8 @@ def test_real_coffee_leaves(shared_data):
         found = assess(np.asarray(Image.open(photo)))
         assert iou(found.leaf, truth > 0) > 0.97
         assert found.severity_percent == pytest.approx(100 * (truth == 2).sum() / (truth > 0).sum(), abs=3)
+
+
+def test_a_yellow_green_rice_blade_with_three_small_spots(shared_data):
+    photo = shared_data / "small-sets/rice/test/brown_spot/DSC_0323.jpg"
+    assert 0 < assess(np.asarray(Image.open(photo))).severity_percent < 3

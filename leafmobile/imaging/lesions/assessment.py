@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from leafmobile.imaging.lesions.light import white_balanced
 from leafmobile.imaging.lesions.masks import SMALLEST_LESION, Mask, without_specks
-from leafmobile.imaging.lesions.outline import outline_leaf
-from leafmobile.imaging.lesions.tissue import Threshold, find_lesions
+from leafmobile.imaging.lesions.outline import outline_leaf, with_dead_tips
+from leafmobile.imaging.lesions.tissue import Threshold, lesions_by_own_colour, lesions_by_threshold
 from leafmobile.imaging.lesions.trust import Refusal, reason_to_refuse
 from leafmobile.imaging.pixels import Pixels
 
@@ -32,7 +33,14 @@ class Assessment:
 
 
 def assess(pixels: Pixels, threshold: Threshold | None = None) -> Assessment | Refusal:
-    leaf = outline_leaf(pixels)
+    balanced = white_balanced(pixels)
+    leaf = outline_leaf(balanced)
     if leaf is None:
         return Refusal.NO_LEAF
-    return reason_to_refuse(pixels, leaf) or Assessment(leaf, find_lesions(pixels, leaf, threshold))
+    if refusal := reason_to_refuse(balanced, leaf):
+        return refusal
+    leaf = with_dead_tips(balanced, leaf)
+    if threshold is not None:
+        return Assessment(leaf, lesions_by_threshold(balanced, leaf, threshold))
+    lesions = lesions_by_own_colour(balanced, leaf)
+    return Refusal.NO_GREEN if lesions is None else Assessment(leaf, lesions)

@@ -29,6 +29,10 @@ class Lab(NamedTuple):
         lightness, a, b = (float(np.median(plane[where])) for plane in self)
         return lightness, a, b
 
+    def hue(self) -> Plane:
+        """In degrees: brown is near 60, yellow near 100 and green near 130."""
+        return np.degrees(np.arctan2(self.b, self.a)) % 360
+
     def shade(self, lit: float) -> Plane:
         """What a surface's `a` and `b` are multiplied by, as shade takes its lightness from `lit` to ours."""
         return (self.lightness + 16) / (lit + 16)

@@ -33,7 +33,7 @@ def outline_leaf(pixels: Pixels) -> Mask | None:
     if contrast.ground_is_green:
         return None
     greenish = contrast.green[contrast.green > LEAF_GREEN]
-    # A vivid leaf tints its own shadow, so the bar rises with it.
+    # A vivid leaf tints its own shadow, so the threshold rises with it.
     green = max(LEAF_GREEN, 0.45 * float(np.median(greenish))) if greenish.size else LEAF_GREEN
     open_ground = _open_ground(contrast, green)
     # Straw-coloured tissue is no browner than a soft shadow, but it has an edge.
@@ -48,6 +48,24 @@ def outline_leaf(pixels: Pixels) -> Mask | None:
     flooded = _flood(contrast.lab, sure, shadow | _sure_ground(contrast, sure, open_ground, green))
     leaf = _main_pieces(filled(_sharpen(small, filled(flooded))), contrast.lab.green()) & ~_gaps(contrast)
     return resized(leaf, pixels.shape) if leaf.sum() >= smallest else None
+
+
+def with_dead_tips(pixels: Pixels, leaf: Mask) -> Mask:
+    """Add the blackened parts that `outline_leaf` takes for a shadow, in a white-balanced photo.
+
+    A shadow borders mostly on living tissue. A dead tip is reddish, and continues a dark lesion.
+    """
+    small = reduced(pixels)
+    contrast, inside = Contrast.of(small), resized(leaf, small.shape)
+    dark = (contrast.shade < 0.5) & ~contrast.lab.green()
+    dead = dark & (contrast.lab.a > 2)
+    count, labels = cv2.connectedComponents(grown(shrunk(dark & ~inside, 2), 2).astype(np.uint8))
+    tips = np.zeros_like(inside)
+    for piece in (labels == label for label in range(1, count)):
+        beside = grown(piece, 8) & shrunk(inside, 3)
+        if beside.any() and dead[beside].mean() > 0.6 and dead[piece].mean() > 0.6:
+            tips |= grown(piece, 3) & dark
+    return leaf | resized(tips, leaf.shape)
 
 
 def on_plain_ground(pixels: Pixels, leaf: Mask) -> bool:

@@ -1,7 +1,7 @@
 """Telling a leaf's diseased tissue from its healthy tissue."""
 
 from dataclasses import dataclass
-from math import atan2, cos, hypot, radians, sin
+from math import atan2, cos, degrees, hypot, radians, sin
 from typing import Literal
 
 import cv2
@@ -25,10 +25,11 @@ from leafmobile.imaging.pixels import Pixels
 Threshold = int | Literal["otsu"]
 """For the paper's method: a grey level, which it fixes at 125, or Otsu's."""
 
-_HEALTHY_HUES = radians(108), radians(126)
-"""A leaf that is yellower than this is no measure of health, and one that is bluer has veins in it."""
+_BLUEST_HUE = radians(126)
+"""Against a bluer green than this, a leaf's own veins would count as lesions."""
 
 _LEAF_AREA = 80_000  # pixels; on a larger leaf, the sizes in pixels grow with it
+_LEAST_GREEN = 0.1  # of the leaf, to take its colour from
 
 
 @dataclass(frozen=True)
@@ -39,34 +40,84 @@ class _Green:
     a: float = -14
     b: float = 26
 
+    @classmethod
+    def of(cls, lab: Lab, leaf: Mask, living: Mask) -> "_Green":
+        return cls(*lab.median(living)) if living.sum() > _LEAST_GREEN * leaf.sum() else cls()
 
-def find_lesions(pixels: Pixels, leaf: Mask, threshold: Threshold | None = None) -> Mask:
-    """Tissue that has turned from the leaf's own green, or with a `threshold`, the paper's lesions."""
+    @property
+    def hue(self) -> float:
+        return min(atan2(abs(self.b), self.a), _BLUEST_HUE)
+
+
+def lesions_by_own_colour(pixels: Pixels, leaf: Mask) -> Mask | None:
+    """Tissue that has turned from the leaf's own green, in a white-balanced photo.
+
+    None for a leaf that is yellow all over, which may be its nature as well as a disease.
+    """
+    lab = _smoothed(pixels, leaf)
+    hue = lab.hue()
+    # Dark olive tissue still holds chlorophyll. Light tissue of the same hue has lost it.
+    living = (
+        leaf & (lab.a < -2) & (hue > np.interp(lab.lightness, [40, 60, 80], [97, 105, 110])) & (hue < 214)
+    )
+    if living.sum() <= _LEAST_GREEN * leaf.sum() < (leaf & (hue > 92)).sum():
+        return None
+    green = _Green.of(lab, leaf, living)
+    paled = (lab.lightness > green.lightness + 8) & (hue < degrees(green.hue) - 10) & (lab.b > 12)
+    return _lesions((_browning(lab, green, green.hue) > 1) | paled, lab, green, leaf, living)
+
+
+def find_lesions(pixels: Pixels, leaf: Mask) -> Mask:
+    """The lesions that a detector takes as input, for any photo, by fixed limits of hue.
+
+    Stored detectors were trained on these masks, so a change here would change their answers.
+    """
     if not leaf.any():
         return leaf
-    if threshold is not None:
-        return _dark_and_not_green(normalise(wiener(pixels)), leaf, threshold)
-    scale = max(1, (leaf.sum() / _LEAF_AREA) ** 0.5)
-    lab = Lab.of(brightened(wiener(pixels)), blur=0.8 * scale)
+    lab = _smoothed(pixels, leaf)
     living = leaf & lab.green()
-    green = _Green(*lab.median(living)) if living.sum() > 0.1 * leaf.sum() else _Green()
-    browning = _browning(lab, green)
+    green = _Green.of(lab, leaf, living)
+    yellow = (lab.a > -0.26 * lab.b) & (lab.b > 38) & (lab.lightness > 52)
+    return _lesions(
+        (_browning(lab, green, max(green.hue, radians(108))) > 1) | yellow, lab, green, leaf, living
+    )
+
+
+def lesions_by_threshold(pixels: Pixels, leaf: Mask, threshold: Threshold) -> Mask:
+    """The paper's method: what is dark and not green."""
+    pixels = normalise(wiener(pixels))
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    hue = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0]  # in half degrees
+    level = threshold_otsu(grey[leaf]) if threshold == "otsu" else threshold
+    return without_specks(leaf & (grey <= level) & ((hue < 30) | (hue > 90)), SMALLEST_LESION)
+
+
+def _scale(leaf: Mask) -> float:
+    return max(1, (leaf.sum() / _LEAF_AREA) ** 0.5)
+
+
+def _smoothed(pixels: Pixels, leaf: Mask) -> Lab:
+    return Lab.of(brightened(wiener(pixels)), blur=0.8 * _scale(leaf))
+
+
+def _lesions(discoloured: Mask, lab: Lab, green: _Green, leaf: Mask, living: Mask) -> Mask:
+    """Add grey and black tissue, and leave out veins, the stalk and shadows at the margin."""
+    scale = _scale(leaf)
     step = round(scale)
     inward, margin = depth(leaf), 0.03 * leaf.sum() ** 0.5
-    turned = leaf & ((browning > 1) | _faded(lab, green) | _black(lab, green) | _yellow(lab))
-    turned = grown(shrunk(turned, step), step) & _blade(inward, margin)  # without veins
+    turned = leaf & (discoloured | _faded(lab, green) | _black(lab, green))
+    turned = grown(shrunk(turned, step), step) & _blade(inward, margin)
     lesions = pieces_holding(turned, _unlike_shadow(lab, green, inward, margin), SMALLEST_LESION * scale**2)
     lesions = shrunk(grown(lesions, step), step)
     # The middle of an old spot is often grey or white.
     return without_specks(leaf & (lesions | filled(lesions) & ~living), SMALLEST_LESION)
 
 
-def _browning(lab: Lab, green: _Green) -> Plane:
-    """How far a colour lies from the healthy hue towards red; 1 is a lesion.
+def _browning(lab: Lab, green: _Green, hue: float) -> Plane:
+    """How far a colour lies from the healthy `hue` towards red; 1 is a lesion.
 
     Shade and glare move a colour along its hue, towards grey, and so leave this near zero.
     """
-    hue = float(np.clip(atan2(abs(green.b), green.a), *_HEALTHY_HUES))
     return (lab.a * sin(hue) - lab.b * cos(hue)) / (9.5 * (hypot(green.a, green.b) / 40) ** 0.35)
 
 
@@ -83,11 +134,6 @@ def _black(lab: Lab, green: _Green) -> Mask:
     return grown(shrunk(black, 2), 3) & (lab.lightness < 0.7 * green.lightness)
 
 
-def _yellow(lab: Lab) -> Mask:
-    """Pure yellow lies too near a yellowish green for `_browning`."""
-    return (lab.a > -0.26 * lab.b) & (lab.b > 38) & (lab.lightness > 52)
-
-
 def _blade(inward: Plane, margin: float) -> Mask:
     """The leaf without its stalk, which is often brown."""
     core = inward > min(margin, inward.max() / 2)
@@ -99,10 +145,3 @@ def _unlike_shadow(lab: Lab, green: _Green, inward: Plane, margin: float) -> Mas
     dull = (lab.lightness < 0.75 * green.lightness) & (lab.b < 12)
     needed = np.where(lab.lightness > green.lightness, 2, np.where(dull, 2 * margin, margin))
     return inward > np.minimum(needed, inward.max() / 2)
-
-
-def _dark_and_not_green(pixels: Pixels, leaf: Mask, threshold: Threshold) -> Mask:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    hue = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[..., 0]  # in half degrees
-    level = threshold_otsu(grey[leaf]) if threshold == "otsu" else threshold
-    return without_specks(leaf & (grey <= level) & ((hue < 30) | (hue > 90)), SMALLEST_LESION)

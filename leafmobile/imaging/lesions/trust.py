@@ -22,6 +22,7 @@ class Refusal(StrEnum):
     CUT_OFF = "no whole leaf found: too much of it runs out of the photo"
     INTRUDER = "no leaf found on its own: a finger or something brown runs out of the photo"
     VIEW = "no single leaf found: this looks like a view or a whole plant"
+    NO_GREEN = "no green tissue found: the yellow may be the leaf's own colour or a disease"
 
 
 def reason_to_refuse(pixels: Pixels, leaf: Mask) -> Refusal | None:
