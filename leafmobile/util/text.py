@@ -4,8 +4,6 @@ import re
 import unicodedata
 from pathlib import Path
 
-from leafmobile.util.errors import InputError
-
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
@@ -24,7 +22,9 @@ def printable(text: str) -> str:
 
 
 def read_text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it again as UTF-8.") from error
+    """UTF-8, or what Windows saves: UTF-16 with a byte-order mark, or Windows-1252. Lines end in `\\n`."""
+    from bs4 import UnicodeDammit  # slow to import, and most commands read no text
+
+    content = file.read_bytes()
+    text = content and UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return re.sub(r"\r+\n|\r", "\n", text or "")

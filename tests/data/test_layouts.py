@@ -91,7 +91,6 @@ def test_a_table_as_people_save_it(photos, table):
         ('file,label\na,"rust\nb,healthy\nc,rust\n', "unclosed quote"),
         ("file,label,split\na,rust,train\nb,rust,holdout\n", "'holdout'"),
         ("file,label\nx,rust\n", "names a photo"),
-        ("file,label\na,mildiú\n".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_an_unclear_table_is_refused_with_the_cause(photos, table, cause):
