@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
+WEB_TOOLS := web_demo/node_modules/.package-lock.json
 PINNED_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 
 export ORT_DISABLE_TELEMETRY := 1
@@ -23,17 +24,18 @@ test-install: $(INSTALLED)
 	$(BIN)/pytest -m "" tests/test_installing.py
 
 # What some tests need besides: the emulated phones, the last tflite-runtime, which wants Python 3.11,
-# and Robolectric.
-test-tools: $(INSTALLED)
+# Robolectric and axe.
+test-tools: $(INSTALLED) $(WEB_TOOLS)
 	$(BIN)/leafmobile phone setup
 	$(BIN)/uv venv --quiet --allow-existing --python 3.11 .venv-tflite-2.14
 	$(BIN)/uv pip install --quiet --python .venv-tflite-2.14/bin/python tflite-runtime==2.14.0 "numpy<2"
 	mvn --batch-mode --quiet --strict-checksums --file tests/android/pom.xml
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) $(WEB_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm --prefix web_demo run --silent lint
 
 # The bundled model in every format, in exports/.
 release: $(INSTALLED)
@@ -55,6 +57,9 @@ constraints: $(BIN)/uv
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 	$(PINNED_INSTALL) --editable ".[all]" --group dev
 	touch $@
+
+$(WEB_TOOLS): web_demo/package-lock.json
+	npm --prefix web_demo ci --ignore-scripts --loglevel=error
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' \

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from leafmobile.apps.android.job import write_android_project as write_android_project
     from leafmobile.apps.blank_guide import write_guide as write_guide
     from leafmobile.apps.demo import run_demo as run_demo
+    from leafmobile.apps.web.job import build_web as build_web
     from leafmobile.bench.budget.job import add_to_budget as add_to_budget
     from leafmobile.bench.budget.job import check_budget as check_budget
     from leafmobile.bench.job import benchmark as benchmark
@@ -43,6 +44,7 @@ _MODULES = {
     "measure": "measuring.job",
     "build_android": "apps.android.job",
     "write_android_project": "apps.android.job",
+    "build_web": "apps.web.job",
     "write_guide": "apps.blank_guide",
     "load": "inference.model",
     "export": "exporting.job",

@@ -21,6 +21,7 @@ from leafmobile.cli import (
     phone,
     predict,
     train,
+    web,
 )
 from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.progress import note
@@ -44,6 +45,7 @@ app.command()(bench.bench)
 app.command()(check.check)
 app.command()(guide.guide)
 app.command()(android.android)
+app.command()(web.web)
 app.command()(models.models)
 app.add_typer(phone.app, name="phone")
 

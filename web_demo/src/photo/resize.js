@@ -1,0 +1,145 @@
+// The resize that the model was trained with, to the byte: `fit_to_input` in imaging/pixels.py.
+//
+// Pillow filters one direction at a time, with a kernel that widens as the picture shrinks, in fixed point,
+// and rounds after each pass. A canvas's own scaling differs from that, and from one browser to the next.
+/** @import { Preprocessing } from "../model/card" */
+
+/**
+ * A picture that is read in strips, so that it is never in memory twice. A pixel is RGBA in memory order.
+ * @typedef {object} Picture
+ * @property {number} width
+ * @property {number} height
+ * @property {{ width: number, height: number }} fullSize Before the decoder reduced it, if it did.
+ * @property {(transposed: boolean) => Iterable<Int32Array>} strips Whole rows, or else whole columns.
+ *
+ * Along one side: for each new pixel, the first old pixel that goes into it, and the weights from there on.
+ * @typedef {{ length: number, taps: { first: number, weights: Int32Array }[] }} Axis
+ */
+
+const FRACTION_BITS = 22;
+const HALF = 1 << (FRACTION_BITS - 1);
+
+/** @type {Record<Preprocessing["interpolation"], { support: number, at(distance: number): number }>} */
+const KERNELS = {
+  bilinear: { support: 1, at: (x) => (x < 1 ? 1 - x : 0) },
+  bicubic: {
+    support: 2,
+    at: (x) => (x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0),
+  },
+};
+
+/**
+ * @param {Picture} picture
+ * @param {Preprocessing} preprocessing
+ * @returns {Uint8Array<ArrayBuffer>} RGB, row by row.
+ */
+export function fitToInput(picture, preprocessing) {
+  const { width, height, interpolation } = preprocessing;
+  const [coverWidth, coverHeight] = scaledSize(picture.fullSize, preprocessing);
+  const across = centredAxis(picture.width, coverWidth, width, interpolation);
+  const down = centredAxis(picture.height, coverHeight, height, interpolation);
+  // Pillow 13 shortens a tall picture first, and the order shows in the rounding.
+  const tall = picture.height - height > 2 * Math.max(0, picture.width - width);
+  const [first, second] = tall ? [down, across] : [across, down];
+  const halfway = resampleTransposing(picture.strips(tall), second.length, first);
+  const pixels = resampleTransposing([halfway], first.taps.length, second);
+
+  const rgb = new Uint8Array(3 * pixels.length);
+  for (let y = 0, at = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) {
+      const pixel = pixels[tall ? x * height + y : y * width + x];
+      rgb[at++] = pixel;
+      rgb[at++] = pixel >> 8;
+      rgb[at++] = pixel >> 16;
+    }
+  }
+  return rgb;
+}
+
+/**
+ * The width and height that the photo is scaled to, before the input is cut from its centre.
+ * @param {Picture["fullSize"]} photo
+ * @param {Preprocessing} preprocessing
+ */
+function scaledSize(photo, { width, height, resize_to }) {
+  if (!resize_to) return [width, height];
+  const [leastHeight, leastWidth] = resize_to;
+  return photo.width * leastHeight >= photo.height * leastWidth
+    ? [Math.floor((photo.width * leastHeight) / photo.height), leastHeight]
+    : [leastWidth, Math.floor((photo.height * leastWidth) / photo.width)];
+}
+
+/**
+ * @param {number} length Of the picture.
+ * @param {number} scaled Its length once scaled.
+ * @param {number} kept How much of that is cut from the centre.
+ * @param {Preprocessing["interpolation"]} interpolation
+ * @returns {Axis}
+ */
+function centredAxis(length, scaled, kept, interpolation) {
+  const below = Math.floor((scaled - kept) / 2);
+  const offset = below + ((scaled - kept) % 2 && below % 2); // a half rounds to even, as in Python
+  // Pillow holds the box in float32.
+  const [start, end] = [offset, offset + kept].map((edge) => Math.fround((edge * length) / scaled));
+  const step = Math.fround(end - start) / kept;
+  const { support, at } = KERNELS[interpolation];
+  const stretch = Math.max(step, 1);
+
+  const taps = Array.from({ length: kept }, (_, index) => {
+    const centre = start + (index + 0.5) * step;
+    const first = Math.max(0, Math.trunc(centre - support * stretch + 0.5));
+    const count = Math.min(length, Math.trunc(centre + support * stretch + 0.5)) - first;
+    const values = Array.from({ length: count }, (_, i) =>
+      at(Math.abs((first + i - centre + 0.5) * (1 / stretch)))
+    );
+    const total = values.reduce((sum, value) => sum + value);
+    const fixed = values.map((value) => (value / total) * 2 ** FRACTION_BITS);
+    return { first, weights: Int32Array.from(fixed, (weight) => weight + (weight < 0 ? -0.5 : 0.5)) };
+  });
+  return { length, taps };
+}
+
+/**
+ * Resamples each line, and writes it as a column. Two passes thus resize a picture in both directions.
+ * @param {Iterable<Int32Array>} strips
+ * @param {number} lineCount
+ * @param {Axis} axis
+ */
+function resampleTransposing(strips, lineCount, { length, taps }) {
+  const result = new Int32Array(taps.length * lineCount);
+  let line = 0;
+  for (const strip of strips) {
+    for (let start = 0; start < strip.length; start += length, line++) {
+      for (let index = 0; index < taps.length; index++) {
+        const { first, weights } = taps[index];
+        result[index * lineCount + line] = weightedPixel(strip, start + first, weights);
+      }
+    }
+  }
+  return result;
+}
+
+/**
+ * @param {Int32Array} pixels
+ * @param {number} first
+ * @param {Int32Array} weights
+ */
+function weightedPixel(pixels, first, weights) {
+  let red = HALF;
+  let green = HALF;
+  let blue = HALF;
+  for (let i = 0; i < weights.length; i++) {
+    const pixel = pixels[first + i];
+    const weight = weights[i];
+    // `imul` and `| 0` keep this loop, where most of a photo's time goes, in 32-bit integers.
+    red = (red + Math.imul(weight, pixel & 255)) | 0;
+    green = (green + Math.imul(weight, (pixel >> 8) & 255)) | 0;
+    blue = (blue + Math.imul(weight, (pixel >> 16) & 255)) | 0;
+  }
+  return toByte(red) | (toByte(green) << 8) | (toByte(blue) << 16);
+}
+
+/** @param {number} sum */
+function toByte(sum) {
+  return Math.min(255, Math.max(0, sum >> FRACTION_BITS));
+}

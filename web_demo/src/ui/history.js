@@ -1,0 +1,75 @@
+// The saved plants, the newest first.
+import { archiveHistory } from "../history/archive.js";
+import { deleteAllEntries, readEntries, readPhotos } from "../history/store.js";
+import { current } from "../plant.js";
+import { settings } from "../settings.js";
+import { element } from "./dom.js";
+import { announce, attempt, backButton, render } from "./frame.js";
+import { appSaid } from "./review.js";
+import { shareOrDownload } from "./share.js";
+import { storageStatus } from "./status.js";
+import { button, confirmed, paragraph, picture, title } from "./widgets.js";
+import { labelName, t } from "./wording.js";
+
+/** Each shows a photo, and a cheap phone has no memory for hundreds. */
+const ENTRIES_AT_ONCE = 10;
+
+export async function historyScreen() {
+  const waiting = (await readEntries()).reverse();
+  if (!waiting.length) {
+    return { body: [title(t("history")), paragraph(t("history_empty"))], actions: [backButton()] };
+  }
+  const list = element("ul");
+  const more = button(t("show_more"), async () => (await extend()).querySelector("a")?.focus());
+  async function extend() {
+    const items = await Promise.all(waiting.splice(0, ENTRIES_AT_ONCE).map(item));
+    list.append(...items);
+    more.hidden = !waiting.length;
+    return items[0];
+  }
+  await extend();
+  return {
+    body: [
+      title(t("history")),
+      list,
+      more,
+      paragraph(t("send_explained")),
+      storageStatus(),
+      button(t("delete_all"), () => attempt(deleteAll), { style: "danger" }),
+    ],
+    actions: [backButton(), button(t("send"), () => attempt(send), { icon: "send", style: "filled" })],
+  };
+}
+
+/** @param {import("../history/store.js").Entry} entry */
+async function item(entry) {
+  const [jpeg] = await readPhotos(entry.id);
+  const { label, somethingElse, note } = entry.review;
+  const said = somethingElse ? t("something_else") : label !== null && labelName(label);
+  const time = entry.savedAt.toLocaleString(settings.language.tag, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  const link = element(
+    "a",
+    { class: "entry", href: `#entry/${entry.id}` },
+    picture(jpeg, ""),
+    element("time", { datetime: entry.savedAt.toISOString() }, time),
+    paragraph(appSaid(entry)),
+    said && element("p", { class: "strong" }, t("you_said", { answer: said })),
+    note && element("p", { class: "as-typed" }, note)
+  );
+  return element("li", {}, link);
+}
+
+async function send() {
+  const zip = await archiveHistory();
+  if (await shareOrDownload(zip)) announce(t("downloaded", { name: zip.name }));
+}
+
+async function deleteAll() {
+  if (!(await confirmed(t("delete_all_question"), t("delete_all")))) return;
+  await deleteAllEntries();
+  current.plant.follow([]);
+  await render();
+}

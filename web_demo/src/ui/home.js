@@ -1,0 +1,170 @@
+// The first screen: how to take a photo, then the wait, then the answer.
+import { languages } from "../content.js";
+import { installation } from "../offline/installation.js";
+import { current, MOST_PHOTOS, Plant } from "../plant.js";
+import { sentenceFor } from "../problem.js";
+import { crops, settings } from "../settings.js";
+import { answerSections, tips } from "./answer.js";
+import { languageName } from "./choices.js";
+import { element } from "./dom.js";
+import { attempt, problem, render, screenName } from "./frame.js";
+import { viewfinder } from "./icons.js";
+import { offlineStatus, storageStatus } from "./status.js";
+import { button, done, heading, link, paragraph, row, spinner, title } from "./widgets.js";
+import { cropName, t } from "./wording.js";
+
+let busy = false;
+/** Whether the photos that are being picked belong to the plant on the screen. */
+let adding = false;
+/** @type {string[]} About the photos that came last, as keys of sentences. */
+let problems = [];
+
+export const cameraInput = photoInput({ id: "camera", capture: "environment" });
+export const galleryInput = photoInput({ id: "gallery", multiple: true });
+
+/** @returns {import("./frame.js").View} */
+export function homeScreen() {
+  if (busy) return { body: [title(t("looking")), offlineStatus(), spinner()], actions: [] };
+  const { plant } = current;
+  const diagnosis = plant.photos.length ? plant.diagnosis() : null;
+  const restart = diagnosis?.doubt ? "start_again" : "next_plant";
+  return {
+    header: [
+      element("span", { class: "name" }, settings.language.name),
+      languages.length > 1 &&
+        link(languageName(settings.language), "language", { icon: "globe", style: "plain" }),
+    ],
+    body: [
+      ...problemSentences().map(alert),
+      ...(diagnosis ? answered(plant, diagnosis) : welcome()),
+      links(),
+    ],
+    actions: [
+      button(t(diagnosis ? restart : "take_photo"), () => pick(cameraInput, false), {
+        icon: "camera",
+        style: "filled tall",
+      }),
+      button(t("gallery"), () => pick(galleryInput, false), { icon: "gallery", style: "tall" }),
+    ],
+  };
+}
+
+function welcome() {
+  return [offlineStatus(), title(t("welcome")), viewfinder(), tips(), cropLink(), storageStatus()];
+}
+
+/**
+ * @param {Plant} plant
+ * @param {import("../model/diagnosis.js").Diagnosis} diagnosis
+ */
+function answered(plant, diagnosis) {
+  const more = [
+    heading(t("add")),
+    row(
+      button(t("add_camera"), () => pick(cameraInput, true), {
+        icon: "camera",
+        spoken: t("add_camera_spoken"),
+      }),
+      button(t("add_gallery"), () => pick(galleryInput, true), {
+        icon: "gallery",
+        spoken: t("add_gallery_spoken"),
+      })
+    ),
+  ];
+  return [
+    ...answerSections(plant, diagnosis),
+    cropLink(),
+    ...(plant.photos.length < MOST_PHOTOS ? more : []),
+    heading(t("history")),
+    saving(plant, diagnosis.doubt === null),
+    paragraph(t("caution")),
+    offlineStatus(),
+  ];
+}
+
+/**
+ * @param {Plant} plant
+ * @param {boolean} sure
+ */
+function saving(plant, sure) {
+  const saved = () => row(done(t("saved")), link(t("edit"), "review"));
+  if (plant.isSaved) return saved();
+  const save = async () => {
+    await plant.save();
+    const confirmation = saved();
+    choices.replaceWith(confirmation);
+    confirmation.tabIndex = -1;
+    confirmation.focus();
+  };
+  const choices = row(
+    button(t("save"), () => attempt(save)),
+    sure ? link(t("wrong"), "review/wrong") : link(t("what_is_it"), "review")
+  );
+  return choices;
+}
+
+function cropLink() {
+  const text =
+    settings.crop === null ? t("choose_crop") : t("crop_chosen", { crop: cropName(settings.crop) });
+  return crops.length > 0 && link(text, "crop", { icon: "sprout" });
+}
+
+function links() {
+  return element(
+    "nav",
+    {},
+    link(t("history"), "history", { style: "plain" }),
+    link(t("card_title"), "card", { style: "plain" }),
+    link(t("speed_title"), "speed", { style: "plain" })
+  );
+}
+
+function problemSentences() {
+  const unreadable = problems.filter((key) => key === "unreadable").length;
+  return [...new Set(problems)].map((key) =>
+    key === "unreadable" && unreadable > 1
+      ? t("unreadable_several", { count: unreadable })
+      : t(key, { count: MOST_PHOTOS })
+  );
+}
+
+/** @param {string} text */
+function alert(text) {
+  return element("div", { role: "alert" }, problem(text));
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {boolean} samePlant
+ */
+function pick(input, samePlant) {
+  adding = samePlant;
+  input.click();
+}
+
+/** @param {Record<string, string | boolean>} attributes */
+function photoInput(attributes) {
+  const input = element("input", { type: "file", accept: "image/*", hidden: true, ...attributes });
+  input.onchange = async () => {
+    const files = [...(input.files ?? [])];
+    input.value = ""; // so that picking the same file again is a change
+    if (files.length && !busy) await examine(files);
+  };
+  return input;
+}
+
+/** @param {File[]} files */
+async function examine(files) {
+  if (!adding) current.plant = new Plant();
+  [busy, adding] = [true, false];
+  await render();
+  try {
+    problems = await current.plant.add(files);
+    // The model may have opened only now, at a second try.
+    if (installation.problem && !installation.worksOffline) installation.refresh();
+  } catch (error) {
+    problems = [sentenceFor(error, "no_web_runtime")].filter((key) => key !== installation.problem);
+  }
+  busy = false;
+  if (screenName() === "") await render();
+}

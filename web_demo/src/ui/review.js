@@ -1,0 +1,134 @@
+// Where the user says what a plant really has: the one on the screen, or one in the history.
+import { card } from "../content.js";
+import { feedbackOf } from "../history/archive.js";
+import { deleteEntry, readEntries, readPhotos, saveEntry } from "../history/store.js";
+import { current } from "../plant.js";
+import { element } from "./dom.js";
+import { attempt, backButton, goBack } from "./frame.js";
+import { button, confirmed, photoGrid, title } from "./widgets.js";
+import { labelName, sortedByName, t } from "./wording.js";
+/** @import { Entry, Review } from "../history/store.js" */
+
+const LONGEST_NOTE = 2000;
+
+/** @param {string} argument "wrong" if the user has already said so. */
+export function reviewScreen(argument) {
+  const { plant } = current;
+  if (!plant.photos.length) return null;
+  const jpegs = plant.photos.map((photo) => photo.jpeg);
+  return reviewView(plant.entry(), jpegs, (review) => plant.save(review), argument === "wrong");
+}
+
+/** @param {string} id */
+export async function entryScreen(id) {
+  const entry = (await readEntries()).find((each) => each.id === id);
+  if (!entry) return null;
+  const jpegs = await readPhotos(id);
+  const view = reviewView(entry, jpegs, async (review) => {
+    await saveEntry({ ...entry, review }, jpegs);
+    current.plant.follow(await readEntries());
+  });
+  const remove = async () => {
+    if (!(await confirmed(t("delete_question"), t("delete")))) return;
+    await deleteEntry(id);
+    current.plant.follow(await readEntries());
+    goBack();
+  };
+  return { ...view, body: [...view.body, button(t("delete"), () => attempt(remove), { style: "danger" })] };
+}
+
+/** @param {Entry} entry */
+export function appSaid({ sure, guess }) {
+  return t("app_said", { answer: sure ? labelName(guess) : t("not_sure") });
+}
+
+/**
+ * @param {Entry} entry
+ * @param {ArrayBuffer[]} jpegs
+ * @param {(review: Review) => Promise<unknown>} save
+ */
+function reviewView(entry, jpegs, save, saidWrong = false) {
+  const feedback = feedbackOf(entry);
+  const wrong = saidWrong || feedback === "corrected" || feedback === "something_else";
+  const answers = {
+    right: radio("right", !wrong && feedback === "confirmed"),
+    wrong: radio("wrong", wrong),
+    unknown: radio("do_not_know", !wrong && feedback === "unchecked"),
+  };
+  const isRight = element(
+    "fieldset",
+    {},
+    element("legend", {}, t("is_it_right")),
+    ...Object.values(answers).map(({ label }) => label)
+  );
+  const truth = labelChoice(entry);
+  const whatIsIt = field("truth", t("what_is_it"), truth.select);
+  const showChoice = () => (whatIsIt.hidden = entry.sure && !answers.wrong.input.checked);
+  isRight.onchange = showChoice;
+  showChoice();
+  const note = element("textarea", { rows: 3, maxlength: LONGEST_NOTE, dir: "auto" }, entry.review.note);
+
+  async function submit() {
+    const confirmedLabel = answers.right.input.checked ? entry.guess : null;
+    const said = whatIsIt.hidden ? { label: confirmedLabel, somethingElse: false } : truth.chosen();
+    await save({ ...said, note: note.value });
+    goBack();
+  }
+  return {
+    body: [
+      title(appSaid(entry)),
+      photoGrid(jpegs, entry.used),
+      entry.sure && isRight,
+      whatIsIt,
+      field("note", t("note"), note),
+    ],
+    actions: [backButton(), button(t("save"), () => attempt(submit), { style: "filled" })],
+  };
+}
+
+/** @param {Entry} entry */
+function labelChoice(entry) {
+  const { review } = entry;
+  // An earlier model's label stays on offer, so that editing the note does not lose it.
+  const known = new Set([...card.labels, ...(review.label === null ? [] : [review.label])]);
+  if (entry.sure) known.delete(entry.guess);
+  const ofCrop = entry.crop !== null && Object.hasOwn(card.crops, entry.crop) ? card.crops[entry.crop] : [];
+  const labels = sortedByName([...known], labelName).sort(
+    (a, b) => +ofCrop.includes(b) - +ofCrop.includes(a)
+  );
+  const options = [
+    // To someone who has said "wrong" and knows no more, it is at least something else.
+    ...(entry.sure ? [] : [{ text: t("do_not_know"), label: null, somethingElse: false }]),
+    { text: t("something_else"), label: null, somethingElse: true },
+    ...labels.map((label) => ({ text: labelName(label), label, somethingElse: false })),
+  ];
+  const select = element("select", {}, ...options.map(({ text }) => element("option", {}, text)));
+  const saved = options.findIndex(
+    (each) => each.label === review.label && each.somethingElse === review.somethingElse
+  );
+  select.selectedIndex = Math.max(0, saved);
+  const chosen = () => {
+    const { label, somethingElse } = options[select.selectedIndex];
+    return { label, somethingElse };
+  };
+  return { select, chosen };
+}
+
+/**
+ * @param {string} key
+ * @param {boolean} checked
+ */
+function radio(key, checked) {
+  const input = element("input", { type: "radio", name: "is-it-right", checked });
+  return { input, label: element("label", { class: "option" }, input, element("span", {}, t(key))) };
+}
+
+/**
+ * @param {string} id
+ * @param {string} caption
+ * @param {HTMLElement} control
+ */
+function field(id, caption, control) {
+  control.id = id;
+  return element("div", { class: "field" }, element("label", { for: id }, caption), control);
+}

@@ -1,0 +1,22 @@
+import { element } from "./dom.js";
+
+const DOWNLOAD_START_MILLISECONDS = 60_000;
+
+/**
+ * Offers a file in the phone's share sheet. Chrome's takes neither a zip nor JSON, and there it is saved to
+ * the phone's downloads instead.
+ * @param {File} file
+ * @returns {Promise<boolean>} Whether it was saved to the downloads.
+ */
+export async function shareOrDownload(file) {
+  try {
+    await navigator.share({ files: [file] });
+    return false;
+  } catch (error) {
+    if (error instanceof DOMException && error.name === "AbortError") return false; // the user cancelled
+  }
+  const href = URL.createObjectURL(file);
+  element("a", { href, download: file.name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_START_MILLISECONDS);
+  return true;
+}

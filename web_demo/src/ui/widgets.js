@@ -1,0 +1,111 @@
+// The parts that several screens share.
+import { element } from "./dom.js";
+import { icon } from "./icons.js";
+import { t } from "./wording.js";
+/** @import { Child } from "./dom.js" */
+
+/** @typedef {{ icon?: import("./icons.js").IconName, style?: string, spoken?: string }} Look */
+
+/**
+ * @param {string} text
+ * @param {() => unknown} action The button ignores a second press until this has finished.
+ * @param {Look} look
+ */
+export function button(text, action, look = {}) {
+  let running = false;
+  async function click() {
+    if (running) return;
+    running = true;
+    try {
+      await action();
+    } finally {
+      running = false;
+    }
+  }
+  const attributes = { type: "button", class: `button ${look.style ?? ""}`, title: look.spoken, click };
+  return element("button", attributes, look.icon && icon(look.icon), element("span", {}, text));
+}
+
+/**
+ * @param {string} text
+ * @param {string} screen
+ * @param {Look} look
+ */
+export function link(text, screen, look = {}) {
+  const attributes = { href: `#${screen}`, class: `button ${look.style ?? ""}` };
+  return element("a", attributes, look.icon && icon(look.icon), element("span", {}, text));
+}
+
+export const title = (/** @type {string} */ text) => element("h1", { tabindex: -1 }, text);
+export const heading = (/** @type {string} */ text) => element("h2", {}, text);
+export const paragraph = (/** @type {string} */ text) => element("p", {}, text);
+export const row = (/** @type {Child[]} */ ...children) => element("div", { class: "row" }, ...children);
+export const spinner = () => element("div", { class: "spinner" });
+
+/** @param {string} text */
+export function done(text) {
+  return element("p", { class: "ticked done" }, icon("tick"), element("span", {}, text));
+}
+
+/**
+ * @param {string} answer
+ * @param {string} reason
+ * @param {boolean} sure
+ */
+export function verdict(answer, reason, sure) {
+  const headline = title(answer);
+  // The headline takes the focus, so a screen reader then says both.
+  headline.setAttribute("aria-describedby", "reason");
+  const attributes = { class: `verdict ${sure ? "sure" : "unsure"}` };
+  return element("div", attributes, headline, element("p", { id: "reason" }, reason));
+}
+
+/**
+ * @param {ArrayBuffer} jpeg
+ * @param {string} alt
+ */
+export function picture(jpeg, alt) {
+  const src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
+  return element("img", { src, alt, load: () => URL.revokeObjectURL(src) });
+}
+
+/**
+ * @param {ArrayBuffer[]} jpegs
+ * @param {boolean[]} used
+ */
+export function photoGrid(jpegs, used) {
+  const tiles = jpegs.map((jpeg, index) =>
+    element(
+      "figure",
+      {},
+      picture(jpeg, t("photo_number", { number: index + 1 })),
+      !used[index] && element("figcaption", {}, t("left_out"))
+    )
+  );
+  return element("div", { class: "photos" }, ...tiles);
+}
+
+/**
+ * Asks before something that cannot be undone.
+ * @param {string} question
+ * @param {string} yes
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(question, yes) {
+  const dialog = element("dialog", { "aria-labelledby": "question" });
+  dialog.append(
+    element("p", { id: "question" }, question),
+    row(
+      button(t("cancel"), () => dialog.close()),
+      button(yes, () => dialog.close("yes"), { style: "danger" })
+    )
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+  });
+}
