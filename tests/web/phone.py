@@ -1,9 +1,9 @@
 """The web app in a browser with a small phone's screen, used as a person would use it."""
 
 import base64
-import json
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import expect
 
 from leafmobile.apps.languages import shipped
@@ -12,7 +12,7 @@ WORDS = shipped()["en"].words
 AXE = Path(__file__).parents[2] / "web_demo" / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True, "locale": "en-GB"}
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 class Phone:
@@ -25,6 +25,7 @@ class Phone:
         self.context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page = self.context.new_page()
+        self.page.on("filechooser", lambda _: None)  # or the first one can open before Playwright listens
 
     def visit(self, url, ready=WORDS["ready"]):
         self.page.goto(url)
@@ -51,8 +52,8 @@ class Phone:
         with self.page.expect_file_chooser() as chooser:
             self.press(button)
         chooser.value.set_files(photos)
-        before.wait_for_element_state("hidden")
-        self.page.wait_for_selector("footer button")
+        answered = "(before) => !before.isConnected && document.querySelector('footer button')"
+        self.page.wait_for_function(answered, arg=before, polling=50)
         return self.title
 
     @property
@@ -69,29 +70,43 @@ class Phone:
         download.value.save_as(folder / download.value.suggested_filename)
         return folder / download.value.suggested_filename
 
-    def call(self, module, function, argument=None):
-        """Runs `function(exports, argument)`, which is JavaScript, with one of the app's own modules."""
-        url = f"new URL({json.dumps(module)}, document.querySelector('[type=module]').src)"
-        return self.page.evaluate(
-            f"async (argument) => ({function})(await import({url}), argument)", argument
-        )
+    def call(self, modules, function, argument=None):
+        """Runs `function(exports, argument)`, which is JavaScript, with the app's own modules."""
+        script = f"""async ([modules, argument]) => {{
+            const main = document.querySelector("[type=module]").src;
+            const loaded = await Promise.all(modules.map((path) => import(new URL(path, main))));
+            return ({function})(Object.assign({{}}, ...loaded), argument);
+        }}"""
+        return self.page.evaluate(script, [modules, argument])
 
     def model_input(self, photo, preprocessing):
-        """The bytes that the app's decoder and resize make of a file."""
+        """What the app's decoder and resize make of a file, as `[H, W, 3]`."""
         encoded = self.call(
-            "photo/decode.js",
-            """async ({ decodePhoto }, [file, preprocessing]) => {
-                const script = document.querySelector("[type=module]").src;
-                const { fitToInput } = await import(new URL("photo/resize.js", script));
+            ["photo/decode.js", "photo/resize.js"],
+            """async ({ decodePhoto, fitToInput }, [file, preprocessing]) => {
                 const photo = await decodePhoto(new Blob([Uint8Array.fromBase64(file)]));
                 const rgb = fitToInput(photo, preprocessing);
                 photo.close();
                 return rgb.toBase64();
             }""",
-            [base64.b64encode(photo.read_bytes()).decode(), preprocessing],
+            [base64.b64encode(photo.read_bytes()).decode(), preprocessing.model_dump()],
         )
-        return base64.b64decode(encoded)
+        return np.frombuffer(base64.b64decode(encoded), np.uint8).reshape(preprocessing.height, -1, 3)
 
-    def diagnosis(self):
-        """The figures behind the answer on the screen."""
-        return self.call("plant.js", "({ current }) => current.plant.diagnosis()")
+    def diagnoses(self, photos):
+        """The app's diagnosis of each photo by itself, without drawing it on the screen."""
+        self.page.evaluate("document.body.insertAdjacentHTML('beforeend', '<input type=file multiple>')")
+        self.page.locator("input").last.set_input_files(photos)
+        return self.call(
+            ["plant.js", "offline/installation.js"],
+            """async ({ Plant, installation }) => {
+                const diagnoses = [];
+                for (const file of document.body.lastChild.files) {
+                    const plant = new Plant();
+                    const problems = await plant.add([file], await installation.classifier());
+                    if (problems.length) throw new Error(`${file.name}: ${problems}`);
+                    diagnoses.push(plant.diagnosis());
+                }
+                return diagnoses;
+            }""",
+        )

@@ -2,13 +2,11 @@
 import { card, release } from "./content.js";
 import { newEntryId, saveEntry } from "./history/store.js";
 import { diagnose } from "./model/diagnosis.js";
-import { installation } from "./offline/installation.js";
-import { Problem } from "./problem.js";
+import { sentenceFor } from "./problem.js";
 import { settings } from "./settings.js";
 /** @import { Entry, Review } from "./history/store.js" */
 
 export const MOST_PHOTOS = 6;
-const PHOTO_PROBLEMS = ["unreadable", "unknown_format", "too_large"];
 
 export class Plant {
   /** @type {{ jpeg: ArrayBuffer, answer: import("./model/diagnosis.js").Answer }[]} */
@@ -18,18 +16,17 @@ export class Plant {
 
   /**
    * @param {File[]} files
+   * @param {import("./model/worker.js").Jobs} classifier
    * @returns {Promise<string[]>} For each file that was left out, the key of the sentence that says why.
    */
-  async add(files) {
-    const classifier = await installation.classifier();
+  async add(files, classifier) {
     const problems = [];
     for (const file of files) {
       try {
         if (this.photos.length < MOST_PHOTOS) this.photos.push(await classifier.examine(file));
         else problems.push("too_many");
       } catch (error) {
-        if (!(error instanceof Problem && PHOTO_PROBLEMS.includes(error.message))) throw error;
-        problems.push(error.message);
+        problems.push(sentenceFor(error, "no_web_runtime"));
       }
     }
     return problems;

@@ -8,7 +8,7 @@ import { STORAGE_NAME } from "../scope.js";
  *
  * Labels are kept as text and not as indices, so an entry outlives the model that answered.
  * @typedef {object} Entry
- * @property {string} id Sorts by time.
+ * @property {string} id
  * @property {Date} savedAt
  * @property {Review} review
  * @property {string | null} crop
@@ -28,8 +28,9 @@ export function newEntryId(now) {
 }
 
 /** @returns {Promise<Entry[]>} The oldest first. */
-export function readEntries() {
-  return transact("readonly", (entries) => entries.getAll());
+export async function readEntries() {
+  const all = await transact("readonly", (entries) => entries.getAll());
+  return all.sort((a, b) => a.savedAt - b.savedAt);
 }
 
 /**

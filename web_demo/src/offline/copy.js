@@ -14,6 +14,12 @@ import { download, downloadChecked, hasChecksum } from "./download.js";
 
 const SERVICE_WORKER = `${SCOPE}service-worker.js`;
 
+/**
+ * Files that were downloaded but did not fit, by path. The app runs from these until there is room.
+ * @type {Map<string, { content: ArrayBuffer, headers: HeadersInit }>}
+ */
+const unstored = new Map();
+
 /** Resolves to whether the browser will serve the copy. Some private windows will not. */
 export async function registerServiceWorker() {
   try {
@@ -56,39 +62,45 @@ export async function storedVersion() {
 }
 
 /**
+ * Whether the next visit will find all that it needs on the phone.
+ * @param {AppFile[]} inUse
+ */
+export async function isCopyWhole(inUse) {
+  return !inUse.some(({ path }) => unstored.has(path)) && (await storedVersion()) !== null;
+}
+
+/**
  * Gets files from the copy, or else downloads and stores them. Each is held to its checksum either way.
  * @param {Pick<Release, "files" | "policy">} release
  * @param {(share: number) => void} onProgress Not called if there is nothing to download.
+ * @returns {Promise<Map<string, ArrayBuffer>>} By path.
  */
 export async function loadFiles({ files, policy }, onProgress = () => {}) {
-  /** @type {Map<string, ArrayBuffer>} */
   const contents = new Map();
-  const damaged = new Set();
+  let damaged = false;
   for (const file of files) {
-    const content = await (await stored(SCOPE + file.path))?.arrayBuffer().catch(() => null);
+    const content =
+      unstored.get(file.path)?.content ??
+      (await (await stored(SCOPE + file.path))?.arrayBuffer().catch(() => null));
     if (content && (await hasChecksum(content, file))) contents.set(file.path, content);
-    else if (content !== undefined) damaged.add(file);
+    else damaged ||= content !== undefined;
   }
 
-  const total = files.reduce((sum, file) => sum + file.bytes, 0);
-  let done = [...contents.values()].reduce((sum, content) => sum + content.byteLength, 0);
-  /** @type {unknown} */
-  let storageError = null;
-  const fetchAndStore = async (/** @type {AppFile} */ file) => {
+  const missing = files.filter(({ path }) => !contents.has(path));
+  const total = missing.reduce((sum, file) => sum + file.bytes, 0);
+  let done = 0;
+  const downloads = missing.map(async (file) => {
     const content = await downloadChecked(SCOPE + file.path, file, (bytes) =>
       onProgress((done += bytes) / total)
     );
     contents.set(file.path, content);
     const headers = { "Content-Type": file.type, "Content-Security-Policy": policy };
-    await store(file.path, new Response(content, { headers })).catch((error) => (storageError = error));
-  };
+    await store(file.path, content, headers).catch(() => unstored.set(file.path, { content, headers }));
+  });
   // Files that did arrive are kept, so the next try has less to fetch.
-  const outcomes = await Promise.allSettled(
-    files.filter(({ path }) => !contents.has(path)).map(fetchAndStore)
-  );
-  const failure = outcomes.find((outcome) => outcome.status === "rejected");
-  if (failure) throw damaged.size ? new Problem("damaged_download") : failure.reason;
-  return { contents, storageError };
+  const failure = (await Promise.allSettled(downloads)).find((outcome) => outcome.status === "rejected");
+  if (failure) throw damaged ? new Problem("damaged_download") : failure.reason;
+  return contents;
 }
 
 /**
@@ -99,12 +111,15 @@ export async function updateCopy(inUse) {
   // Without the lock, one tab could delete the files that another is about to switch to.
   await navigator.locks.request(STORAGE_NAME, async () => {
     const release = await fetchRelease();
-    if (release.version !== (await storedVersion())) {
-      const { storageError } = await loadFiles(release);
-      if (storageError) throw storageError;
-      const headers = { "Content-Type": "text/html; charset=utf-8", ETag: release.version };
-      await store("", new Response(release.page, { headers }));
+    const isNew = release.version !== (await storedVersion());
+    if (isNew) await loadFiles(release);
+    for (const [path, { content, headers }] of unstored) {
+      await store(path, content, headers);
+      unstored.delete(path);
     }
+    if (isNew)
+      await store("", release.page, { "Content-Type": "text/html; charset=utf-8", ETag: release.version });
+
     const wanted = new Set([SCOPE, ...[...release.files, ...inUse].map(({ path }) => SCOPE + path)]);
     const cache = await caches.open(STORAGE_NAME);
     for (const request of await cache.keys()) if (!wanted.has(request.url)) await cache.delete(request);
@@ -121,11 +136,12 @@ async function fetchRelease() {
 
 /**
  * @param {string} path
- * @param {Response} response
+ * @param {BodyInit} content
+ * @param {HeadersInit} headers
  */
-async function store(path, response) {
+async function store(path, content, headers) {
   try {
-    await (await caches.open(STORAGE_NAME)).put(SCOPE + path, response);
+    await (await caches.open(STORAGE_NAME)).put(SCOPE + path, new Response(content, { headers }));
   } catch (cause) {
     const full = cause instanceof DOMException && cause.name === "QuotaExceededError";
     throw new Problem(full ? "offline_full" : "offline_refused", { cause });

@@ -3,14 +3,21 @@ import { card, release } from "../content.js";
 import { openClassifier } from "../model/classifier.js";
 import { sentenceFor } from "../problem.js";
 import { SCOPE } from "../scope.js";
-import { isServedFromCopy, loadFiles, registerServiceWorker, storedVersion, updateCopy } from "./copy.js";
+import {
+  isCopyWhole,
+  isServedFromCopy,
+  loadFiles,
+  registerServiceWorker,
+  storedVersion,
+  updateCopy,
+} from "./copy.js";
 
 /** It fires "change". */
 class Installation extends EventTarget {
   /** @type {number | null} The share that has arrived, during the first download. */
   progress = null;
   worksOffline = false;
-  /** Whether the browser has promised not to delete what the app stores. Null until it has answered. */
+  /** Whether the browser has promised not to delete what the app stores. Null until asked. */
   persistent = /** @type {boolean | null} */ (null);
   /** Whether a newer release is stored whole, and opens with a reload. */
   outdated = false;
@@ -20,74 +27,52 @@ class Installation extends EventTarget {
   #serviceWorker = registerServiceWorker();
   /** @type {ReturnType<typeof openClassifier> | null} */
   #classifier = null;
-  /** @type {unknown} */
-  #storageError = null;
 
-  /** Opens the model at the first call, and tries again after a failure. */
+  /** Waits for the model. If it failed to open before, this is another try. */
   classifier() {
-    if (!this.#classifier) {
-      this.#classifier = this.#open();
-      this.#classifier.catch(() => (this.#classifier = null));
-    }
-    return this.#classifier;
+    if (!this.#classifier) this.refresh();
+    return /** @type {ReturnType<typeof openClassifier>} */ (this.#classifier);
   }
 
-  /** Finishes the copy, or updates it. */
+  /** Opens the model if it is not open, and finishes or updates the copy. */
   async refresh() {
     this.#set({ problem: null });
-    const failure = await this.classifier().then(
-      () => null,
-      (error) => sentenceFor(error, "no_web_runtime")
-    );
-    this.#set({ problem: failure, worksOffline: !failure && (await this.#isWhole()) });
-    // A release that cannot open its model must still find the one that mends it.
-    const updateFailure = await updateCopy(release.files).then(
-      () => null,
-      (error) => sentenceFor(error, "offline_refused")
-    );
-    if (!updateFailure) this.#storageError = null;
-    if (!(await this.#serviceWorker)) this.#serviceWorker = registerServiceWorker();
+    const failure = await failureOf((this.#classifier ??= this.#open()), "no_web_runtime");
+    if (failure) this.#classifier = null;
+    this.#set({ problem: failure });
+    const isReady = async () => !failure && (await this.#serviceWorker) && isCopyWhole(release.files);
+    this.#set({ worksOffline: await isReady() });
 
-    const worksOffline = !failure && (await this.#isWhole());
+    // A release that cannot open its model must still find the one that mends it.
+    const updateFailure = await failureOf(updateCopy(release.files), "offline_refused");
+    if (!updateFailure) this.#set({ outdated: (await storedVersion()) !== release.version });
+    if (!(await this.#serviceWorker)) this.#serviceWorker = registerServiceWorker();
+    const worksOffline = await isReady();
     // Once the app works offline, a poor signal is nothing to report.
     const quiet = worksOffline && updateFailure !== "offline_full";
-    const problem = failure ?? (quiet ? null : (updateFailure ?? "offline_refused"));
-    this.#set({
-      worksOffline,
-      problem,
-      outdated: this.outdated || (!updateFailure && (await this.#isSuperseded())),
-    });
-    if (worksOffline) await this.askToPersist();
+    this.#set({ worksOffline, problem: failure ?? (quiet ? null : (updateFailure ?? "offline_refused")) });
+    if (worksOffline) this.askToPersist();
   }
 
   async askToPersist() {
-    this.#set({ persistent: await navigator.storage.persist().catch(() => false) });
+    // Firefox asks the user, who may never answer.
+    this.#set({ persistent: await navigator.storage.persisted() });
+    this.#set({ persistent: await navigator.storage.persist() });
   }
 
   async #open() {
-    try {
-      const { contents, storageError } = await loadFiles(release, (progress) => this.#set({ progress }));
-      this.#storageError = storageError;
-      const content = (/** @type {string} */ path) => /** @type {ArrayBuffer} */ (contents.get(path));
-      const setup = {
-        script: SCOPE + release.runtime_script,
-        wasm: content(release.runtime_wasm),
-        tflite: content(release.model),
-        preprocessing: card.preprocessing,
-      };
-      await this.#serviceWorker;
-      return await openClassifier(setup, isServedFromCopy);
-    } finally {
-      this.#set({ progress: null });
-    }
-  }
-
-  async #isWhole() {
-    return !this.#storageError && (await this.#serviceWorker) && (await storedVersion()) !== null;
-  }
-
-  async #isSuperseded() {
-    return (await storedVersion()) !== release.version;
+    const contents = await loadFiles(release, (progress) => this.#set({ progress })).finally(() =>
+      this.#set({ progress: null })
+    );
+    const content = (/** @type {string} */ path) => /** @type {ArrayBuffer} */ (contents.get(path));
+    const setup = {
+      script: SCOPE + release.runtime_script,
+      wasm: content(release.runtime_wasm),
+      tflite: content(release.model),
+      preprocessing: card.preprocessing,
+    };
+    await this.#serviceWorker;
+    return openClassifier(setup, isServedFromCopy);
   }
 
   /** @param {Partial<Installation>} changes */
@@ -95,6 +80,18 @@ class Installation extends EventTarget {
     Object.assign(this, changes);
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/**
+ * The key of the sentence for what went wrong, or null if nothing did.
+ * @param {Promise<unknown>} work
+ * @param {string} otherwise
+ */
+function failureOf(work, otherwise) {
+  return work.then(
+    () => null,
+    (error) => sentenceFor(error, otherwise)
+  );
 }
 
 export const installation = new Installation();

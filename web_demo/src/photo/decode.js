@@ -13,16 +13,8 @@ const STRIP_PIXELS = 2 ** 18;
 const SMALL_SIDE = 1024;
 const SMALL_QUALITY = 0.9;
 
-/** By EXIF orientation, the matrix [a, b, c, d] that takes a stored (x, y) to (ax + cy, bx + dy). */
-const UPRIGHT = new Map([
-  [2, [-1, 0, 0, 1]],
-  [3, [-1, 0, 0, -1]],
-  [4, [1, 0, 0, -1]],
-  [5, [0, 1, 1, 0]],
-  [6, [0, 1, -1, 0]],
-  [7, [0, -1, -1, 0]],
-  [8, [0, -1, 1, 0]],
-]);
+/** By EXIF orientation, what makes a stored photo upright: swapping x and y, then mirroring either. */
+const ORIENTATIONS = { swap: [5, 6, 7, 8], mirrorX: [2, 3, 6, 7], mirrorY: [3, 4, 7, 8] };
 
 /** @param {Blob} file */
 export async function decodePhoto(file) {
@@ -71,7 +63,7 @@ async function decodeReduced(jpeg, { width, height }, divisor) {
 
 class Photo {
   #bitmap;
-  #matrix;
+  #turn;
 
   /**
    * @param {ImageBitmap} bitmap As stored.
@@ -79,25 +71,41 @@ class Photo {
    * @param {Size} storedSize
    */
   constructor(bitmap, orientation, storedSize = bitmap) {
-    const [a, b, c, d] = UPRIGHT.get(orientation) ?? [1, 0, 0, 1];
-    const turn = (/** @type {Size} */ { width, height }) =>
-      a ? { width, height } : { width: height, height: width };
-    this.width = turn(bitmap).width;
-    this.height = turn(bitmap).height;
-    this.fullSize = turn(storedSize);
+    const [swap, mirrorX, mirrorY] = Object.values(ORIENTATIONS).map((each) => each.includes(orientation));
+    const upright = (/** @type {Size} */ { width, height }) =>
+      swap ? { width: height, height: width } : { width, height };
+    this.width = upright(bitmap).width;
+    this.height = upright(bitmap).height;
+    this.fullSize = upright(storedSize);
     this.#bitmap = bitmap;
-    this.#matrix = [a, b, c, d, a + c < 0 ? this.width : 0, b + d < 0 ? this.height : 0];
+    this.#turn = { swap, mirrorX, mirrorY };
   }
 
-  /** @param {boolean} transposed */
-  *strips(transposed) {
-    const [length, count] = transposed ? [this.height, this.width] : [this.width, this.height];
-    const lines = Math.min(count, Math.ceil(STRIP_PIXELS / length));
-    const context = createContext(length, lines);
-    context.imageSmoothingEnabled = false;
-    for (let first = 0; first < count; first += lines) {
-      this.#draw(context, new DOMMatrix(transposed ? [0, 1, 1, 0, 0, -first] : [1, 0, 0, 1, 0, -first]));
-      yield new Int32Array(context.getImageData(0, 0, length, Math.min(lines, count - first)).data.buffer);
+  /**
+   * The pixels are copied as stored, and the steps turn them. A canvas takes three times as long to turn them.
+   * @param {boolean} columns
+   */
+  *strips(columns) {
+    const { swap, mirrorX, mirrorY } = this.#turn;
+    const [length, count] = columns ? [this.height, this.width] : [this.width, this.height];
+    const [pixelsReversed, linesReversed] = columns ? [mirrorY, mirrorX] : [mirrorX, mirrorY];
+    const storedAsColumns = columns !== swap;
+    /** @type {(along: number, across: number) => [number, number]} */
+    const xy = (along, across) => (storedAsColumns ? [across, along] : [along, across]);
+    const mostLines = Math.min(count, Math.ceil(STRIP_PIXELS / length));
+    const context = createContext(...xy(length, mostLines));
+
+    for (let done = 0; done < count; done += mostLines) {
+      const lines = Math.min(mostLines, count - done);
+      this.#draw(context, [1, 0, 0, 1, ...xy(0, linesReversed ? done + lines - count : -done)]);
+      const [pixelStep, lineStep] = storedAsColumns ? [lines, 1] : [1, length];
+      yield {
+        pixels: new Int32Array(context.getImageData(0, 0, ...xy(length, lines)).data.buffer),
+        lines,
+        start: (pixelsReversed ? (length - 1) * pixelStep : 0) + (linesReversed ? (lines - 1) * lineStep : 0),
+        pixelStep: pixelsReversed ? -pixelStep : pixelStep,
+        lineStep: linesReversed ? -lineStep : lineStep,
+      };
     }
   }
 
@@ -107,7 +115,9 @@ class Photo {
     const [width, height] = [this.width, this.height].map((side) => Math.max(1, Math.round(scale * side)));
     const context = createContext(width, height);
     context.imageSmoothingQuality = "medium";
-    this.#draw(context, new DOMMatrix([width / this.width, 0, 0, height / this.height, 0, 0]));
+    const { swap, mirrorX, mirrorY } = this.#turn;
+    const [x, y] = [(mirrorX ? -width : width) / this.width, (mirrorY ? -height : height) / this.height];
+    this.#draw(context, [...(swap ? [0, y, x, 0] : [x, 0, 0, y]), mirrorX ? width : 0, mirrorY ? height : 0]);
     const jpeg = await context.canvas.convertToBlob({ type: "image/jpeg", quality: SMALL_QUALITY });
     return jpeg.arrayBuffer();
   }
@@ -118,13 +128,13 @@ class Photo {
 
   /**
    * @param {OffscreenCanvasRenderingContext2D} context
-   * @param {DOMMatrix} placement From the upright photo to the canvas.
+   * @param {number[]} matrix From the stored photo to the canvas.
    */
-  #draw(context, placement) {
+  #draw(context, matrix) {
     context.resetTransform();
     context.fillStyle = "white";
     context.fillRect(0, 0, context.canvas.width, context.canvas.height);
-    context.setTransform(placement.multiply(new DOMMatrix(this.#matrix)));
+    context.setTransform(new DOMMatrix(matrix));
     context.drawImage(this.#bitmap, 0, 0);
   }
 }

@@ -5,12 +5,16 @@
 /** @import { Preprocessing } from "../model/card" */
 
 /**
- * A picture that is read in strips, so that it is never in memory twice. A pixel is RGBA in memory order.
+ * Some whole rows, or whole columns, of a picture. Pixel `i` of line `n` is at
+ * `start + n * lineStep + i * pixelStep`, and is RGBA in memory order.
+ * @typedef {{ pixels: Int32Array, lines: number, start: number, lineStep: number, pixelStep: number }} Strip
+ *
+ * A picture is read in strips, so that it is never in memory twice.
  * @typedef {object} Picture
  * @property {number} width
  * @property {number} height
  * @property {{ width: number, height: number }} fullSize Before the decoder reduced it, if it did.
- * @property {(transposed: boolean) => Iterable<Int32Array>} strips Whole rows, or else whole columns.
+ * @property {(columns: boolean) => Iterable<Strip>} strips
  *
  * Along one side: for each new pixel, the first old pixel that goes into it, and the weights from there on.
  * @typedef {{ length: number, taps: { first: number, weights: Int32Array }[] }} Axis
@@ -42,7 +46,7 @@ export function fitToInput(picture, preprocessing) {
   const tall = picture.height - height > 2 * Math.max(0, picture.width - width);
   const [first, second] = tall ? [down, across] : [across, down];
   const halfway = resampleTransposing(picture.strips(tall), second.length, first);
-  const pixels = resampleTransposing([halfway], first.taps.length, second);
+  const { pixels } = resampleTransposing([halfway], halfway.lines, second);
 
   const rgb = new Uint8Array(3 * pixels.length);
   for (let y = 0, at = 0; y < height; y++) {
@@ -101,35 +105,38 @@ function centredAxis(length, scaled, kept, interpolation) {
 
 /**
  * Resamples each line, and writes it as a column. Two passes thus resize a picture in both directions.
- * @param {Iterable<Int32Array>} strips
+ * @param {Iterable<Strip>} strips
  * @param {number} lineCount
  * @param {Axis} axis
+ * @returns {Strip}
  */
-function resampleTransposing(strips, lineCount, { length, taps }) {
+function resampleTransposing(strips, lineCount, { taps }) {
   const result = new Int32Array(taps.length * lineCount);
-  let line = 0;
-  for (const strip of strips) {
-    for (let start = 0; start < strip.length; start += length, line++) {
-      for (let index = 0; index < taps.length; index++) {
-        const { first, weights } = taps[index];
-        result[index * lineCount + line] = weightedPixel(strip, start + first, weights);
+  let linesDone = 0;
+  for (const { pixels, lines, start, lineStep, pixelStep } of strips) {
+    for (const [index, { first, weights }] of taps.entries()) {
+      for (let line = 0; line < lines; line++) {
+        const at = start + line * lineStep + first * pixelStep;
+        result[index * lineCount + linesDone + line] = weightedPixel(pixels, at, pixelStep, weights);
       }
     }
+    linesDone += lines;
   }
-  return result;
+  return { pixels: result, lines: taps.length, start: 0, lineStep: lineCount, pixelStep: 1 };
 }
 
 /**
  * @param {Int32Array} pixels
- * @param {number} first
+ * @param {number} at
+ * @param {number} step
  * @param {Int32Array} weights
  */
-function weightedPixel(pixels, first, weights) {
+function weightedPixel(pixels, at, step, weights) {
   let red = HALF;
   let green = HALF;
   let blue = HALF;
-  for (let i = 0; i < weights.length; i++) {
-    const pixel = pixels[first + i];
+  for (let i = 0, count = weights.length; i < count; i++, at = (at + step) | 0) {
+    const pixel = pixels[at];
     const weight = weights[i];
     // `imul` and `| 0` keep this loop, where most of a photo's time goes, in 32-bit integers.
     red = (red + Math.imul(weight, pixel & 255)) | 0;

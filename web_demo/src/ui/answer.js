@@ -24,7 +24,8 @@ export function answerSections({ photos }, diagnosis) {
   if (doubt) {
     const reason = t(REASONS[doubt], { crop: settings.crop === null ? "" : cropName(settings.crop) });
     // The guesses mean nothing for a photo that is unfamiliar, or of another crop.
-    const closest = doubt === "torn" ? guessList(t("closest"), guesses.slice(0, MOST_GUESSES)) : [];
+    const closest =
+      doubt === "torn" ? [...guessList(t("closest"), guesses.slice(0, MOST_GUESSES)), caution()] : [];
     return [verdict(t("not_sure"), reason, false), ...pictures, heading(t("retake")), tips(), ...closest];
   }
   const [{ label, probability }] = guesses;
@@ -33,9 +34,12 @@ export function answerSections({ photos }, diagnosis) {
     verdict(name, t("confidence", { percent: percent(probability) }), true),
     ...pictures,
     ...(advice ? [heading(t("advice")), element("p", { class: "as-typed" }, advice)] : []),
+    caution(),
     ...guessList(t("runners_up"), guesses.slice(1, MOST_GUESSES)),
   ];
 }
+
+const caution = () => element("p", { class: "caution" }, t("caution"));
 
 export function tips() {
   const items = ["tip_close", "tip_light", "tip_sharp"].map((key) =>

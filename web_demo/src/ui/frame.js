@@ -21,6 +21,8 @@ const footer = element("footer");
 /** @type {Map<string, Screen>} */
 let screens;
 let latestRender = 0;
+/** A double tap must not go back twice, which could leave the app. */
+let goingBack = false;
 
 /** @param {Record<string, Screen>} byName The first screen's name is empty. */
 export function startFrame(byName) {
@@ -28,6 +30,7 @@ export function startFrame(byName) {
   document.body.replaceChildren(header, element("main", {}, content), footer);
   // Marks where the visit began, so that our Back never leaves the app.
   if (!history.state) history.replaceState({ first: true }, "");
+  for (const type of ["popstate", "pageshow"]) addEventListener(type, () => (goingBack = false));
   addEventListener("hashchange", () => {
     history.replaceState({ first: false, ...history.state }, "");
     render();
@@ -62,9 +65,13 @@ export async function render() {
 }
 
 export function goBack() {
-  if (!history.state?.first) return history.back();
-  history.replaceState(history.state, "", location.pathname + location.search);
-  render();
+  if (history.state?.first) {
+    history.replaceState(history.state, "", location.pathname + location.search);
+    render();
+  } else if (!goingBack) {
+    goingBack = true;
+    history.back();
+  }
 }
 
 export const backButton = () => button(t("back"), goBack, { icon: "back" });

@@ -2,7 +2,6 @@
 import { languages } from "../content.js";
 import { installation } from "../offline/installation.js";
 import { current, MOST_PHOTOS, Plant } from "../plant.js";
-import { sentenceFor } from "../problem.js";
 import { crops, settings } from "../settings.js";
 import { answerSections, tips } from "./answer.js";
 import { languageName } from "./choices.js";
@@ -10,7 +9,7 @@ import { element } from "./dom.js";
 import { attempt, problem, render, screenName } from "./frame.js";
 import { viewfinder } from "./icons.js";
 import { offlineStatus, storageStatus } from "./status.js";
-import { button, done, heading, link, paragraph, row, spinner, title } from "./widgets.js";
+import { button, done, heading, link, row, spinner, title } from "./widgets.js";
 import { cropName, t } from "./wording.js";
 
 let busy = false;
@@ -75,9 +74,8 @@ function answered(plant, diagnosis) {
     ...answerSections(plant, diagnosis),
     cropLink(),
     ...(plant.photos.length < MOST_PHOTOS ? more : []),
-    heading(t("history")),
+    element("hr"),
     saving(plant, diagnosis.doubt === null),
-    paragraph(t("caution")),
     offlineStatus(),
   ];
 }
@@ -158,13 +156,8 @@ async function examine(files) {
   if (!adding) current.plant = new Plant();
   [busy, adding] = [true, false];
   await render();
-  try {
-    problems = await current.plant.add(files);
-    // The model may have opened only now, at a second try.
-    if (installation.problem && !installation.worksOffline) installation.refresh();
-  } catch (error) {
-    problems = [sentenceFor(error, "no_web_runtime")].filter((key) => key !== installation.problem);
-  }
+  const classifier = await installation.classifier().catch(() => null); // the status says what went wrong
+  problems = classifier ? await current.plant.add(files, classifier) : [];
   busy = false;
   if (screenName() === "") await render();
 }

@@ -1,0 +1,104 @@
+"""How often the web app in Chromium answers as `leafmobile predict` does, and how long it takes.
+
+python -m benchmarks.web [RUN_FOLDER]
+
+The photos are those of `benchmarks.android`.
+"""
+
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from playwright.sync_api import Browser
+
+import leafmobile
+from benchmarks.android import KINDS, total, write_photos
+from benchmarks.common import save_results
+from leafmobile.inference.model import Prediction
+from tests.browser import chromium
+from tests.web.host import Host
+from tests.web.phone import Phone
+
+SLOWDOWN = 4
+TIME_THE_NEXT_ANSWER = """() => {
+    addEventListener("change", () => (window.picked = performance.now()), { capture: true, once: true });
+    window.milliseconds = new Promise((resolve) => {
+        const check = () => document.querySelector(".verdict") && resolve(performance.now() - window.picked);
+        new MutationObserver(check).observe(document.body, { childList: true, subtree: true });
+    });
+}"""
+
+
+def main(run: Path | None) -> None:
+    with TemporaryDirectory() as scratch, chromium() as browser:
+        folder = Path(scratch, "photos")
+        folder.mkdir()
+        write_photos(folder)
+        photos = sorted(folder.iterdir())
+        app = leafmobile.build_web(run, out=Path(scratch, "site"))
+        (file,) = app.path.glob("*.tflite")
+        host, phone = Host({"": app.path}), Phone(browser)
+        phone.visit(host.url)
+        first_visit = sum(size for _, size in host.sent)
+        timing = time_answers(browser, phone, [each for each in photos if each.name.startswith("12-")])
+        model = leafmobile.load(file)
+        rows = dict(zip(photos, map(compare, phone.diagnoses(photos), model.predict(*photos)), strict=True))
+        host.stop()
+        results = {
+            "model": {
+                "architecture": model.card.architecture,
+                "input_size": model.card.input_size,
+                "bytes": file.stat().st_size,
+            },
+            "chromium": browser.version,
+            "app_runtime": app.runtime,
+            "first_visit_bytes": first_visit,
+            "from_12_megapixels_to_the_answer": timing,
+            "by_kind": {
+                kind: total([row for photo, row in rows.items() if photo.name.startswith(kind)])
+                for kind in KINDS
+            },
+            "all": total(list(rows.values())),
+        }
+    save_results("web", results, "ai-edge-litert", "pillow")
+
+
+def compare(ours: dict[str, Any], theirs: Prediction) -> dict[str, float]:
+    guesses = ours["guesses"]
+    change = max(abs(guess["probability"] - theirs.probabilities[guess["label"]]) for guess in guesses)
+    return {
+        "photos": 1,
+        "same_label_and_sure": (guesses[0]["label"], ours["doubt"] is None) == (theirs.label, theirs.sure),
+        "largest_probability_difference": round(change, 5),
+    }
+
+
+def time_answers(browser: Browser, phone: Phone, photos: list[Path]) -> dict[str, float]:
+    """Medians. DevTools slows the page's thread and not the worker, so processor time is measured too."""
+    processes, page = browser.new_browser_cdp_session(), phone.context.new_cdp_session(phone.page)
+
+    def processor_seconds() -> float:
+        return sum(each["cpuTime"] for each in processes.send("SystemInfo.getProcessInfo")["processInfo"])
+
+    def answer(photo: Path) -> tuple[float, float]:
+        phone.page.evaluate(TIME_THE_NEXT_ANSWER)
+        before = processor_seconds()
+        phone.page.set_input_files("#gallery", photo)
+        return phone.page.evaluate("window.milliseconds"), 1000 * (processor_seconds() - before)
+
+    elapsed, processor = map(median, zip(*map(answer, photos), strict=True))
+    page.send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})
+    throttled = median(answer(photo)[0] for photo in photos)
+    page.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+    return {
+        "elapsed_ms": round(elapsed),
+        "elapsed_with_devtools_slowdown_ms": round(throttled),
+        "processor_ms": round(processor),
+        "processor_ms_times_slowdown": round(SLOWDOWN * processor),
+    }
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)

@@ -1,0 +1,160 @@
+"""The app decodes, resizes and decides as leafmobile does."""
+
+import base64
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.data.photos import open_photo
+from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.scoring.answers import Answers, Thresholds
+from tests.android.photos import save_turned, write_photos
+from tests.leaves import draw_leaf
+from tests.web.beans import BLIGHT
+from tests.web.host import Host
+from tests.web.phone import WORDS, Phone
+
+STRETCH = Preprocessing.stretch(64)
+
+
+@pytest.fixture(scope="module")
+def phone(browser, site):
+    host, phone = Host({"": site}), Phone(browser)
+    phone.visit(host.url)
+    yield phone
+    host.stop()
+    assert phone.errors == []
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    write_photos(folder)
+    leaf = draw_leaf(2, (70, 35, 20), 120).resize((121, 83))
+    for orientation in range(1, 9):
+        for suffix in ("png", "webp"):
+            save_turned(leaf, orientation, folder / f"same-orientation-{orientation}.{suffix}")
+    leaf.save(folder / "same-bitmap.bmp")
+    leaf.save(folder / "same-odd-exif.jpg", exif=b"Exif\0\0MM\0*\xff\xff\xff\xff")
+    leaf.save(folder / "same-restart-markers.jpg", restart_marker_blocks=2)
+    leaf.convert("CMYK").save(folder / "near-cmyk.jpg")
+    leaf.save(folder / "rare.heic")
+    leaf.save(folder / "rare.tiff")
+    return folder
+
+
+def largest_difference(phone, photo, preprocessing=STRETCH):
+    expected = fit_to_input(open_photo(photo), preprocessing)
+    return np.abs(phone.model_input(photo, preprocessing).astype(int) - expected).max()
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize(("kind", "levels"), [("same", 0), ("near", 2)])
+def test_files_decode_as_in_training(phone, photos, kind, levels):
+    differences = {photo.name: largest_difference(phone, photo) for photo in photos.glob(f"{kind}-*")}
+
+    assert differences
+    assert {name: found for name, found in differences.items() if found > levels} == {}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_of_several_strips_is_upright_for_the_model_and_on_the_screen(phone, tmp_path, orientation):
+    upright = draw_leaf(orientation, (70, 35, 20), 200).resize(
+        (1100, 601) if orientation % 3 else (401, 1100)
+    )
+    save_turned(upright, orientation, tmp_path / "leaf.jpg")
+    assert largest_difference(phone, tmp_path / "leaf.jpg") == 0
+
+    phone.pick(tmp_path / "leaf.jpg")
+    jpeg = phone.call(
+        ["plant.js"], "({ current }) => new Uint8Array(current.plant.photos[0].jpeg).toBase64()"
+    )
+
+    small = Image.open(io.BytesIO(base64.b64decode(jpeg)))
+    assert max(small.size) == 1024
+    assert np.abs(np.asarray(small, int) - upright.resize(small.size)).mean() < 2
+
+
+def test_the_resize_gives_pillows_bytes_for_any_shape_and_preprocessing(phone, tmp_path):
+    random = np.random.default_rng(0)
+    wrong = []
+    for _ in range(60):
+        height, width, more_height, more_width = map(int, random.integers(1, 40, 4))
+        preprocessing = Preprocessing(
+            height=height,
+            width=width,
+            resize_to=(height + more_height, width + more_width) if random.random() < 0.7 else None,
+            interpolation=random.choice(["bilinear", "bicubic"]).item(),
+        )
+        noise = Image.fromarray(random.integers(0, 256, (*random.integers(1, 200, 2), 3), np.uint8))
+        save_turned(noise, int(random.integers(1, 9)), tmp_path / "noise.png")
+        if largest_difference(phone, tmp_path / "noise.png", preprocessing):
+            wrong.append((noise.size, preprocessing))
+
+    assert wrong == []
+
+
+def test_a_50_megapixel_jpeg_is_never_decoded_whole(phone, photos):
+    phone.page.evaluate(
+        "document.body.append(Object.assign(document.createElement('input'), {type: 'file'}))"
+    )
+    phone.page.locator("input").last.set_input_files(photos / "near-50-megapixels.jpg")
+    size = phone.call(
+        ["photo/decode.js"],
+        """async ({ decodePhoto }) => {
+            const { width, height } = await decodePhoto(document.body.lastChild.files[0]);
+            document.body.lastChild.remove();
+            return [width, height];
+        }""",
+    )
+
+    assert size == [6144 // 2, 8160 // 2]
+
+
+def test_photos_are_combined_as_by_predict(phone):
+    random = np.random.default_rng(0)
+    thresholds = Thresholds(familiarity=0.3, confidence=0.7, crop=0.4)
+    card = {"labels": list("abcd"), "crops": {"bean": list("bd")}, "thresholds": thresholds.model_dump()}
+    cases, expected = [], []
+    for index in range(600):
+        count, crop = random.integers(1, 5), [1, 3] if index % 2 else None
+        probabilities = random.dirichlet([0.2] * 4, count).astype(np.float32)
+        if index < 4:  # exactly at the thresholds, and a crop with no probability at all
+            probabilities[:] = [[0.7, 0.3, 0, 0], [0.6, 0.4, 0, 0], [0, 0, 1, 0], [0, 0, 1, 0]][index]
+        answers = Answers(probabilities, random.choice([0.1, 0.3, 0.9, 0.9], (count, 1)).astype(np.float32))
+        photos = [
+            {"probabilities": each.tolist(), "familiarity": familiarity.item()}
+            for each, familiarity in zip(*answers, strict=True)
+        ]
+        cases.append([photos, crop and "bean"])
+        combined, doubt = answers.together(thresholds, crop)
+        expected.append(["abcd"[combined.argmax()], pytest.approx(combined.max(), abs=1e-6), doubt])
+
+    found = phone.call(
+        ["model/diagnosis.js"],
+        """({ diagnose }, [card, cases]) => cases
+            .map(([photos, crop]) => diagnose(card, photos, crop))
+            .map(({ guesses: [best], doubt }) => [best.label, best.probability, doubt])""",
+        [card, cases],
+    )
+
+    assert found == expected
+    assert {doubt for *_, doubt in found} == {None, "unfamiliar", "other_crop", "torn"}
+
+
+def test_a_file_that_cannot_be_used_gets_its_reason_and_no_answer(phone, photos, tmp_path):
+    Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
+    reasons = {
+        **dict.fromkeys(photos.glob("bad-*"), "unreadable"),
+        **dict.fromkeys(photos.glob("rare.*"), "unknown_format"),
+        tmp_path / "huge.png": "too_large",
+    }
+    for photo, reason in reasons.items():
+        assert phone.pick(photo) == WORDS["welcome"], photo.name
+        assert phone.page.locator("main [role=alert]").all_inner_texts() == [WORDS[reason]], photo.name
+
+    assert phone.pick(photos / "bad-text.jpg", BLIGHT, photos / "bad-cut.jpg") == "Bean blight"
+    phone.sees(WORDS["unreadable_several"].format(count=2))
