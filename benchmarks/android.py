@@ -19,11 +19,11 @@ from PIL import Image, ImageChops
 
 import leafmobile
 from benchmarks.common import DATA, find_photos, save_results
-from leafmobile.apps.android import DEFAULT_ID, DEFAULT_NAME
 from leafmobile.apps.android.artifacts import RUNTIME_NAME
-from leafmobile.apps.android.project import Brand
+from leafmobile.artifacts.card import Card
 from leafmobile.data.photos import open_photo
 from leafmobile.inference.model import Prediction
+from leafmobile.scoring.answers import Answers
 from tests.android.jvm import NEWEST, AppOnJvm, pixel_difference
 from tests.android.photos import save_turned
 
@@ -45,20 +45,20 @@ def main(run: Path | None) -> None:
         photos.mkdir()
         write_photos(photos)
         (file,) = leafmobile.export(run, target="tflite", out=scratch)
-        app = AppOnJvm(file.path, Brand(DEFAULT_NAME, DEFAULT_ID), Path(scratch, "app"))
+        app = AppOnJvm(file.path, Path(scratch, "app"))
+        app.add_model("model", file.path)
         out, report = app.robolectric(NEWEST, photos, "ReadPhotos")
         if "\nOK (" not in report:
             sys.exit(report)
-        answers = json.loads((out / "app.json").read_bytes())
+        answers = json.loads((out / "model" / "app.json").read_bytes())
         model = leafmobile.load(file.path)
-        size = model.card.input_size
-        rows = {
-            each.file.name: compare(answers[each.file.name], each, pixel_difference(out, each.file, size))
-            for each in model.predict(photos)
-        }
+        card, rows = model.card, {}
+        for each in model.predict(photos):
+            levels = pixel_difference(out / "model", each.file, card.preprocessing)
+            rows[each.file.name] = compare(answers[each.file.name], each, card, levels)
     by_kind = {kind: total([row for name, row in rows.items() if name.startswith(kind)]) for kind in KINDS}
     results = {
-        "model": {"architecture": model.card.architecture, "input_size": size, "bytes": file.bytes},
+        "model": {"architecture": card.architecture, "input_size": card.input_size, "bytes": file.bytes},
         "app_runtime": RUNTIME_NAME,
         "by_kind": by_kind,
         "all": total(list(rows.values())),
@@ -93,17 +93,28 @@ def enlarged(photo: Image.Image, size: tuple[int, int]) -> Image.Image:
     return ImageChops.add(photo.resize(size), Image.fromarray(grain), offset=-GRAIN_LEVELS)
 
 
-def compare(ours: dict[str, Any], theirs: Prediction, pixel_levels: int) -> dict[str, float]:
+def compare(ours: dict[str, Any], theirs: Prediction, card: Card, pixel_levels: int) -> dict[str, float]:
     change = np.abs(np.subtract(ours["probabilities"], list(theirs.probabilities.values()))).max()
+    label, sure = ours["by_crop"][""]
     return {
         "photos": 1,
         "same_pixels": pixel_levels == 0,
-        "same_label": ours["label"] == theirs.label,
-        "same_label_and_sure": (ours["label"], ours["sure"]) == (theirs.label, theirs.sure),
+        "same_label": label == theirs.label,
+        "same_label_and_sure": (label, sure) == (theirs.label, theirs.sure),
+        "with_a_crop": len(card.crops),
+        "same_with_a_crop": sum(ours["by_crop"][crop] == given(crop, theirs, card) for crop in card.crops),
         "largest_pixel_difference": pixel_levels,
         "largest_probability_difference": round(float(change), 5),
         "largest_decoder_memory_bytes": ours["memory"],
     }
+
+
+def given(crop: str, prediction: Prediction, card: Card) -> list[object]:
+    """The label and "sure" by the rule of `predict --crop`, without decoding the photo for each crop."""
+    outputs = [[list(prediction.probabilities.values())], [[prediction.familiarity]]]
+    answers = Answers(*(np.array(output, np.float32) for output in outputs))
+    probabilities, doubt = answers.together(card.thresholds, [*map(card.labels.index, card.crops[crop])])
+    return [card.labels[probabilities.argmax()], doubt is None]
 
 
 def total(rows: list[dict[str, float]]) -> dict[str, float]:

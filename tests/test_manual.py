@@ -35,6 +35,7 @@ ONLY_PARSED = {
 TOML_USES = {
     "benchmarking.md": ("budget.toml", "leafmobile check budget.toml"),
     "data.md": ("map.toml", "leafmobile train plantdoc ibean --class-map map.toml"),
+    "guide.md": ("beans.toml", "leafmobile android --guide beans.toml --project studio"),
     "training.md": ("leaves.toml", "leafmobile train --config leaves.toml"),
 }
 """For each page's TOML example: the file to save it as, and a command that reads it."""
@@ -106,6 +107,7 @@ class Belongings:
             "plantdoc": lambda path: write_class_folders(path, 8, 5000, dict.fromkeys(plantdoc, rust)),
             "ibean": lambda path: write_class_folders(path, 8, 6000, {"healthy": None, "bean_rust": rust}),
             "plantnet_300K": self._species,
+            "logo.png": lambda path: draw_leaf(1, rust).save(path),
             "classes.toml": lambda path: path.write_text('blight = "late blight"'),
             "exports/leaves-int8.tflite": self._exported,
             "model.tflite": self._exported,

@@ -8,7 +8,6 @@ import tomlkit
 from leafmobile.apps.languages import ENGLISH, Translation, canonical_tag, shipped, with_parent
 from leafmobile.apps.model import AppModel
 from leafmobile.artifacts.card import Card
-from leafmobile.data.labels import labels_by_crop
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import write_file
 
@@ -41,7 +40,7 @@ def _lines(tag: str, card: Card) -> Iterator[str]:
     yield f"\n[{tag}]"
     yield 'name = ""  # the app\'s name'
     yield f"{_pair('language', known.language if tag == parent else '')}  # this language's name for itself"
-    if crops := labels_by_crop(card.labels):
+    if crops := card.crops:
         yield f"\n[{tag}.crops]"
         yield from (_pair(crop, "") for crop in crops)
     for label in card.labels:

@@ -12,7 +12,6 @@ import tomlkit
 
 from leafmobile.apps.languages import ENGLISH, PLACEHOLDER, Translation, canonical_tag, shipped
 from leafmobile.artifacts.card import Card
-from leafmobile.data.labels import labels_by_crop
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import folded, printable, read_text
 
@@ -106,7 +105,7 @@ def _translation(language: _Entry, card: Card) -> Translation:
         label: dict(entry.entries(["name", "advice"], "a key of a label"))
         for label, entry in section("labels", card.labels, "a label of the model")
     }
-    crops = section("crops", labels_by_crop(card.labels), "a crop of the model")
+    crops = section("crops", card.crops, "a crop of the model")
     words = section("words", shipped()[ENGLISH].words, "a sentence of the app")
     return Translation(
         **_filled({key: sections[key].line() for key in ("language", "name") if key in sections}),

@@ -12,7 +12,6 @@ from leafmobile.apps import DEFAULT_NAME
 from leafmobile.apps.guide import Guide, is_one_line, read_guide
 from leafmobile.apps.languages import ENGLISH, Translation, shipped, with_parent
 from leafmobile.artifacts.card import Card
-from leafmobile.data.labels import labels_by_crop
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
@@ -113,7 +112,7 @@ def _language(tag: str, guide: Guide, card: Card, name: str | None) -> Language:
         labels={
             each: LabelText(names.get(each, readable(each)), advice.get(each, "")) for each in card.labels
         },
-        crops={each: crops.get(each, readable(each)) for each in labels_by_crop(card.labels)},
+        crops={each: crops.get(each, readable(each)) for each in card.crops},
         words=dict(words),
     )
 
@@ -139,7 +138,7 @@ def _missing(sources: list[Translation], card: Card) -> dict[str, list[str]]:
     wanted = {
         "names": card.labels,
         "advice": card.labels,
-        "crops": list(labels_by_crop(card.labels)),
+        "crops": list(card.crops),
         "words": list(shipped()[ENGLISH].words),
     }
     lacks = {

@@ -3,13 +3,13 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leafmobile.apps.android import DEFAULT_ID, DEFAULT_NAME
 from leafmobile.apps.android.alignment import LARGE_PAGE
 from leafmobile.cli.common import AsJson, print_json, print_line
+from leafmobile.cli.guide import AppModelOption, GuideOption, IconOption, NameOption
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 
@@ -18,17 +18,24 @@ if TYPE_CHECKING:
 
 
 def android(
-    model: Annotated[
-        Path | None, typer.Option(help="A run folder or an exported .tflite. [default: the bundled model]")
-    ] = None,
+    model: AppModelOption = None,
     out: Annotated[
         Path | None,
         typer.Option(help="The .apk to write. [default: with the model; in exports for the bundled one]"),
     ] = None,
-    name: Annotated[str, typer.Option(help="The app's name on the phone.")] = DEFAULT_NAME,
+    guide: GuideOption = None,
+    icon: IconOption = None,
+    name: NameOption = None,
     app_id: Annotated[
-        str, typer.Option("--id", help="Its id. An app replaces one that has the same id.")
-    ] = DEFAULT_ID,
+        str | None,
+        typer.Option("--id", help="An app replaces one that has the same id. [default: made from the key]"),
+    ] = None,
+    version_code: Annotated[
+        int | None, typer.Option(help="An update needs a higher one. [default: from the clock]")
+    ] = None,
+    runtime: Annotated[
+        Path | None, typer.Option(help="LiteRT's .aar, for phones with 16 KB pages and for Google Play.")
+    ] = None,
     key: Annotated[
         Path | None,
         typer.Option(help="A keystore, with its password in LEAFMOBILE_KEY_PASSWORD. [default: your own]"),
@@ -39,20 +46,31 @@ def android(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Build the demo app with a model inside, as a signed APK."""
+    """Build the Android app with a model inside, as a signed APK."""
+    from leafmobile.apps.android.gradle import read_identity
     from leafmobile.apps.android.job import build_android, write_android_project
 
-    if project and (out or key or key_alias):
-        raise InputError("--project writes no APK. Leave out --out, --key and --key-alias.")
+    options: dict[str, Any] = {
+        "guide": guide,
+        "icon": icon,
+        "name": name,
+        "app_id": app_id,
+        "version_code": version_code,
+        "runtime": runtime,
+        "key": key,
+        "key_alias": key_alias,
+    }
+    if project and out:
+        raise InputError("--project writes no APK. Leave out --out.")
     if project:
-        folder = write_android_project(model, out=project, name=name, app_id=app_id)
+        folder = write_android_project(model, out=project, **options)
         if as_json:
-            print_json({"path": folder})
+            print_json({"path": folder, **read_identity(folder)})
         else:
             print_line(folder)
-        note("Next: open that folder in Android Studio.")
+        note("Next: open that folder in Android Studio, and build the release variant.")
         return
-    app = build_android(model, out=out, name=name, app_id=app_id, key=key, key_alias=key_alias)
+    app = build_android(model, out=out, **options)
     if as_json:
         print_json(asdict(app))
     else:
@@ -62,9 +80,12 @@ def android(
 
 def _describe(app: "AndroidApp") -> None:
     print_line(f"{app.path}  {app.bytes / 1e6:.2f} MB")
-    print(f"  {app.name} ({app.app_id}), for Android 8 and later on {' and '.join(app.abis)}.")
+    print_line(f"  {app.name} ({app.app_id}, version {app.version_code}), in {', '.join(app.languages)}.")
+    print(f"  For Android 8 and later on {' and '.join(app.abis)}.")
     print_line(f"  Signed with {app.key}.")
-    print(f"  Run by {app.runtime}, whose 64-bit library is {app.page_alignment // 1024} KB aligned.")
+    print_line(f"  Run by {app.runtime}, which is {app.page_alignment // 1024} KB aligned.")
+    if app.ran_model:
+        print("  On this machine, that runtime gave the model's expected answers.")
     if app.page_alignment < LARGE_PAGE:
         print("  On phones with 16 KB pages it needs Android 16's compatibility mode, and Google Play")
-        print("  refuses it. For those, build the project that --project writes.")
+        print("  refuses it. For those, give --runtime LiteRT's archive, or build the project of --project.")

@@ -3,14 +3,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageDraw
 
 import leafmobile
-from leafmobile.apps.android.project import Brand
 from tests.android.jvm import AppOnJvm, missing_tool
 
 TRAINED = Path(__file__).parents[1] / "stored" / "version-1" / "run"
-# ScreensTest.java expects these.
-LABELS = ["Tomato: late blight", "@string/tip <b>100%s</b> l'été 健康", "bean_rust"]
+GUIDE = Path(__file__).with_name("guide.toml")
+# The Java tests expect these.
+LABELS = ["Tomato: late blight", "Tomato: @string/tip <b>100%s</b> l'été 健康", "Bean___rust"]
 NAME = '@Baba\'s  "50%s" <b>&? \\n 葉 🌱'
 
 
@@ -36,5 +37,15 @@ def app_model(app_run, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def app(android_tools, app_model, tmp_path_factory):
-    return AppOnJvm(app_model, Brand(NAME, "org.example.beans"), tmp_path_factory.mktemp("app"))
+def icon(tmp_path_factory):
+    """A red square on a blue ground."""
+    path = tmp_path_factory.mktemp("icon") / "icon.png"
+    image = Image.new("RGB", (512, 512), "#000080")
+    ImageDraw.Draw(image).rectangle((20, 20, 400, 400), "#ff0000")
+    image.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def app(android_tools, app_model, icon, tmp_path_factory):
+    return AppOnJvm(app_model, tmp_path_factory.mktemp("app"), GUIDE, NAME, icon)

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from leafmobile.apps.android.apk import (
-    JAVA_PACKAGE,
-    RUNTIME_JARS,
-    TOOLS,
-    build_unsigned,
-    native_library,
-    runtime_alignment,
-)
+from leafmobile.apps.android.apk import CLASS_PATH, JAVA_PACKAGE, TOOLS, build_unsigned
 from leafmobile.apps.android.artifacts import PLATFORM
-from leafmobile.apps.android.project import MAIN, Brand, write_project
+from leafmobile.apps.android.project import MAIN, write_project
+from leafmobile.apps.android.release import Release
+from leafmobile.apps.android.runtime import Runtime
+from leafmobile.apps.android.trial import install_libraries
+from leafmobile.apps.icon import Icon
+from leafmobile.apps.model import AppModel
+from leafmobile.apps.texts import Texts
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.photos import read_pixels
 
 HERE = Path(__file__).parent
@@ -42,13 +42,22 @@ def missing_tool() -> str | None:
 
 
 class AppOnJvm:
-    def __init__(self, model: Path, brand: Brand, folder: Path) -> None:
+    def __init__(
+        self,
+        model: Path,
+        folder: Path,
+        guide: Path | None = None,
+        name: str | None = None,
+        icon: Path | None = None,
+    ) -> None:
         self.folder, self.project, self.libraries = folder, folder / "project", folder / "native"
-        write_project(self.project, model, brand, runtime_alignment())
+        opened, runtime = AppModel.open(model), Runtime.pinned()
+        release = Release("org.example.beans", 1, Texts.resolve(opened.card, guide, name), Icon.open(icon))
+        write_project(self.project, opened, release, runtime.page_alignment())
         shutil.copyfile(model, self.project / MAIN / "assets" / "model-int8.tflite")  # the snippet's name
-        self.apk = build_unsigned(self.project, brand.app_id)
-        self.class_path = [folder / "tests", *(self.project / name for name in ["classes", *RUNTIME_JARS])]
-        self._install_runtime()
+        self.apk = build_unsigned(self.project, release, runtime)
+        self.class_path = [folder / "tests", *(self.project / name for name in CLASS_PATH)]
+        install_libraries(runtime, self.libraries)
         self._install_robolectric()
         self._compile_tests()
 
@@ -63,13 +72,15 @@ class AppOnJvm:
         """The folder that the tests wrote to, and all that they printed."""
         out = self.folder / f"sdk-{sdk}"
         out.mkdir(exist_ok=True)
-        (out / "robolectric.properties").write_text(f"sdk={sdk}\nqualifiers=w360dp-h720dp-xhdpi\n")
+        settings = [f"sdk={sdk}", "qualifiers=w360dp-h720dp-xhdpi", f"shadows={JAVA_PACKAGE}.ShadowBidi"]
+        (out / "robolectric.properties").write_text("\n".join(settings))
         properties = {
             "robolectric.offline": "true",
             "robolectric.dependency.dir": ROBOLECTRIC / "platforms",
             "robolectric.graphicsMode": "NATIVE",
             "robolectric.conscryptMode": "OFF",  # the app has no use for TLS
             "file.encoding": "UTF-8",
+            "models": self.folder / "models",
             "photos": photos,
             "out": out,
         }
@@ -84,14 +95,12 @@ class AppOnJvm:
         )
         return out, done.stdout + done.stderr
 
-    def _install_runtime(self) -> None:
-        self.libraries.mkdir()
-        (self.libraries / "libtensorflowlite_jni.so").write_bytes(native_library("x86_64"))
-        (self.folder / "versions").write_text("LIBC {};")
-        shim = ["-shared", "-fPIC", "-Wl,--version-script=versions", "-o", self.libraries / "libc.so"]
-        self._run("gcc", HERE / "bionic.c", *shim, "-lm")
-        for name in ["libm.so", "libdl.so", "liblog.so"]:
-            (self.libraries / name).symlink_to("libc.so")
+    def add_model(self, name: str, model: Path) -> None:
+        """For ReadPhotos.java to take the photos through, with the card that a build would give it."""
+        folder = self.folder / "models" / name
+        folder.mkdir(parents=True)
+        shutil.copyfile(model, folder / "model.tflite")
+        (folder / "card.json").write_bytes(AppModel.open(model).card.to_json().encode())
 
     def _install_robolectric(self) -> None:
         for archive in (ROBOLECTRIC / "dependency").glob("*.aar"):
@@ -130,10 +139,11 @@ class AppOnJvm:
         return done
 
 
-def pixel_difference(out: Path, photo: Path, size: int) -> int:
+def pixel_difference(out: Path, photo: Path, preprocessing: Preprocessing) -> int:
     """The most that a byte of the app's input, as ReadPhotos.java saved it, differs from leafmobile's."""
-    ours = np.fromfile(out / f"{photo.name}.xrgb", np.uint8).reshape(size, size, 4)[..., 1:]
-    return int(np.abs(ours.astype(int) - read_pixels(photo, size)).max())
+    theirs = read_pixels(photo, preprocessing)
+    ours = np.fromfile(out / f"{photo.name}.xrgb", np.uint8).reshape(*theirs.shape[:2], 4)[..., 1:]
+    return int(np.abs(ours.astype(int) - theirs).max())
 
 
 def _joined(paths: Iterable[Path]) -> str:

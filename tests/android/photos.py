@@ -63,6 +63,20 @@ def write_photos(folder: Path) -> None:
         (folder / name).write_bytes(whole[: len(whole) * 3 // 4])
 
 
+def write_field_photos(folder: Path) -> None:
+    """Photos to save in the history, all turned and with a location. The first of each class is large."""
+    folder.mkdir()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Make] = "Field camera"
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "S", ExifTags.GPS.GPSLatitude: (1, 17, 30)}
+    for index, (label, spots) in enumerate(SPOT_COLOURS.items()):
+        for number in range(7):
+            seed, size = (4000 + 100 * index + number, (160, 120)) if number else (3000, (2400, 1800))
+            leaf = draw_leaf(seed, spots, 640).resize(size)
+            leaf.transpose(STORED_AS[6]).save(folder / f"{label}-{number}.jpg", exif=exif, quality=92)
+
+
 def _faint(photo: Image.Image) -> Image.Image:
     """As transparent as it can be, and still the same photo on white."""
     ink = 255.0 - np.asarray(photo)

@@ -6,18 +6,23 @@ import re
 import shutil
 import struct
 import subprocess
+import time
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 import leafmobile
-from leafmobile.apps.android import apk, artifacts
+from leafmobile.apps.android import apk, artifacts, job, release
 from leafmobile.apps.android.alignment import page_alignment
 from leafmobile.apps.android.key import PASSWORD_VARIABLE, Key, key_folder
 from leafmobile.apps.android.project import MAIN, TEMPLATE
+from leafmobile.apps.languages import shipped
 from leafmobile.artifacts.card import Card
-from tests.android.conftest import LABELS, NAME
+from leafmobile.util.files import files_of
+from tests.android.archives import write_archive
+from tests.android.conftest import GUIDE, LABELS, NAME
 
 
 def output_of(*command):
@@ -30,13 +35,14 @@ def own_data_folder(monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def built(android_tools, app_run, tmp_path_factory):
+def built(android_tools, app_run, icon, tmp_path_factory):
     """The app, and every command line that made it."""
     commands, run = [], subprocess.run
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user data")))
         patch.setattr(subprocess, "run", lambda line, **more: commands.append(line) or run(line, **more))
-        return leafmobile.build_android(app_run, name=NAME, app_id="org.example.beans"), commands
+        app = leafmobile.build_android(app_run, guide=GUIDE, icon=icon, name=NAME, app_id="org.example.beans")
+        return app, commands
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +68,39 @@ def test_it_is_signed_and_aligned(built, app_run):
 
 
 def test_another_app_is_never_replaced(built, app_run):
-    assert apk.app_id_of(built[0].path) == "org.example.beans"
+    assert apk.read_identity(built[0].path) == ("org.example.beans", built[0].version_code)
     with pytest.raises(leafmobile.InputError, match=r"is not the app org\.example\.maize"):
         leafmobile.build_android(app_run, app_id="org.example.maize")
+
+
+def test_it_lists_the_guides_languages_and_names(built):
+    badging = output_of("aapt2", "dump", "badging", built[0].path)
+
+    assert built[0].languages == ["en", "ar", "es", "fr", "hi", "pt-BR", "sw"]
+    assert set(re.search("locales: (.*)", badging)[1].replace("'", "").split()) == {
+        "--_--",
+        *built[0].languages,
+    }
+    assert "application-label-ar:'طبيب النبات'" in badging
+
+
+def test_it_is_at_most_3_mb_more_than_its_model(built, app_model):
+    assert built[0].bytes <= app_model.stat().st_size + 3e6
+
+
+def test_every_sentence_that_the_app_asks_for_exists():
+    source = "".join(file.read_text(encoding="utf-8") for file in (TEMPLATE / MAIN).rglob("*.*"))
+    asked = set(re.findall(r'(?:android:tag=|\.word\(|heading\(|ModelException\()"(\w+)"', source))
+
+    assert len(asked) > 50
+    assert asked <= set(shipped()["en"].words)
+
+
+def test_the_version_code_follows_the_clock_and_passes_the_app_that_it_replaces(monkeypatch):
+    monkeypatch.setattr(time, "time", datetime(2025, 1, 2, tzinfo=UTC).timestamp)
+
+    assert release.next_version_code() == 24 * 3600
+    assert release.next_version_code(replaced=100_000) == 100_001
 
 
 def test_it_asks_for_no_permission_and_opens_one_door(built):
@@ -72,7 +108,7 @@ def test_it_asks_for_no_permission_and_opens_one_door(built):
     elements = re.findall(r"E: ([\w-]+)", manifest)
 
     assert not {"uses-permission", "service", "receiver"} & set(elements)
-    assert re.findall(r":exported\(\w+\)=(\w+)", manifest) == ["true", "false", "false", "false"]
+    assert re.findall(r":exported\(\w+\)=(\w+)", manifest) == ["true", *["false"] * 9]
     assert re.search(r":allowBackup\(\w+\)=false", manifest)
     assert re.findall(r"SdkVersion\(\w+\)=(\d+)", manifest)[-2:] == ["26", "36"]
     assert 'package="org.example.beans"' in manifest
@@ -85,9 +121,9 @@ def test_it_holds_the_exported_model_and_the_makers_libraries(members, app_model
     assert members["assets/model.tflite"] == app_model.read_bytes()
     assert json.loads(members["assets/card.json"])["labels"] == LABELS
     libraries = {name: content for name, content in members.items() if name.startswith("lib/")}
-    assert libraries == {
-        f"lib/{abi}/libtensorflowlite_jni.so": apk.native_library(abi) for abi in ["arm64-v8a", "armeabi-v7a"]
-    }
+    with zipfile.ZipFile(artifacts.RUNTIME.fetch()) as makers:
+        names = [f"{abi}/libtensorflowlite_jni.so" for abi in ["arm64-v8a", "armeabi-v7a"]]
+        assert libraries == {f"lib/{name}": makers.read(f"jni/{name}") for name in names}
 
 
 def test_the_alignment_reported_is_the_librarys_own(built, members, tmp_path):
@@ -147,20 +183,37 @@ def test_a_key_is_never_replaced(key):
     assert (key_folder() / "key.p12").read_bytes() == key.store.read_bytes()
 
 
-def test_a_given_key_signs_an_exported_file(built, key, app_model, command, monkeypatch):
+def test_another_machine_with_the_key_and_a_16_kb_runtime_builds_a_later_version(
+    built, key, app_model, command, monkeypatch, tmp_path
+):
     monkeypatch.setenv(PASSWORD_VARIABLE, key.password)
     signing = ["--key", key.store, "--key-alias", "leafmobile"]
+    archive = write_archive(tmp_path / "litert-9.9.aar", alignment=16384)
 
-    done = command("android", "--model", app_model, *signing, "--out=-it's 葉.apk")
+    done = command(
+        "android", "--model", app_model, *signing, "--runtime", archive, "--out=-it's 葉.apk", "--json"
+    )
 
     assert done.returncode == 0, done.stderr
-    assert "4 KB aligned" in done.stdout
-    assert "--project" in done.stdout
+    app = json.loads(done.stdout)
+    assert (app["runtime"], app["page_alignment"], app["ran_model"]) == ("litert-9.9.aar", 16384, True)
+    with zipfile.ZipFile(app["path"]) as written:
+        assert page_alignment(written.read("lib/arm64-v8a/libtensorflowlite_jni.so")) == 16384
     first, second = (
         output_of("apksigner", "verify", "--print-certs", path) for path in (built[0].path, "./-it's 葉.apk")
     )
     assert first == second
+    digest = re.search(r"SHA-256 digest: (\w+)", first)[1]
+    assert apk.read_identity(Path(app["path"])) == (f"org.leafmobile.app_{digest[:12]}", app["version_code"])
+    assert app["version_code"] > built[0].version_code > 1
     assert not key_folder().exists()
+
+
+def test_an_app_with_the_earlier_default_id_is_replaced_with_a_note(monkeypatch, tmp_path, capfd):
+    monkeypatch.setattr(job, "read_identity", lambda _: ("org.leafmobile.demo", 1))
+
+    assert job._replaced_version(tmp_path, "org.leafmobile.app_0", is_default=True) == 1
+    assert "--id org.leafmobile.demo" in capfd.readouterr().err
 
 
 def test_a_wrong_password_is_bad_input(built, key, tmp_path):
@@ -168,17 +221,33 @@ def test_a_wrong_password_is_bad_input(built, key, tmp_path):
 
     with pytest.raises(leafmobile.InputError, match="Check its password"):
         Key(key.store, "wrong").sign(copy)
+    with pytest.raises(leafmobile.InputError, match="--key-alias"):
+        release.default_id(Key(key.store, key.password, "another"))
 
 
-def test_the_gradle_project_has_the_model_and_agrees_with_our_build(app_model, command):
-    done = command("android", "--model", app_model, "--project", "studio", "--id", "org.example.beans")
+def test_the_gradle_project_is_the_same_app_and_holds_no_password(members, key, app_model, icon, command):
+    shutil.copytree(key.store.parent, key_folder())
+    same = ["--model", app_model, "--guide", GUIDE, "--icon", icon, "--name", NAME]
 
-    assert (done.returncode, done.stdout) == (0, "studio\n")
-    assert Path("studio", MAIN, "assets/model.tflite").read_bytes() == app_model.read_bytes()
-    assert Path("studio/gradle.properties").read_text() == "appId=org.example.beans\n"
+    done = command("android", *same, "--project", "studio", "--version-code", 7, "--json")
+
+    app_id = release.default_id(key)
+    assert json.loads(done.stdout) == {"path": "studio", "app_id": app_id, "version_code": 7}
+    assert "[ar] lacks advice for 2 labels" in done.stderr
+    for name in ["assets/model.tflite", "assets/texts.json", "res/mipmap-xxxhdpi/own_icon.webp"]:
+        assert Path("studio", MAIN, name).read_bytes() == members[name.replace("dpi/", "dpi-v4/")]
+    assert Path("studio/gradle.properties").read_text().endswith("versionCode=7\nversionFromClock=false\n")
+    assert json.loads(Path("studio/signing.json").read_text()) == {
+        "store": str(key_folder() / "key.p12"),
+        "alias": "leafmobile",
+        "password_file": str(key_folder() / "password"),
+    }
+    assert "signing.json" in Path("studio/.gitignore").read_text()
+    assert not [file for file in files_of(Path("studio")) if key.password.encode() in file.read_bytes()]
     script = (TEMPLATE / "app" / "build.gradle").read_text()
     for line in [f"minSdk = {apk.MIN_SDK}", f"targetSdk = {apk.TARGET_SDK}", f'= "{apk.JAVA_PACKAGE}"']:
         assert line in script
+    assert f"- {release.VERSION_EPOCH})" in script
 
 
 @pytest.mark.parametrize(
@@ -192,6 +261,10 @@ def test_the_gradle_project_has_the_model_and_agrees_with_our_build(app_model, c
         (["--model", "gone"], "There is no gone"),
         (["--model", "model.onnx"], "runs a .tflite"),
         (["--model", "model.tflite"], "damaged"),
+        (["--version-code", "0"], "from 1 to"),
+        (["--guide", "notes.txt"], "not valid TOML"),
+        (["--icon", "notes.txt"], "Save it as a PNG"),
+        (["--runtime", "notes.txt", "--project", "new"], "not an Android archive"),
         (["--key", "gone.p12"], "no keystore"),
         (["--key", "notes.txt"], PASSWORD_VARIABLE),
         (["--key-alias", "mine"], "Give both"),

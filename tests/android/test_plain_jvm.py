@@ -1,7 +1,10 @@
 """The classes that need no Android, each against the Python that it must match."""
 
+import hashlib
 import itertools
 import json
+import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -9,8 +12,10 @@ from PIL import Image
 
 import leafmobile
 from leafmobile.bench.timing import Latency
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.scoring.answers import Answers
+from tests.android.conftest import TRAINED
 from tests.leaves import SPOT_COLOURS, draw_leaf
 
 
@@ -30,11 +35,21 @@ def colours(pixels):
 def test_the_resize_gives_pillows_bytes(java):
     shapes = [(640, 480, 160), (333, 1001, 224), (48, 48, 48), (48, 99, 48), (20, 31, 64), (1, 1, 32)]
     either_side_of_tall = [(60, 72, 48), (60, 73, 48)]
+    stretched = [
+        (width, height, Preprocessing.stretch(size))
+        for width, height, size in [*shapes, (4000, 30, 48), *either_side_of_tall]
+    ]
+    cropped = [
+        (width, height, Preprocessing(height=32, width=side, resize_to=cover, interpolation=interpolation))
+        for width, height in [(301, 203), (203, 301), (60, 130), (37, 37), (37, 42), (20, 25), (50, 400)]
+        for side, cover in [(32, (37, 37)), (32, (32, 32)), (48, (36, 55)), (32, None)]
+        for interpolation in ("bilinear", "bicubic")
+    ]
     random, cases, expected = np.random.default_rng(0), [], []
-    for width, height, size in [*shapes, (4000, 30, 48), *either_side_of_tall]:
+    for width, height, preprocessing in stretched + cropped:
         noise = Image.fromarray(random.integers(0, 256, (height, width, 3), np.uint8))
-        cases.append({"colours": colours(noise), "width": width, "size": size})
-        expected.append(colours(fit_to_input(noise, size)))
+        cases.append({"colours": colours(noise), "width": width, "preprocessing": preprocessing.model_dump()})
+        expected.append(colours(fit_to_input(noise, preprocessing)))
 
     for ours, pillows in zip(java("resize", cases), expected, strict=True):
         np.testing.assert_array_equal(ours, pillows)
@@ -54,18 +69,44 @@ def test_a_library_that_cannot_load_is_the_error_that_the_app_catches(java):
     assert java("answer", [[0]], with_runtime=False) == ["cannot load"]
 
 
-def test_several_photos_are_combined_as_predict_does(java, app_model):
-    needed = leafmobile.load(app_model).card.thresholds
-    rest = (1 - needed.confidence) / 2
-    probabilities = [[0.9, 0.05, 0.05], [0.05, 0.05, 0.9], [0.3, 0.4, 0.3], [rest, needed.confidence, rest]]
-    photos = [[*each, needed.familiarity - below] for each in probabilities for below in (0, 0.01)]
+def test_a_model_is_opened_only_if_its_checksum_holds_or_it_is_from_before_checksums(java, tmp_path):
+    earlier = TRAINED / "run-int8.tflite"
+    with zipfile.ZipFile(shutil.copyfile(earlier, tmp_path / "stamped"), "a") as archive:
+        archive.comment = b"leafmobile-sha256:" + b"0" * 64
+    content = (tmp_path / "stamped").read_bytes()[:-64]
+    sound = content + hashlib.sha256(content).hexdigest().encode()
+    one_bit = bytearray(sound)
+    one_bit[len(sound) // 2] ^= 1
+    files = {"sound": sound, "one bit": one_bit, "cut": sound[:-82], "empty": b""}
+    for name, file in files.items():
+        (tmp_path / name).write_bytes(file)
+
+    opened = java("open", [str(earlier), *(str(tmp_path / name) for name in files)])
+
+    assert opened == ["opened", "opened", "damaged_model", "damaged_model", "damaged_model"]
+
+
+def test_several_photos_and_a_crop_give_predicts_answer(java, app_model):
+    thresholds = leafmobile.load(app_model).card.thresholds
+    rest = (1 - thresholds.confidence) / 2
+    probabilities = [[0.9, 0.05, 0.05], [0, 0, 1], [0.3, 0.4, 0.3], [rest, thresholds.confidence, rest]]
+    probabilities.append([thresholds.crop, 0, 1 - thresholds.crop])
+    photos = [[*each, thresholds.familiarity - below] for each in probabilities for below in (0, 0.01)]
+    crops = {"": None, "Tomato": [0, 1], "Bean": [2]}
     plants = [
-        plant for count in (1, 2, 3) for plant in itertools.combinations_with_replacement(photos, count)
+        {"photos": plant, "crop": crop}
+        for count in (1, 2, 3)
+        for plant in itertools.combinations_with_replacement(photos, count)
+        for crop in crops
     ]
 
-    for plant, ours in zip(plants, java("diagnose", plants), strict=True):
-        mean, doubt = Answers(*np.hsplit(np.array(plant, np.float32), [3])).together(needed)
-        assert ours == [mean.argmax(), pytest.approx(mean.max()), doubt != "unfamiliar", doubt is None]
+    answers = java("diagnose", plants)
+
+    assert {doubt for *_, doubt in answers} == {None, "unfamiliar", "other_crop", "torn"}
+    for plant, ours in zip(plants, answers, strict=True):
+        theirs = Answers(*np.hsplit(np.array(plant["photos"], np.float32), [3]))
+        mean, doubt = theirs.together(thresholds, crops[plant["crop"]])
+        assert ours == [mean.argmax(), pytest.approx(mean.max()), doubt], plant
 
 
 def test_the_speed_tests_figures_are_benchs(java):

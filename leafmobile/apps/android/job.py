@@ -1,25 +1,32 @@
-"""`build_android` and `write_android_project`: the demo app with a model inside."""
+"""`build_android` and `write_android_project`: the app with a model inside."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from leafmobile.apps.android import DEFAULT_ID, DEFAULT_NAME
+from leafmobile.apps.android import gradle
 from leafmobile.apps.android.alignment import LARGE_PAGE
-from leafmobile.apps.android.apk import ABIS, TOOLS, app_id_of, build_unsigned, runtime_alignment
-from leafmobile.apps.android.artifacts import RUNTIME_NAME
+from leafmobile.apps.android.apk import TOOLS, build_unsigned, read_identity
 from leafmobile.apps.android.key import Key
-from leafmobile.apps.android.project import Brand, write_project
+from leafmobile.apps.android.project import write_project
+from leafmobile.apps.android.release import (
+    EARLIER_DEFAULT_ID,
+    Release,
+    check_options,
+    default_id,
+    next_version_code,
+)
+from leafmobile.apps.android.runtime import Runtime
 from leafmobile.apps.android.tools import require_tools
-from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
-from leafmobile.compiler.backends import TARGETS, target_of
-from leafmobile.exporting.job import ExportError, export
-from leafmobile.util.errors import InputError, LeafmobileError
+from leafmobile.apps.android.trial import try_model
+from leafmobile.apps.icon import Icon
+from leafmobile.apps.model import AppModel
+from leafmobile.apps.texts import Texts
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.util.errors import InputError
 from leafmobile.util.files import staged
 from leafmobile.util.progress import note
-
-TFLITE = TARGETS["tflite"]
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,16 @@ class AndroidApp:
     bytes: int
     name: str
     app_id: str
+    version_code: int
+    languages: list[str]
+    missing: dict[str, dict[str, list[str]]]
+    """What each of the guide's languages lacks."""
     runtime: str
+    ran_model: bool
+    """Whether the model was run in that runtime on this machine. It then gave LiteRT's answers."""
     abis: list[str]
     page_alignment: int
-    """Of its 64-bit library, in bytes. Phones with 16 KB pages, and Google Play, want 16384."""
+    """Of its 64-bit libraries, in bytes. Phones with 16 KB pages, and Google Play, want 16384."""
     key: Path
 
 
@@ -39,57 +52,87 @@ def build_android(
     model: str | Path | None = None,
     *,
     out: str | Path | None = None,
-    name: str = DEFAULT_NAME,
-    app_id: str = DEFAULT_ID,
+    guide: str | Path | None = None,
+    icon: str | Path | None = None,
+    name: str | None = None,
+    app_id: str | None = None,
+    version_code: int | None = None,
+    runtime: str | Path | None = None,
     key: str | Path | None = None,
     key_alias: str | None = None,
 ) -> AndroidApp:
     """Build a signed APK around a run folder, an exported .tflite, or the bundled model."""
-    brand, source = Brand(name, app_id), _classifier(model)
-    destination = _apk_path(out, source)
-    if key_alias and not key:
-        raise InputError("--key-alias names a key in the keystore of --key. Give both, or neither.")
-    given = Key.given(Path(key), key_alias) if key else None
+    check_options(app_id, version_code)
+    source = AppModel.open(model)
+    texts, picture = Texts.resolve(source.card, guide, name), Icon.open(icon) if icon else None
+    destination = _apk_path(out, source.path)
+    given_key = Key.given(key, key_alias)
     require_tools(TOOLS)
-    if destination.exists() and app_id_of(destination) != app_id:
-        raise InputError(f"{destination} exists, and is not the app {app_id}. Choose another --out.")
+    engine = Runtime.given(Path(runtime)) if runtime else Runtime.pinned()
+    signer = given_key or Key.of_user()
+    own_id = app_id or default_id(signer)
+    replaced = _replaced_version(destination, own_id, is_default=app_id is None)
+    release = Release(own_id, version_code or next_version_code(replaced), texts, picture)
+    if release.version_code <= replaced:
+        note(f"Version code {release.version_code} cannot update {destination}, which has {replaced}.")
+    texts.note_missing()
     with TemporaryDirectory(prefix="leafmobile-android-") as scratch:
-        file, project = _tflite(source, Path(scratch)), Path(scratch, "project")
-        alignment = runtime_alignment()
-        write_project(project, file, brand, alignment)
+        project = Path(scratch, "project")
+        write_project(project, source.as_tflite(Path(scratch)), release, engine.page_alignment())
         note("Building the app.")
-        apk = build_unsigned(project, app_id)
-        signer = given or Key.of_user()
+        apk = build_unsigned(project, release, engine)
+        ran_model = try_model(project, engine)
         signer.sign(apk)
         with staged(destination) as draft:
             shutil.copyfile(apk, draft)
-    size = destination.stat().st_size
-    return AndroidApp(destination, size, name, app_id, RUNTIME_NAME, ABIS, alignment, signer.store)
+    return AndroidApp(
+        path=destination,
+        bytes=destination.stat().st_size,
+        name=texts.name,
+        app_id=own_id,
+        version_code=release.version_code,
+        languages=[language.tag for language in texts.languages],
+        missing=texts.missing,
+        runtime=engine.name,
+        ran_model=ran_model,
+        abis=engine.abis,
+        page_alignment=engine.page_alignment(),
+        key=signer.store,
+    )
 
 
 def write_android_project(
-    model: str | Path | None = None, *, out: str | Path, name: str = DEFAULT_NAME, app_id: str = DEFAULT_ID
+    model: str | Path | None = None,
+    *,
+    out: str | Path,
+    guide: str | Path | None = None,
+    icon: str | Path | None = None,
+    name: str | None = None,
+    app_id: str | None = None,
+    version_code: int | None = None,
+    runtime: str | Path | None = None,
+    key: str | Path | None = None,
+    key_alias: str | None = None,
 ) -> Path:
-    """Write the app as a Gradle project, for Android Studio, into a new folder."""
-    brand, source, folder = Brand(name, app_id), _classifier(model), Path(out)
+    """Write the same app as a Gradle project, for Android Studio, into a new folder."""
+    check_options(app_id, version_code)
+    source, folder = AppModel.open(model), Path(out)
+    texts, picture = Texts.resolve(source.card, guide, name), Icon.open(icon) if icon else None
     if folder.exists():
         raise InputError(f"{folder} exists, and may hold your work. Give --project a new folder.")
+    engine = Runtime.given(Path(runtime)) if runtime else None
+    signer = Key.given(key, key_alias) or Key.of_user()
+    release = Release(app_id or default_id(signer), version_code or next_version_code(), texts, picture)
+    texts.note_missing()
+    alignment = engine.page_alignment() if engine else LARGE_PAGE
+    if alignment < LARGE_PAGE:
+        note(f"{runtime} is {alignment // 1024} KB aligned, too little for phones with 16 KB pages.")
     with TemporaryDirectory(prefix="leafmobile-android-") as scratch:
-        file = _tflite(source, Path(scratch))
+        file = source.as_tflite(Path(scratch))
         with staged(folder) as draft:
-            write_project(draft, file, brand, LARGE_PAGE)
+            write_project(draft, file, release, alignment)
+            gradle.write_settings(draft, release, signer, engine, clock=version_code is None)
     return folder
-
-
-def _classifier(model: str | Path | None) -> Path:
-    path = BUNDLED if model is None else Path(model)
-    target = target_of(path) if path.exists() else None
-    if target and target != TFLITE:
-        raise InputError(f"The app runs a .tflite, not {path}. Give --model one, or its run folder.")
-    card = target.read_card(path) if target else RunFolder.open(path).card()
-    if card.task != "classification":
-        raise InputError(f"{path} is a detector, and the app runs classifiers. Give --model a classifier.")
-    return path
 
 
 def _apk_path(out: str | Path | None, source: Path) -> Path:
@@ -103,18 +146,16 @@ def _apk_path(out: str | Path | None, source: Path) -> Path:
     return Path(out)
 
 
-def _tflite(source: Path, scratch: Path) -> Path:
-    """A file passed the gate when it was exported; a run passes it now."""
-    if source.is_file():
-        TFLITE.open_runner(source)  # finds damage here, and not on the phone
-        return source
-    try:
-        (file,) = export(source, target=TFLITE.name, out=scratch)
-    except ExportError as error:
-        if error.exit_code == InputError.exit_code:
-            raise
-        raise LeafmobileError(
-            f"{error} That is an option of `leafmobile export`; give the file that it writes to --model."
-        ) from error
-    note(f"Against the {file.checked_against} on {file.parity.count} {file.checked_on}: {file.parity}.")
-    return file.path
+def _replaced_version(destination: Path, app_id: str, *, is_default: bool) -> int:
+    """The version code of the app that is there now, or 0. Any other file is refused."""
+    if not destination.exists():
+        return 0
+    found_id, version_code = read_identity(destination) or (None, 0)
+    if is_default and found_id == EARLIER_DEFAULT_ID:
+        note(
+            f"The app at {destination} has the earlier default id, so the new one will install beside it. "
+            f"To update it instead, build with --id {EARLIER_DEFAULT_ID}."
+        )
+    elif found_id != app_id:
+        raise InputError(f"{destination} exists, and is not the app {app_id}. Choose another --out.")
+    return version_code

@@ -28,7 +28,7 @@ def require_tools(tools: Iterable[str]) -> None:
     if missing := [tool for tool in tools if not shutil.which(tool)]:
         packages = " ".join(dict.fromkeys(DEBIAN_PACKAGES[tool] for tool in missing))
         raise InputError(
-            f"Building an APK needs {', '.join(missing)} on the PATH. They come with a JDK, Maven and the "
+            f"Building the app needs {', '.join(missing)} on the PATH. They come with a JDK, Maven and the "
             f"Android SDK's build-tools; on Debian or Ubuntu, run: sudo apt-get install {packages}"
         )
 

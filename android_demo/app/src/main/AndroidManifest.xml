@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- No permissions: the camera and the gallery are other apps, and nothing leaves the phone. -->
+<!-- No permissions: other apps take the photos, and send what the user chooses to send. -->
 <manifest xmlns:android="http://schemas.android.com/apk/res/android">
     <application
         android:name="org.leafmobile.app.ui.LeafApp"
@@ -25,18 +25,25 @@
                 <data android:mimeType="image/*" />
             </intent-filter>
         </activity>
+        <activity android:name="org.leafmobile.app.ui.BenchmarkActivity" android:exported="false" />
+        <activity android:name="org.leafmobile.app.ui.CardActivity" android:exported="false" />
+        <activity android:name="org.leafmobile.app.ui.CropActivity" android:exported="false" />
+        <activity android:name="org.leafmobile.app.ui.HistoryActivity" android:exported="false" />
+        <activity android:name="org.leafmobile.app.ui.LabelActivity" android:exported="false" />
+        <activity android:name="org.leafmobile.app.ui.LanguageActivity" android:exported="false" />
         <activity
-            android:name="org.leafmobile.app.ui.BenchmarkActivity"
+            android:name="org.leafmobile.app.ui.EntryActivity"
             android:exported="false"
-            android:label="@string/speed_title" />
-        <activity
-            android:name="org.leafmobile.app.ui.CardActivity"
-            android:exported="false"
-            android:label="@string/card_title" />
+            android:windowSoftInputMode="adjustResize|stateHidden" />
 
         <provider
             android:name="org.leafmobile.app.photo.CaptureProvider"
             android:authorities="${applicationId}.capture"
+            android:exported="false"
+            android:grantUriPermissions="true" />
+        <provider
+            android:name="org.leafmobile.app.history.Outbox"
+            android:authorities="${applicationId}.outbox"
             android:exported="false"
             android:grantUriPermissions="true" />
     </application>

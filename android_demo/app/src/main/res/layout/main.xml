@@ -6,37 +6,38 @@
 
     <ScrollView android:layout_width="match_parent" android:layout_height="0dp" android:layout_weight="1">
         <LinearLayout style="@style/Column" android:paddingHorizontal="16dp">
-            <TextView
-                android:id="@+id/name"
-                style="@style/Text.Heading"
-                android:layout_marginTop="12dp"
-                android:text="@string/app_name" />
+            <LinearLayout style="@style/Row" android:gravity="center_vertical" android:minHeight="56dp">
+                <TextView android:id="@+id/name" style="@style/Text.Title" />
+                <ImageButton
+                    android:id="@+id/language"
+                    style="@style/IconButton"
+                    android:src="@drawable/globe"
+                    android:tag="language" />
+            </LinearLayout>
+            <Button android:id="@+id/crop" style="@style/Button.Link" android:background="@drawable/outlined_button" />
             <TextView android:id="@+id/problem" style="@style/Text.Problem" />
             <include layout="@layout/welcome" />
             <LinearLayout android:id="@+id/busy" style="@style/Column" android:paddingTop="96dp">
                 <ProgressBar android:layout_width="match_parent" android:layout_height="72dp" />
-                <TextView style="@style/Text.Heading" android:text="@string/looking" android:textAlignment="center" />
+                <TextView style="@style/Text.Heading" android:tag="looking" android:textAlignment="center" />
             </LinearLayout>
             <include layout="@layout/result" />
-            <LinearLayout android:id="@+id/links" style="@style/Row" android:paddingVertical="8dp">
-                <Button android:id="@+id/card" style="@style/Button.Link" android:text="@string/card_title" />
-                <Button android:id="@+id/speed" style="@style/Button.Link" android:text="@string/speed_title" />
+            <LinearLayout android:id="@+id/links" style="@style/Column" android:paddingVertical="8dp">
+                <Button android:id="@+id/history" style="@style/Button.Link" android:tag="history" />
+                <Button android:id="@+id/card" style="@style/Button.Link" android:tag="card_title" />
+                <Button android:id="@+id/speed" style="@style/Button.Link" android:tag="speed_title" />
             </LinearLayout>
         </LinearLayout>
     </ScrollView>
 
-    <LinearLayout
+    <org.leafmobile.app.ui.ButtonRow
         android:id="@+id/sources"
-        style="@style/Row"
+        style="@style/ButtonRow"
+        android:layout_marginTop="0dp"
         android:background="@color/pale_green"
         android:paddingHorizontal="16dp"
         android:paddingVertical="10dp">
         <Button android:id="@+id/camera" style="@style/Button.Filled" android:drawableTop="@drawable/camera" />
-        <Button
-            android:id="@+id/gallery"
-            style="@style/Button"
-            android:layout_marginStart="12dp"
-            android:drawableTop="@drawable/gallery"
-            android:text="@string/gallery" />
-    </LinearLayout>
+        <Button android:id="@+id/gallery" style="@style/Button" android:drawableTop="@drawable/gallery" android:tag="gallery" />
+    </org.leafmobile.app.ui.ButtonRow>
 </LinearLayout>

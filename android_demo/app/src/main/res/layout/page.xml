@@ -3,7 +3,7 @@
     style="@style/Column"
     android:layout_height="match_parent"
     android:fitsSystemWindows="true">
-    <Toolbar android:id="@+id/toolbar" android:layout_width="match_parent" android:layout_height="wrap_content" />
+    <include layout="@layout/title_bar" />
     <ScrollView android:layout_width="match_parent" android:layout_height="match_parent">
         <LinearLayout
             android:id="@+id/page"

@@ -3,6 +3,7 @@
     android:id="@+id/result"
     style="@style/Column">
     <include layout="@layout/verdict" />
+    <include layout="@layout/advice" />
 
     <LinearLayout
         style="@style/Column"
@@ -16,38 +17,44 @@
             style="@style/Text"
             android:textAlignment="center"
             android:textSize="18sp" />
+        <TextView
+            android:id="@+id/left_out"
+            style="@style/Text"
+            android:layout_width="wrap_content"
+            android:layout_gravity="center"
+            android:background="@color/amber"
+            android:drawableStart="@drawable/cross"
+            android:gravity="center_vertical"
+            android:paddingEnd="8dp"
+            android:tag="left_out"
+            android:textSize="18sp" />
     </LinearLayout>
 
-    <LinearLayout android:id="@+id/advice" style="@style/Column">
-        <TextView style="@style/Text.Heading" android:text="@string/retake" />
+    <LinearLayout android:id="@+id/retake" style="@style/Column">
+        <TextView style="@style/Text.Heading" android:tag="retake" />
         <include layout="@layout/tips" />
     </LinearLayout>
 
     <TextView android:id="@+id/guesses_title" style="@style/Text.Heading" />
     <LinearLayout android:id="@+id/guesses" style="@style/Column" />
 
+    <org.leafmobile.app.ui.ButtonRow style="@style/ButtonRow" android:layout_marginTop="18dp">
+        <Button android:id="@+id/save" style="@style/Button" android:tag="save" />
+        <Button android:id="@+id/wrong" style="@style/Button" />
+    </org.leafmobile.app.ui.ButtonRow>
+    <TextView android:id="@+id/saved" style="@style/Text.Tip" android:tag="saved" />
+
     <LinearLayout android:id="@+id/add" style="@style/Column">
-        <TextView style="@style/Text.Heading" android:text="@string/add" />
-        <LinearLayout style="@style/Row" android:layout_marginTop="8dp">
-            <Button
-                android:id="@+id/add_camera"
-                style="@style/Button"
-                android:contentDescription="@string/add_camera_spoken"
-                android:drawableStart="@drawable/camera"
-                android:text="@string/add_camera" />
-            <Button
-                android:id="@+id/add_gallery"
-                style="@style/Button"
-                android:layout_marginStart="12dp"
-                android:contentDescription="@string/add_gallery_spoken"
-                android:drawableStart="@drawable/gallery"
-                android:text="@string/add_gallery" />
-        </LinearLayout>
+        <TextView style="@style/Text.Heading" android:tag="add" />
+        <org.leafmobile.app.ui.ButtonRow style="@style/ButtonRow">
+            <Button android:id="@+id/add_camera" style="@style/Button" android:drawableTop="@drawable/camera" android:tag="add_camera" />
+            <Button android:id="@+id/add_gallery" style="@style/Button" android:drawableTop="@drawable/gallery" android:tag="add_gallery" />
+        </org.leafmobile.app.ui.ButtonRow>
     </LinearLayout>
 
     <TextView
         style="@style/Text"
         android:layout_marginTop="18dp"
-        android:text="@string/caution"
+        android:tag="caution"
         android:textSize="18sp" />
 </LinearLayout>

@@ -4,7 +4,7 @@
     <!-- A phone slows down when its screen goes off. -->
     <LinearLayout android:id="@+id/busy" style="@style/Column" android:keepScreenOn="true" android:paddingTop="96dp">
         <ProgressBar android:layout_width="match_parent" android:layout_height="72dp" />
-        <TextView style="@style/Text.Heading" android:text="@string/speed_busy" android:textAlignment="center" />
+        <TextView style="@style/Text.Heading" android:tag="speed_busy" android:textAlignment="center" />
     </LinearLayout>
     <LinearLayout android:id="@+id/result" style="@style/Column">
         <include layout="@layout/verdict" />
@@ -13,13 +13,9 @@
             style="@style/Text"
             android:layout_marginVertical="18dp"
             android:lineSpacingExtra="6dp" />
-        <LinearLayout style="@style/Row">
-            <Button android:id="@+id/share" style="@style/Button.Filled" android:text="@string/speed_share" />
-            <Button
-                android:id="@+id/again"
-                style="@style/Button"
-                android:layout_marginStart="12dp"
-                android:text="@string/speed_again" />
-        </LinearLayout>
+        <org.leafmobile.app.ui.ButtonRow style="@style/ButtonRow">
+            <Button android:id="@+id/share" style="@style/Button.Filled" android:tag="speed_share" />
+            <Button android:id="@+id/again" style="@style/Button" android:tag="speed_again" />
+        </org.leafmobile.app.ui.ButtonRow>
     </LinearLayout>
 </LinearLayout>

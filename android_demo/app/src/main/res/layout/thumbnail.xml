@@ -10,12 +10,12 @@
         android:layout_height="wrap_content"
         android:adjustViewBounds="true"
         android:maxHeight="140dp" />
-    <TextView
-        android:id="@+id/left_out"
-        style="@style/Text"
-        android:layout_gravity="bottom"
+    <ImageView
+        android:id="@+id/cross"
+        android:layout_width="wrap_content"
+        android:layout_height="wrap_content"
+        android:layout_gravity="center"
         android:background="@color/amber"
-        android:text="@string/left_out"
-        android:textAlignment="center"
-        android:textSize="18sp" />
+        android:src="@drawable/cross"
+        android:tag="left_out" />
 </FrameLayout>

@@ -31,6 +31,16 @@
         <item name="android:baselineAligned">false</item>
     </style>
 
+    <style name="ButtonRow" parent="Row">
+        <item name="android:layout_marginTop">8dp</item>
+    </style>
+
+    <style name="IconButton">
+        <item name="android:layout_width">56dp</item>
+        <item name="android:layout_height">56dp</item>
+        <item name="android:background">?android:selectableItemBackgroundBorderless</item>
+    </style>
+
     <style name="Text">
         <item name="android:layout_width">match_parent</item>
         <item name="android:layout_height">wrap_content</item>
@@ -43,6 +53,17 @@
         <item name="android:layout_marginTop">18dp</item>
         <item name="android:textColor">@color/green</item>
         <item name="android:textStyle">bold</item>
+    </style>
+
+    <style name="Text.Title" parent="Text.Heading">
+        <item name="android:layout_width">0dp</item>
+        <item name="android:layout_marginTop">0dp</item>
+        <item name="android:layout_weight">1</item>
+    </style>
+
+    <style name="Text.Option">
+        <item name="android:minHeight">52dp</item>
+        <item name="android:paddingStart">8dp</item>
     </style>
 
     <style name="Text.Large">
@@ -84,10 +105,19 @@
         <item name="android:textColor">@color/paper</item>
     </style>
 
-    <style name="Button.Link">
-        <item name="android:layout_width">wrap_content</item>
+    <style name="Button.Wide">
+        <item name="android:layout_width">match_parent</item>
+        <item name="android:layout_height">wrap_content</item>
+        <item name="android:layout_marginTop">18dp</item>
+        <item name="android:layout_weight">0</item>
+    </style>
+
+    <style name="Button.Link" parent="Button.Wide">
+        <item name="android:layout_marginTop">0dp</item>
         <item name="android:background">?android:selectableItemBackground</item>
+        <item name="android:drawableEnd">@drawable/next</item>
         <item name="android:minHeight">48dp</item>
+        <item name="android:textAlignment">viewStart</item>
         <item name="android:textSize">18sp</item>
     </style>
 </resources>

@@ -12,8 +12,10 @@ import org.leafmobile.app.model.Card;
 import org.leafmobile.app.model.Diagnosis;
 import org.leafmobile.app.model.Latency;
 import org.leafmobile.app.model.Model;
+import org.leafmobile.app.model.ModelAssets;
+import org.leafmobile.app.model.ModelException;
 import org.leafmobile.app.model.TfliteModel;
-import org.leafmobile.app.photo.Resizer;
+import org.leafmobile.app.photo.Preprocessing;
 import org.leafmobile.app.photo.Rows;
 
 /** Runs a class that needs no Android on each case of a JSON file, and prints the results for Python. */
@@ -27,7 +29,8 @@ public final class Plain {
             results.put(switch (arguments[0]) {
                 case "resize" -> resize(cases.getJSONObject(i));
                 case "answer" -> answer(ints(cases.getJSONArray(i)));
-                case "diagnose" -> diagnose(cases.getJSONArray(i));
+                case "diagnose" -> diagnose(cases.getJSONObject(i));
+                case "open" -> open(Path.of(cases.getString(i)));
                 case "latency" -> latency(cases.getJSONArray(i));
                 default -> throw new IllegalArgumentException(arguments[0]);
             });
@@ -51,7 +54,7 @@ public final class Plain {
                 System.arraycopy(colours, y * row.length, row, 0, row.length);
             }
         };
-        return new JSONArray(Resizer.resize(rows, picture.getInt("size"), picture.getInt("size")));
+        return new JSONArray(new Preprocessing(picture.getJSONObject("preprocessing")).apply(rows));
     }
 
     private static Object answer(int[] pixels) throws Exception {
@@ -64,8 +67,18 @@ public final class Plain {
         }
     }
 
+    private static String open(Path path) throws Exception {
+        byte[] file = Files.readAllBytes(path);
+        try (Model model = ModelAssets.open(ByteBuffer.allocateDirect(file.length).put(file).flip())) {
+            return "opened";
+        } catch (ModelException error) {
+            return error.word;
+        }
+    }
+
     /** Each photo is its probabilities, then its familiarity. */
-    private static JSONArray diagnose(JSONArray photos) throws Exception {
+    private static JSONArray diagnose(JSONObject plant) throws Exception {
+        JSONArray photos = plant.getJSONArray("photos");
         Card card = new Card(Files.readString(ASSETS.resolve("card.json")));
         List<Answer> answers = new ArrayList<>();
         for (int i = 0; i < photos.length(); i++) {
@@ -74,13 +87,12 @@ public final class Plain {
             for (int k = 0; k < probabilities.length; k++) probabilities[k] = (float) photo.getDouble(k);
             answers.add(new Answer(probabilities, (float) photo.getDouble(probabilities.length)));
         }
-        Diagnosis diagnosis = new Diagnosis(card, answers);
+        Diagnosis diagnosis = new Diagnosis(card, answers, plant.getString("crop"));
         Diagnosis.Guess best = diagnosis.guesses.get(0);
         return new JSONArray()
                 .put(card.labels.indexOf(best.label))
                 .put(best.probability)
-                .put(diagnosis.familiar)
-                .put(diagnosis.sure);
+                .put(diagnosis.sure() ? JSONObject.NULL : diagnosis.doubt.name().toLowerCase());
     }
 
     private static JSONArray latency(JSONArray times) throws Exception {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.json.JSONArray;
 import org.json.JSONObject;
@@ -22,22 +23,26 @@ import org.leafmobile.app.photo.PhotoFile;
 import org.robolectric.RobolectricTestRunner;
 import org.robolectric.RuntimeEnvironment;
 
-/** Takes each file of a folder through the app's decoder, resize and model. Python judges what it writes. */
+/** Takes each file of a folder through the app's decoder, resize and each model, for Python to judge. */
 @RunWith(RobolectricTestRunner.class)
 public final class ReadPhotos {
     private static final Path OUT = Path.of(System.getProperty("out"));
-    private static final File[] PHOTOS = new File(System.getProperty("photos")).listFiles();
+    private static final File[] PHOTOS = new File(System.getProperty("photos")).listFiles(File::isFile);
 
     private final AssetManager assets = RuntimeEnvironment.getApplication().getAssets();
 
     @Test
     public void withTheApp() throws Exception {
-        Card card = new ModelAssets(assets).card();
-        JSONObject results = new JSONObject();
-        try (Model model = new ModelAssets(assets).openModel()) {
-            for (File file : PHOTOS) results.put(file.getName(), read(file, card, model));
+        for (File folder : new File(System.getProperty("models")).listFiles()) {
+            Card card = new Card(Files.readString(folder.toPath().resolve("card.json")));
+            byte[] bytes = Files.readAllBytes(folder.toPath().resolve("model.tflite"));
+            Path out = Files.createDirectories(OUT.resolve(folder.getName()));
+            JSONObject results = new JSONObject();
+            try (Model model = ModelAssets.open(ByteBuffer.allocateDirect(bytes.length).put(bytes).flip())) {
+                for (File file : PHOTOS) results.put(file.getName(), read(file, card, model, out));
+            }
+            Files.writeString(out.resolve("app.json"), results.toString());
         }
-        Files.writeString(OUT.resolve("app.json"), results.toString());
     }
 
     /** The class in docs/using-the-file.md, which is for Android 9 and later. */
@@ -54,24 +59,29 @@ public final class ReadPhotos {
         Files.writeString(OUT.resolve("snippet.json"), results.toString());
     }
 
-    private static JSONObject read(File file, Card card, Model model) throws Exception {
+    private static JSONObject read(File file, Card card, Model model, Path out) throws Exception {
         Files.writeString(Path.of("/proc/self/clear_refs"), "5"); // resets the peak
         long before = peakMemory();
         int[] pixels;
         try {
-            pixels = new PhotoFile(file).pixels(card.inputSize);
+            pixels = new PhotoFile(file).pixels(card.preprocessing);
         } catch (IOException error) {
             return new JSONObject().put("error", error.getMessage());
         }
         long memory = peakMemory() - before;
         ByteBuffer bytes = ByteBuffer.allocate(4 * pixels.length);
         bytes.asIntBuffer().put(pixels);
-        Files.write(OUT.resolve(file.getName() + ".xrgb"), bytes.array());
+        Files.write(out.resolve(file.getName() + ".xrgb"), bytes.array());
         Answer answer = model.answer(pixels);
-        Diagnosis diagnosis = new Diagnosis(card, List.of(answer));
+        List<String> crops = new ArrayList<>(card.crops.keySet());
+        crops.add("");
+        JSONObject byCrop = new JSONObject();
+        for (String crop : crops) {
+            Diagnosis diagnosis = new Diagnosis(card, List.of(answer), crop);
+            byCrop.put(crop, new JSONArray().put(diagnosis.guesses.get(0).label).put(diagnosis.sure()));
+        }
         return new JSONObject()
-                .put("label", diagnosis.guesses.get(0).label)
-                .put("sure", diagnosis.sure)
+                .put("by_crop", byCrop)
                 .put("probabilities", new JSONArray(answer.probabilities))
                 .put("memory", memory);
     }

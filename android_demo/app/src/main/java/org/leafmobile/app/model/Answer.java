@@ -2,7 +2,7 @@ package org.leafmobile.app.model;
 
 import java.io.Serializable;
 
-/** What the model says about one photo. */
+/** What the model says about one photo. A crop is its class indices, or null where none is chosen. */
 public final class Answer implements Serializable {
     private static final long serialVersionUID = 1;
 
@@ -16,15 +16,27 @@ public final class Answer implements Serializable {
         this.familiarity = familiarity;
     }
 
-    public boolean isFamiliar(Card card) {
-        return familiarity >= card.neededFamiliarity;
+    boolean isFamiliar(Card card) {
+        return familiarity >= card.familiarityThreshold;
     }
 
-    boolean isSureOfAnother(int label, Card card) {
-        int likeliest = 0;
-        for (int other = 1; other < probabilities.length; other++) {
-            if (probabilities[other] > probabilities[likeliest]) likeliest = other;
-        }
-        return likeliest != label && isFamiliar(card) && probabilities[likeliest] >= card.neededConfidence;
+    /** Familiar, and not taken for another crop. */
+    boolean isAccepted(Card card, int[] crop) {
+        return isFamiliar(card) && (crop == null || share(crop) >= card.cropThreshold);
+    }
+
+    /** The probabilities of the crop's classes divided by their sum, and 0 for the other classes. */
+    float[] given(int[] crop) {
+        if (crop == null) return probabilities;
+        float share = share(crop);
+        float[] narrowed = new float[probabilities.length];
+        for (int index : crop) narrowed[index] = share > 0 ? probabilities[index] / share : 1f / crop.length;
+        return narrowed;
+    }
+
+    private float share(int[] crop) {
+        float sum = 0;
+        for (int index : crop) sum += probabilities[index];
+        return sum;
     }
 }

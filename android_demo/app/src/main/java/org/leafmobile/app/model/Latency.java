@@ -21,8 +21,8 @@ public final class Latency {
         spread = quantile(sorted, 0.75) - quantile(sorted, 0.25);
     }
 
-    public static Latency of(Model model, int inputSize) {
-        int[] pixels = new Random(0).ints(inputSize * inputSize).toArray();
+    public static Latency of(Model model, int pixelCount) {
+        int[] pixels = new Random(0).ints(pixelCount).toArray();
         for (int run = 0; run < WARM_UP; run++) model.answer(pixels);
         double[] milliseconds = new double[RUNS];
         for (int run = 0; run < RUNS; run++) {
@@ -38,8 +38,8 @@ public final class Latency {
     }
 
     private static double quantile(double[] sorted, double share) {
-        double place = share * (sorted.length - 1);
-        double below = sorted[(int) place];
-        return below + (sorted[(int) Math.ceil(place)] - below) * (place % 1);
+        double rank = share * (sorted.length - 1);
+        double below = sorted[(int) rank];
+        return below + (sorted[(int) Math.ceil(rank)] - below) * (rank % 1);
     }
 }

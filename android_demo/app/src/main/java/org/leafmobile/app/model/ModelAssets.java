@@ -9,8 +9,10 @@ import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.StandardCharsets;
 import org.json.JSONException;
 import org.json.JSONObject;
+import org.leafmobile.app.files.Streams;
+import org.leafmobile.app.text.Languages;
 
-/** The three files that `leafmobile android` puts in the assets. */
+/** The files that `leafmobile android` puts in the assets. */
 public final class ModelAssets {
     private final AssetManager assets;
 
@@ -23,8 +25,8 @@ public final class ModelAssets {
         return new Card(text("card.json"));
     }
 
-    public Model openModel() {
-        return new TfliteModel(read("model.tflite"));
+    public Languages languages() throws JSONException {
+        return new Languages(text("texts.json"));
     }
 
     /** A record of `leafmobile bench --json`, with the figures that are the same on every device. */
@@ -32,21 +34,28 @@ public final class ModelAssets {
         return new JSONObject(text("bench.json"));
     }
 
-    private String text(String name) {
-        ByteBuffer content = read(name);
-        byte[] bytes = new byte[content.remaining()];
-        content.get(bytes);
-        return new String(bytes, StandardCharsets.UTF_8);
+    public Model openModel() throws ModelException {
+        try (InputStream asset = assets.open("model.tflite")) {
+            // A buffer that the runtime can use as it is: a cheap phone's heap may not hold a model twice.
+            ByteBuffer file = ByteBuffer.allocateDirect(asset.available()); // for an asset, all of it
+            ReadableByteChannel channel = Channels.newChannel(asset);
+            while (channel.read(file) > 0) continue;
+            file.flip();
+            return open(file);
+        } catch (IOException error) {
+            throw ModelException.damaged();
+        }
     }
 
-    /** Into a buffer that the runtime can use as it is: a cheap phone's heap may not hold a model twice. */
-    private ByteBuffer read(String name) {
-        try (InputStream asset = assets.open(name)) {
-            ByteBuffer content = ByteBuffer.allocateDirect(asset.available()); // for an asset, all of it
-            ReadableByteChannel channel = Channels.newChannel(asset);
-            while (channel.read(content) > 0) continue;
-            content.flip();
-            return content;
+    /** Checked first, since a runtime takes most damaged weights without a word. */
+    public static Model open(ByteBuffer file) throws ModelException {
+        if (!Checksum.isSound(file)) throw ModelException.damaged();
+        return new TfliteModel(file);
+    }
+
+    private String text(String name) {
+        try {
+            return new String(Streams.readAll(assets.open(name)), StandardCharsets.UTF_8);
         } catch (IOException error) {
             throw new IllegalStateException("Make the project with `leafmobile android --project`.", error);
         }

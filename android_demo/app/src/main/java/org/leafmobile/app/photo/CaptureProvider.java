@@ -1,18 +1,13 @@
 package org.leafmobile.app.photo;
 
-import android.content.ContentProvider;
-import android.content.ContentValues;
 import android.content.Context;
-import android.database.Cursor;
-import android.database.MatrixCursor;
 import android.net.Uri;
 import android.os.ParcelFileDescriptor;
-import android.provider.OpenableColumns;
 import java.io.File;
-import java.io.FileNotFoundException;
+import org.leafmobile.app.files.OneFileProvider;
 
-/** Lends one file to the camera app, for it to write its photo to. No address leads to any other. */
-public final class CaptureProvider extends ContentProvider {
+/** Lends the camera app a file to write its photo to. */
+public final class CaptureProvider extends OneFileProvider {
     private static final String NAME = "capture.jpg";
 
     public static Uri uri(Context context) {
@@ -25,42 +20,17 @@ public final class CaptureProvider extends ContentProvider {
     }
 
     @Override
-    public boolean onCreate() {
-        return true;
+    protected File fileAt(Uri uri) {
+        return file(getContext());
     }
 
     @Override
-    public ParcelFileDescriptor openFile(Uri uri, String mode) throws FileNotFoundException {
-        return ParcelFileDescriptor.open(file(getContext()), ParcelFileDescriptor.parseMode(mode));
+    protected int allowedMode(String mode) {
+        return ParcelFileDescriptor.parseMode(mode);
     }
 
     @Override
     public String getType(Uri uri) {
         return "image/jpeg";
-    }
-
-    @Override
-    public Cursor query(Uri uri, String[] columns, String selection, String[] arguments, String order) {
-        String[] known = {OpenableColumns.DISPLAY_NAME, OpenableColumns.SIZE};
-        MatrixCursor cursor = new MatrixCursor(columns == null ? known : columns);
-        cursor.newRow()
-                .add(OpenableColumns.DISPLAY_NAME, NAME)
-                .add(OpenableColumns.SIZE, file(getContext()).length());
-        return cursor;
-    }
-
-    @Override
-    public Uri insert(Uri uri, ContentValues values) {
-        return null;
-    }
-
-    @Override
-    public int update(Uri uri, ContentValues values, String selection, String[] arguments) {
-        return 0;
-    }
-
-    @Override
-    public int delete(Uri uri, String selection, String[] arguments) {
-        return 0;
     }
 }

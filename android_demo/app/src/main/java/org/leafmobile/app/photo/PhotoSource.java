@@ -2,12 +2,14 @@ package org.leafmobile.app.photo;
 
 import android.content.ContentResolver;
 import android.content.Context;
+import android.content.pm.ProviderInfo;
 import android.net.Uri;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import org.leafmobile.app.files.Streams;
 
 /** Where a photo comes from. It is decoded from a file, since a provider's stream cannot be read twice. */
 public abstract class PhotoSource {
@@ -34,27 +36,18 @@ public abstract class PhotoSource {
                 if (!isAnotherAppsContent(context, uri)) throw new IOException("not another app's content");
                 try (InputStream in = context.getContentResolver().openInputStream(uri);
                         OutputStream out = new FileOutputStream(file)) {
-                    copy(in, out);
+                    Streams.copy(in, out, MOST_BYTES);
                 }
             }
         };
     }
 
-    /** A file: address, or one of our own provider's, could lead into this app's private files. */
+    /** A file: address, or one of our own providers', could lead into this app's private files. */
     private static boolean isAnotherAppsContent(Context context, Uri uri) {
         String authority = uri.getAuthority();
         if (!ContentResolver.SCHEME_CONTENT.equals(uri.getScheme()) || authority == null) return false;
-        String provider = authority.substring(authority.lastIndexOf('@') + 1); // after any user's number
-        return !provider.equals(CaptureProvider.uri(context).getAuthority());
-    }
-
-    private static void copy(InputStream in, OutputStream out) throws IOException {
-        byte[] buffer = new byte[1 << 16];
-        long copied = 0;
-        for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-            copied += count;
-            if (copied > MOST_BYTES) throw new IOException("too large for a photo");
-            out.write(buffer, 0, count);
-        }
+        String name = authority.substring(authority.lastIndexOf('@') + 1); // after any user's number
+        ProviderInfo provider = context.getPackageManager().resolveContentProvider(name, 0);
+        return provider == null || !provider.packageName.equals(context.getPackageName());
     }
 }

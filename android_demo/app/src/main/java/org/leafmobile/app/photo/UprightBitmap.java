@@ -56,6 +56,19 @@ final class UprightBitmap implements Rows, AutoCloseable {
         plainBand.getPixels(colours, 0, width(), 0, y - top, width(), 1);
     }
 
+    /** By Android's own scaling, which is quick, and does not alias down to half the size. */
+    Bitmap shrunk(int longestSide) {
+        float scale = Math.min(1, (float) longestSide / Math.max(width(), height()));
+        int width = Math.max(1, Math.round(scale * width()));
+        int height = Math.max(1, Math.round(scale * height()));
+        Bitmap small = Bitmap.createBitmap(width, height, Bitmap.Config.ARGB_8888, true, colourSpace(stored));
+        Canvas canvas = new Canvas(small);
+        canvas.drawColor(Color.WHITE);
+        canvas.scale((float) width / width(), (float) height / height());
+        canvas.drawBitmap(stored, upright, new Paint(Paint.FILTER_BITMAP_FLAG));
+        return small;
+    }
+
     @Override
     public void close() {
         stored.recycle();

@@ -39,6 +39,10 @@ final class Background<State> {
         return state;
     }
 
+    boolean isBusy() {
+        return awaited != null;
+    }
+
     /** Null lets go of a destroyed activity. */
     void attach(Screen<State> screen) {
         this.screen = screen;
@@ -71,6 +75,6 @@ final class Background<State> {
     private void update(State next, Supplier<State> job) {
         state = next;
         awaited = job;
-        if (screen != null) screen.show(state, awaited != null);
+        if (screen != null) screen.show(state, isBusy());
     }
 }

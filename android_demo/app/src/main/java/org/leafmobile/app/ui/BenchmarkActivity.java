@@ -15,9 +15,8 @@ public final class BenchmarkActivity extends PageActivity
     @Override
     protected void onCreate(Bundle saved) {
         super.onCreate(saved);
-        views = Views.append(page(), R.layout.speed);
-        views.get(R.id.share).setOnClickListener(this);
-        views.get(R.id.again).setOnClickListener(this);
+        views = setPage(R.layout.page, "speed_title").append(R.id.page, R.layout.speed);
+        views.onClick(this, R.id.share, R.id.again);
         test = Background.of(this, null);
         if (getLastNonConfigurationInstance() == null) startTest();
         test.attach(this);
@@ -26,14 +25,18 @@ public final class BenchmarkActivity extends PageActivity
     @Override
     public void show(SpeedTest.Result result, boolean busy) {
         views.showIf(R.id.busy, busy);
-        views.showIf(R.id.result, result != null);
-        views.text(R.id.problem, busy || result != null ? "" : getString(R.string.no_runtime));
-        if (result == null) return;
+        boolean timed = !busy && result.modelProblem == null;
+        views.showIf(R.id.result, timed);
+        views.text(R.id.problem, busy || timed ? "" : language.word(result.modelProblem));
+        if (!timed) return;
         views.get(R.id.verdict).setActivated(true);
-        views.text(R.id.answer, getString(R.string.speed_median, result.latency.median));
-        views.text(R.id.reason, getString(R.string.speed_method, Latency.RUNS));
-        views.text(R.id.details, getString(R.string.speed_details,
-                result.latency.p90, result.loadMilliseconds, result.phone, result.runtime));
+        views.text(R.id.answer, language.word("speed_median", "ms", result.latency.median));
+        views.text(R.id.reason, language.word("speed_method", "count", Latency.RUNS));
+        views.text(R.id.details, String.join("\n",
+                language.word("speed_p90", "ms", result.latency.p90),
+                language.word("speed_load", "ms", result.loadMilliseconds),
+                language.word("speed_phone", "name", result.phone),
+                language.word("speed_runtime", "name", result.runtime)));
     }
 
     @Override
@@ -58,6 +61,6 @@ public final class BenchmarkActivity extends PageActivity
     }
 
     private void startTest() {
-        test.run(null, new SpeedTest(LeafApp.of(this)));
+        test.run(null, new SpeedTest(app));
     }
 }

@@ -1,39 +1,43 @@
 package org.leafmobile.app.ui;
 
 import android.os.Bundle;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
 import org.leafmobile.app.R;
 import org.leafmobile.app.model.Card;
 
 /** The model's card: how good it is, what it knows, and whom it credits. */
 public final class CardActivity extends PageActivity {
+    private Views views;
+
     @Override
     protected void onCreate(Bundle saved) {
         super.onCreate(saved);
-        Card card = LeafApp.of(this).card();
+        views = setPage(R.layout.page, "card_title");
+        Card card = app.card();
         if (card.score != null) {
-            String accuracy = Wording.percent(card.score.accuracy);
-            section(R.string.card_accuracy, getString(R.string.card_score, accuracy, card.score.photos));
+            heading("card_accuracy");
+            String accuracy = language.percent(card.score.accuracy);
+            paragraph(language.word("card_score", "percent", accuracy, "count", card.score.photos));
         }
-        section(R.string.not_sure, getString(R.string.card_not_sure, Wording.percent(card.neededConfidence)));
-        List<String> labels = new ArrayList<>();
-        for (String label : card.labels) labels.add(Wording.label(label));
-        section(R.string.card_labels, labels);
-        section(R.string.card_privacy, getString(R.string.card_privacy_text));
-        section(R.string.card_network, getString(R.string.card_shape, card.architecture, card.inputSize));
-        List<String> credits = new ArrayList<>(card.credits);
-        credits.add(getString(R.string.card_software));
-        section(R.string.card_credits, credits);
+        heading("not_sure");
+        paragraph(language.word("card_not_sure", "percent", language.percent(card.confidenceThreshold)));
+        heading("card_labels");
+        for (String label : card.labels) paragraph(language.label(label));
+        heading("card_privacy");
+        paragraph(language.word("card_privacy_text"));
+        heading("card_network");
+        paragraph(language.word("card_shape", "name", card.architecture,
+                "width", card.preprocessing.width, "height", card.preprocessing.height));
+        heading("card_credits");
+        for (String credit : card.credits) paragraph(credit);
+        paragraph(language.word("card_software", "runtime", "TensorFlow Lite"));
+        if (language.modelTranslated) paragraph(language.word("card_translated"));
     }
 
-    private void section(int title, String text) {
-        section(title, Collections.singletonList(text));
+    private void heading(String word) {
+        views.append(R.id.page, R.layout.heading).text(R.id.heading, language.word(word));
     }
 
-    private void section(int title, List<String> paragraphs) {
-        Views.append(page(), R.layout.heading).text(R.id.heading, getString(title));
-        for (String text : paragraphs) Views.append(page(), R.layout.paragraph).text(R.id.paragraph, text);
+    private void paragraph(String text) {
+        views.append(R.id.page, R.layout.paragraph).text(R.id.paragraph, text);
     }
 }

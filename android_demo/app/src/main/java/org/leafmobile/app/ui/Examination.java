@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.leafmobile.app.history.Entry;
+import org.leafmobile.app.model.ModelException;
 import org.leafmobile.app.photo.PhotoFile;
 import org.leafmobile.app.photo.PhotoSource;
 
@@ -28,6 +30,7 @@ final class Examination implements Supplier<Plant> {
     @Override
     public Plant get() {
         List<Plant.Photo> photos = new ArrayList<>(plant.photos);
+        String id = photos.isEmpty() ? Entry.newId() : plant.id;
         int unreadable = 0;
         int surplus = 0;
         for (PhotoSource source : sources) {
@@ -36,27 +39,31 @@ final class Examination implements Supplier<Plant> {
                 else surplus++;
             } catch (IOException error) {
                 unreadable++; // and not logged: the error may name the photo
-            } catch (LeafApp.NoRuntimeException error) {
-                return new Plant(photos, 0, 0, true);
+            } catch (ModelException error) {
+                return new Plant(id, photos, 0, 0, error.word);
             }
         }
-        return new Plant(photos, unreadable, surplus, false);
+        return new Plant(id, photos, unreadable, surplus, null);
     }
 
-    private Plant.Photo examine(PhotoSource source) throws IOException, LeafApp.NoRuntimeException {
+    private Plant.Photo examine(PhotoSource source) throws IOException, ModelException {
         File file = file(app);
         int[] pixels;
         byte[] thumbnail;
+        byte[] copy;
         try {
             source.fetch(app, file);
             PhotoFile photo = new PhotoFile(file);
-            pixels = photo.pixels(app.card().inputSize);
+            pixels = photo.pixels(app.card().preprocessing);
             thumbnail = photo.thumbnail();
+            copy = photo.copy();
         } catch (RuntimeException | OutOfMemoryError error) { // a lapsed grant, or what a decoder throws
             throw new IOException(error);
         } finally {
             file.delete();
         }
-        return new Plant.Photo(thumbnail, app.model().answer(pixels));
+        Plant.Photo examined = new Plant.Photo(thumbnail, app.model().answer(pixels));
+        app.copies.put(examined.id, copy);
+        return examined;
     }
 }

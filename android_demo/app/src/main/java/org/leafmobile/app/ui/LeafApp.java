@@ -2,25 +2,36 @@ package org.leafmobile.app.ui;
 
 import android.app.Activity;
 import android.app.Application;
+import android.content.SharedPreferences;
 import android.os.Build;
 import android.system.Os;
 import android.system.OsConstants;
 import android.util.Log;
+import android.util.LruCache;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.json.JSONException;
 import org.leafmobile.app.R;
+import org.leafmobile.app.history.History;
 import org.leafmobile.app.model.Card;
 import org.leafmobile.app.model.Model;
 import org.leafmobile.app.model.ModelAssets;
+import org.leafmobile.app.model.ModelException;
+import org.leafmobile.app.text.Language;
+import org.leafmobile.app.text.Languages;
 
-/** What the screens share: the card, the model, and the one thread that the model runs on. */
+/** What the screens share: the model, the user's choices, the history, and one background thread. */
 public final class LeafApp extends Application {
     /** Android 16 can load a library that was made for smaller memory pages than the phone has. */
     private static final int ANDROID_16 = 36;
+    private static final String LANGUAGE = "language";
+    private static final String CROP = "crop";
 
     final Executor worker = Executors.newSingleThreadExecutor();
+    /** The latest photos at the size to save them in, by id. No photo is on disk until the user asks. */
+    final LruCache<String, byte[]> copies = new LruCache<>(Plant.MOST_PHOTOS);
     private Card card;
+    private Languages languages;
     private Model model;
 
     static LeafApp of(Activity activity) {
@@ -33,6 +44,7 @@ public final class LeafApp extends Application {
         Examination.file(this).delete(); // left if the last process was killed while reading it
         try {
             card = modelAssets().card();
+            languages = modelAssets().languages();
         } catch (JSONException error) {
             throw new IllegalStateException(error);
         }
@@ -42,32 +54,61 @@ public final class LeafApp extends Application {
         return card;
     }
 
+    Languages languages() {
+        return languages;
+    }
+
+    History history() {
+        return new History(this);
+    }
+
+    Language language() {
+        return languages.pick(choices().getString(LANGUAGE, ""), getResources().getConfiguration().getLocales());
+    }
+
+    void chooseLanguage(String tag) {
+        choices().edit().putString(LANGUAGE, tag).apply();
+    }
+
+    boolean offersCrops() {
+        return card.crops.size() > 1;
+    }
+
+    /** Empty for any crop, and also where an update has brought a model without the chosen one. */
+    String crop() {
+        String crop = choices().getString(CROP, "");
+        return offersCrops() && card.crops.containsKey(crop) ? crop : "";
+    }
+
+    void chooseCrop(String crop) {
+        choices().edit().putString(CROP, crop).apply();
+    }
+
     ModelAssets modelAssets() {
         return new ModelAssets(getAssets());
     }
 
     /** On the worker only. */
-    Model model() throws NoRuntimeException {
+    Model model() throws ModelException {
         if (model == null) model = openModel();
         return model;
     }
 
-    Model openModel() throws NoRuntimeException {
+    Model openModel() throws ModelException {
         int alignment = getResources().getInteger(R.integer.runtime_alignment);
         // Asked first, since such a load can kill the process where it should throw.
         if (Os.sysconf(OsConstants._SC_PAGESIZE) > alignment && Build.VERSION.SDK_INT < ANDROID_16) {
-            throw new NoRuntimeException();
+            throw ModelException.noRuntime();
         }
         try {
             return modelAssets().openModel();
         } catch (LinkageError | OutOfMemoryError | RuntimeException error) {
             Log.e("leafmobile", "Cannot open the model", error);
-            throw new NoRuntimeException();
+            throw ModelException.noRuntime();
         }
     }
 
-    /** This phone cannot load the runtime's library, or the runtime cannot load the model. */
-    static final class NoRuntimeException extends Exception {
-        private static final long serialVersionUID = 1;
+    private SharedPreferences choices() {
+        return getSharedPreferences("choices", MODE_PRIVATE);
     }
 }

@@ -1,6 +1,5 @@
 package org.leafmobile.app.ui;
 
-import android.app.Activity;
 import android.content.ActivityNotFoundException;
 import android.content.Intent;
 import android.os.Bundle;
@@ -12,27 +11,34 @@ import org.leafmobile.app.photo.PhotoIntents;
 import org.leafmobile.app.photo.PhotoSource;
 
 /** Gets photos from the camera, the gallery or a share, and has them examined. */
-public final class MainActivity extends Activity implements View.OnClickListener {
+public final class MainActivity extends LocalizedActivity implements View.OnClickListener {
     private static final String SAVED_PLANT = "plant";
     // A request code says all that its result needs, so that it outlives the process.
     private static final int GALLERY = 0;
     private static final int CAMERA = 1;
     private static final int SAME_PLANT = 2;
 
+    private PlantScreen screen;
     private Background<Plant> plant;
 
     @Override
     protected void onCreate(Bundle saved) {
         super.onCreate(saved);
-        setContentView(R.layout.main);
-        int[] buttons = {R.id.camera, R.id.gallery, R.id.add_camera, R.id.add_gallery, R.id.card, R.id.speed};
-        for (int button : buttons) findViewById(button).setOnClickListener(this);
-
+        Views views = setLayout(R.layout.main, language.appName);
+        views.onClick(this, R.id.camera, R.id.gallery, R.id.add_camera, R.id.add_gallery, R.id.save, R.id.wrong);
+        views.onClick(this, R.id.language, R.id.crop, R.id.history, R.id.card, R.id.speed);
+        screen = new PlantScreen(views, app, language);
         plant = Background.of(this, saved == null ? Plant.NONE : (Plant) saved.getSerializable(SAVED_PLANT));
-        plant.attach(new PlantScreen(findViewById(android.R.id.content), LeafApp.of(this).card()));
         if (saved != null) return;
         PhotoIntents.discardCapture(this); // left if the app was closed while the camera was open
         examine(Plant.NONE, PhotoIntents.shared(getIntent()));
+    }
+
+    /** Draws anew each time, since another screen may have changed the crop or saved the plant. */
+    @Override
+    protected void onResume() {
+        super.onResume();
+        plant.attach(screen);
     }
 
     @Override
@@ -48,6 +54,11 @@ public final class MainActivity extends Activity implements View.OnClickListener
         if (id == R.id.gallery) ask(GALLERY);
         if (id == R.id.add_camera) ask(CAMERA | SAME_PLANT);
         if (id == R.id.add_gallery) ask(GALLERY | SAME_PLANT);
+        if (id == R.id.save) startActivity(EntryActivity.forPlant(app, plant.state(), false));
+        if (id == R.id.wrong) startActivity(EntryActivity.forPlant(app, plant.state(), true));
+        if (id == R.id.language) startActivity(new Intent(this, LanguageActivity.class));
+        if (id == R.id.crop) startActivity(new Intent(this, CropActivity.class));
+        if (id == R.id.history) startActivity(new Intent(this, HistoryActivity.class));
         if (id == R.id.card) startActivity(new Intent(this, CardActivity.class));
         if (id == R.id.speed) startActivity(new Intent(this, BenchmarkActivity.class));
     }
@@ -84,11 +95,11 @@ public final class MainActivity extends Activity implements View.OnClickListener
         try {
             startActivityForResult(camera ? PhotoIntents.camera(this) : PhotoIntents.gallery(), request);
         } catch (ActivityNotFoundException error) {
-            Toast.makeText(this, camera ? R.string.no_camera : R.string.no_gallery, Toast.LENGTH_LONG).show();
+            Toast.makeText(this, language.word(camera ? "no_camera" : "no_gallery"), Toast.LENGTH_LONG).show();
         }
     }
 
     private void examine(Plant earlier, List<PhotoSource> sources) {
-        if (!sources.isEmpty()) plant.run(earlier, new Examination(LeafApp.of(this), earlier, sources));
+        if (!sources.isEmpty()) plant.run(earlier, new Examination(app, earlier, sources));
     }
 }

@@ -1,28 +1,33 @@
 package org.leafmobile.app.ui;
 
-import android.app.Activity;
-import android.os.Bundle;
-import android.view.MenuItem;
-import android.view.ViewGroup;
+import android.app.AlertDialog;
+import android.content.DialogInterface;
+import android.view.View;
 import org.leafmobile.app.R;
 
-/** A screen below the main one: its title, a way back, and a page that scrolls. */
-abstract class PageActivity extends Activity {
-    @Override
-    protected void onCreate(Bundle saved) {
-        super.onCreate(saved);
-        setContentView(R.layout.page);
-        setActionBar(findViewById(R.id.toolbar));
-        getActionBar().setDisplayHomeAsUpEnabled(true);
+/** A screen below the main one, with its title and a way back. */
+abstract class PageActivity extends LocalizedActivity {
+    /** `layout` includes the title bar. */
+    Views setPage(int layout, String titleWord) {
+        Views views = setLayout(layout, language.word(titleWord));
+        views.text(R.id.title, language.word(titleWord));
+        views.get(R.id.back).setOnClickListener(new View.OnClickListener() {
+            @Override
+            public void onClick(View back) {
+                finish();
+            }
+        });
+        return views;
     }
 
-    @Override
-    public boolean onOptionsItemSelected(MenuItem back) {
-        finish();
-        return true;
-    }
-
-    ViewGroup page() {
-        return findViewById(R.id.page);
+    void confirmDeletion(String questionWord, DialogInterface.OnClickListener delete) {
+        AlertDialog dialog = new AlertDialog.Builder(this)
+                .setMessage(language.word(questionWord))
+                .setPositiveButton(language.word("delete"), delete)
+                .setNegativeButton(language.word("cancel"), null)
+                .create();
+        dialog.create(); // it has no views before this, and once it shows it has taken the phone's direction
+        Views.setDirection(dialog.getWindow().getDecorView(), language);
+        dialog.show();
     }
 }

@@ -7,8 +7,10 @@ import org.json.JSONException;
 import org.json.JSONObject;
 import org.leafmobile.app.model.Latency;
 import org.leafmobile.app.model.Model;
+import org.leafmobile.app.model.ModelException;
+import org.leafmobile.app.photo.Preprocessing;
 
-/** The job of timing the model on this phone. It gives null where the model cannot be opened. */
+/** The job of timing the model on this phone. */
 final class SpeedTest implements Supplier<SpeedTest.Result> {
     private final LeafApp app;
 
@@ -18,43 +20,43 @@ final class SpeedTest implements Supplier<SpeedTest.Result> {
 
     @Override
     public Result get() {
+        Result result = new Result();
         long start = System.nanoTime();
         try (Model model = app.openModel()) {
-            double load = Latency.millisecondsSince(start);
-            Latency latency = Latency.of(model, app.card().inputSize);
-            String phone = Build.MANUFACTURER + " " + Build.MODEL;
-            String note = "Timed in the app, on Android " + Build.VERSION.RELEASE + ".";
-            JSONObject record = app.modelAssets().benchRecord()
-                    .put("device", "android:" + phone)
-                    .put("runtime", model.runtime())
-                    .put("threads", Model.THREADS)
-                    .put("latency_ms", latency.median)
-                    .put("latency_p90_ms", latency.p90)
-                    .put("latency_spread_ms", latency.spread)
-                    .put("load_ms", load)
-                    .put("notes", new JSONArray().put(note));
-            return new Result(latency, load, phone, model.runtime(), new JSONArray().put(record).toString(2));
-        } catch (LeafApp.NoRuntimeException error) {
-            return null;
+            result.loadMilliseconds = Latency.millisecondsSince(start);
+            Preprocessing input = app.card().preprocessing;
+            result.latency = Latency.of(model, input.width * input.height);
+            result.phone = Build.MANUFACTURER + " " + Build.MODEL;
+            result.runtime = model.runtime();
+            result.json = new JSONArray().put(record(result)).toString(2);
+        } catch (ModelException error) {
+            result.modelProblem = error.word;
         } catch (JSONException error) {
             throw new IllegalStateException(error);
         }
+        return result;
+    }
+
+    private JSONObject record(Result result) throws JSONException {
+        return app.modelAssets().benchRecord()
+                .put("device", "android:" + result.phone)
+                .put("runtime", result.runtime)
+                .put("threads", Model.THREADS)
+                .put("latency_ms", result.latency.median)
+                .put("latency_p90_ms", result.latency.p90)
+                .put("latency_spread_ms", result.latency.spread)
+                .put("load_ms", result.loadMilliseconds)
+                .put("notes", new JSONArray().put("Timed in the app, on Android " + Build.VERSION.RELEASE + "."));
     }
 
     static final class Result {
-        final Latency latency;
-        final double loadMilliseconds;
-        final String phone;
-        final String runtime;
+        /** The key of the sentence on why the model cannot be opened. Null where there are figures. */
+        String modelProblem;
+        Latency latency;
+        double loadMilliseconds;
+        String phone;
+        String runtime;
         /** As `leafmobile bench --json` prints it. */
-        final String json;
-
-        Result(Latency latency, double loadMilliseconds, String phone, String runtime, String json) {
-            this.latency = latency;
-            this.loadMilliseconds = loadMilliseconds;
-            this.phone = phone;
-            this.runtime = runtime;
-            this.json = json;
-        }
+        String json;
     }
 }

@@ -1,4 +1,4 @@
-// Enough of Android's C library for glibc to load the runtime's x86_64 libtensorflowlite_jni.so, unchanged.
+// Enough of Android's C library for glibc to load a runtime's x86-64 library, unchanged.
 // That library asks libc.so, libm.so and libdl.so for symbols of the version LIBC; this file is all three.
 #define _GNU_SOURCE
 #include <errno.h>
@@ -10,24 +10,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-// These mean the same in both, and on x86-64 their structures have the same sizes.
-__asm__(".text\n.irp name,"
-        "__cxa_atexit,__cxa_finalize,__memmove_chk,__open_2,__read_chk,__stack_chk_fail,__vsnprintf_chk,"
-        "abort,atan2,atan2f,bsearch,calloc,clock_gettime,close,closelog,cos,cosf,dl_iterate_phdr,dlclose,"
-        "dlerror,dlopen,dlsym,erfcf,exit,exp,expf,expm1f,fclose,fileno,flock,fmodf,fopen,fread,free,"
-        "freelocale,frexp,fstat,fsync,getenv,getpagesize,getuid,hypot,hypotf,ldexp,log,log1p,logf,madvise,"
-        "malloc,memchr,memcmp,memcpy,memmove,memset,mmap,mprotect,mremap,munmap,nanf,nanosleep,"
-        "newlocale,open,openlog,pow,powf,pthread_cond_broadcast,pthread_cond_destroy,"
-        "pthread_cond_init,pthread_cond_signal,pthread_cond_wait,pthread_create,pthread_equal,"
-        "pthread_getspecific,pthread_join,pthread_key_create,pthread_key_delete,pthread_mutex_destroy,"
-        "pthread_mutex_init,pthread_mutex_lock,pthread_mutex_unlock,pthread_once,pthread_rwlock_rdlock,"
-        "pthread_rwlock_unlock,pthread_rwlock_wrlock,pthread_self,pthread_setspecific,qsort,read,realloc,"
-        "rename,sincos,sincosf,sinf,snprintf,strcmp,strerror,strlen,strncmp,strncpy,strtod,strtol,"
-        "strtoll_l,strtoull_l,syscall,syslog,tanhf,time,vasprintf,vsnprintf,write\n"
+// What is not written below means the same in both, and on x86-64 its structures have the same sizes.
+// forwards.s has a line for each such function that the library imports.
+__asm__(".macro forward name, version, target\n"
         ".globl bionic_\\name\n.type bionic_\\name,@function\n"
-        "bionic_\\name: jmp \\name@PLT\n"
-        ".symver bionic_\\name,\\name@LIBC\n"
-        ".endr");
+        "bionic_\\name: jmp \\target@PLT\n"
+        ".symver bionic_\\name,\\name@\\version\n"
+        ".endm\n.text\n.include \"forwards.s\"");
 
 #define BIONIC(name) __attribute__((symver(#name "@LIBC")))
 
@@ -98,4 +87,16 @@ BIONIC(android_set_abort_message) void bionic_abort_message(const char *message)
 int __android_log_vprint(int priority, const char *tag, const char *format, va_list arguments) {
     vfprintf(stderr, format, arguments);
     return fputc('\n', stderr);
+}
+
+int __android_log_print(int priority, const char *tag, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int written = __android_log_vprint(priority, tag, format, arguments);
+    va_end(arguments);
+    return written;
+}
+
+int __android_log_write(int priority, const char *tag, const char *text) {
+    return __android_log_print(priority, tag, "%s", text);
 }

@@ -1,0 +1,96 @@
+package org.leafmobile.app.ui;
+
+import android.content.DialogInterface;
+import android.os.Bundle;
+import android.view.View;
+import android.view.ViewGroup;
+import android.widget.AdapterView;
+import android.widget.ArrayAdapter;
+import android.widget.ListView;
+import org.leafmobile.app.R;
+import org.leafmobile.app.history.Entry;
+import org.leafmobile.app.history.Outbox;
+
+/** The saved entries, and the buttons that send and delete them all. */
+public final class HistoryActivity extends PageActivity
+        implements Background.Screen<HistoryJob.Result>, View.OnClickListener, AdapterView.OnItemClickListener {
+    private Views header;
+    private ArrayAdapter<Entry> rows;
+    private Background<HistoryJob.Result> history;
+
+    @Override
+    protected void onCreate(Bundle saved) {
+        super.onCreate(saved);
+        Views views = setPage(R.layout.list, "history");
+        ListView list = views.get(R.id.list);
+        header = views.inflate(list, R.layout.history_header);
+        header.onClick(this, R.id.send, R.id.delete_all);
+        rows = new ArrayAdapter<Entry>(this, 0) {
+            @Override
+            public View getView(int position, View recycled, ViewGroup parent) {
+                Views row = recycled == null ? views.inflate(parent, R.layout.history_row) : new Views(recycled, language);
+                row.picture(R.id.picture, app.history().thumbnail(getItem(position)));
+                row.text(R.id.note, getItem(position).note);
+                EntryActivity.summarize(row, language, getItem(position));
+                return row.root;
+            }
+        };
+        list.addHeaderView(header.root, null, false);
+        list.setAdapter(rows);
+        list.setOnItemClickListener(this);
+        history = Background.of(this, new HistoryJob.Result());
+        history.attach(this);
+    }
+
+    @Override
+    protected void onResume() {
+        super.onResume();
+        if (!history.isBusy()) start(HistoryJob.Action.LIST);
+    }
+
+    @Override
+    public void show(HistoryJob.Result result, boolean busy) {
+        header.showIf(R.id.busy, busy);
+        header.showIf(R.id.empty, !busy && result.entries.isEmpty());
+        header.showIf(R.id.actions, !busy && !result.entries.isEmpty());
+        header.text(R.id.problem, !busy && result.failed ? language.word("storage_full") : "");
+        rows.clear();
+        rows.addAll(result.entries);
+        if (result.zip != null) startActivity(Outbox.share(this, result.zip));
+        result.zip = null; // or a rotation would share it again
+    }
+
+    @Override
+    public void onClick(View button) {
+        if (button.getId() == R.id.send) {
+            start(HistoryJob.Action.SEND);
+            return;
+        }
+        confirmDeletion("delete_all_question", new DialogInterface.OnClickListener() {
+            @Override
+            public void onClick(DialogInterface dialog, int which) {
+                start(HistoryJob.Action.DELETE_ALL);
+            }
+        });
+    }
+
+    @Override
+    public void onItemClick(AdapterView<?> list, View row, int position, long id) {
+        startActivity(EntryActivity.forSaved(this, (Entry) list.getItemAtPosition(position)));
+    }
+
+    @Override
+    public Object onRetainNonConfigurationInstance() {
+        return history;
+    }
+
+    @Override
+    protected void onDestroy() {
+        history.attach(null);
+        super.onDestroy();
+    }
+
+    private void start(HistoryJob.Action action) {
+        history.run(history.state(), new HistoryJob(app.history(), action));
+    }
+}

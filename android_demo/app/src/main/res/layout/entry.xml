@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="utf-8"?>
+<!-- It takes the focus itself, or Android 8 would scroll to the note at once. -->
+<LinearLayout xmlns:android="http://schemas.android.com/apk/res/android"
+    style="@style/Column"
+    android:focusableInTouchMode="true">
+    <include layout="@layout/entry_summary" />
+
+    <TextView android:id="@+id/question" style="@style/Text.Heading" />
+    <RadioGroup android:id="@+id/verdicts" style="@style/Column">
+        <RadioButton android:id="@+id/right" style="@style/Text.Option" android:tag="right" />
+        <RadioButton android:id="@+id/wrong" style="@style/Text.Option" />
+        <RadioButton android:id="@+id/do_not_know" style="@style/Text.Option" android:tag="do_not_know" />
+    </RadioGroup>
+
+    <TextView style="@style/Text.Heading" android:labelFor="@+id/note" android:tag="note" />
+    <EditText
+        android:id="@+id/note"
+        style="@style/Text"
+        android:background="@drawable/outlined_button"
+        android:gravity="top"
+        android:importantForAutofill="no"
+        android:inputType="textMultiLine|textCapSentences"
+        android:maxLength="2000"
+        android:minLines="2"
+        android:padding="12dp" />
+
+    <TextView android:id="@+id/problem" style="@style/Text.Problem" />
+    <org.leafmobile.app.ui.ButtonRow style="@style/ButtonRow" android:layout_marginTop="18dp">
+        <Button android:id="@+id/save" style="@style/Button.Filled" android:tag="save" />
+    </org.leafmobile.app.ui.ButtonRow>
+    <include layout="@layout/advice" />
+    <Button android:id="@+id/delete" style="@style/Button.Wide" android:tag="delete" />
+</LinearLayout>

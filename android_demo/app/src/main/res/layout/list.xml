@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="utf-8"?>
+<LinearLayout xmlns:android="http://schemas.android.com/apk/res/android"
+    style="@style/Column"
+    android:layout_height="match_parent"
+    android:fitsSystemWindows="true">
+    <include layout="@layout/title_bar" />
+    <ListView android:id="@+id/list" android:layout_width="match_parent" android:layout_height="match_parent" />
+</LinearLayout>

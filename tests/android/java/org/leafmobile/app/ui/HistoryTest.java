@@ -1,0 +1,268 @@
+package org.leafmobile.app.ui;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.Assert.assertArrayEquals;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertNull;
+import static org.junit.Assert.assertThrows;
+import static org.robolectric.Shadows.shadowOf;
+
+import android.app.AlertDialog;
+import android.content.Intent;
+import android.database.Cursor;
+import android.net.Uri;
+import android.os.Bundle;
+import android.provider.OpenableColumns;
+import android.widget.EditText;
+import android.widget.RadioGroup;
+import java.io.FileNotFoundException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.junit.Test;
+import org.leafmobile.app.R;
+import org.leafmobile.app.files.AtomicZip;
+import org.robolectric.Robolectric;
+import org.robolectric.shadows.ShadowAlertDialog;
+
+/** Saving, correcting, deleting and sending. test_robolectric.py reads the zips that are sent. */
+public final class HistoryTest extends Phone {
+    private static final String NOTE = "=1+1;@A1, \"wet\"\nfield صدأ";
+
+    @Test
+    public void aCorrectionSurvivesARestartAndIsSent() throws Exception {
+        open(share("field/blight-0.jpg"));
+        tap(R.id.wrong);
+        screenshot("labels");
+        choose(RUST);
+        note().setText(NOTE);
+        screenshot("correction");
+        tap(R.id.save);
+        assertShows(BLIGHT, "Saved on this phone");
+
+        restart();
+        tap(R.id.history);
+
+        assertShows("The app said: " + BLIGHT, "You said: " + RUST, NOTE);
+        screenshot("history");
+        Files.write(OUT.resolve("correction.zip"), read(send()));
+    }
+
+    @Test
+    public void aSeasonsEntriesAreSent() throws Exception {
+        Map<String, String> classes = Map.of("blight", BLIGHT, "healthy", HEALTHY, "rust", RUST);
+        for (String drawn : classes.keySet()) {
+            for (int number = 1; number <= 6; number++) {
+                open(share("field/" + drawn + "-" + number + ".jpg"));
+                tap(R.id.wrong);
+                choose(classes.get(drawn));
+                tap(R.id.save);
+            }
+        }
+        open(share("leaf-blight.jpg"));
+        save("unchecked");
+        open(share("leaf-rust.jpg", "leaf-none.jpg"));
+        tap(R.id.save);
+        tap(R.id.right);
+        note().setText("confirmed");
+        tap(R.id.save);
+        open(share("leaf-healthy.jpg"));
+        tap(R.id.wrong);
+        choose("Something else");
+        note().setText("something_else");
+        tap(R.id.save);
+
+        tap(R.id.history);
+        Files.write(OUT.resolve("season.zip"), read(send()));
+    }
+
+    @Test
+    public void nothingIsKeptUntilSaveIsPressed() throws Exception {
+        open(share("leaf-blight.jpg"));
+        tap(R.id.wrong);
+        tap(R.id.back);
+        assertEquals(R.id.do_not_know, screen.get().<RadioGroup>findViewById(R.id.verdicts).getCheckedRadioButtonId());
+        tap(R.id.wrong);
+        choose(RUST);
+        tap(R.id.back);
+        assertHides("Saved on this phone");
+
+        tap(R.id.history);
+        assertShows("Nothing is saved yet");
+        assertHides("Send");
+        assertEquals(List.of(), stored());
+    }
+
+    @Test
+    public void anAnswerThatWasNotSureCannotBeConfirmed() throws Exception {
+        restore(0.4f, 0.25f, 0.35f);
+        tap(R.id.save);
+        assertShows("The app said: Not sure", "What is it?");
+        assertHides("This is right", "What to do");
+    }
+
+    @Test
+    public void aPlantThatIsSavedAgainStaysOneEntry() throws Exception {
+        open(share("leaf-rust.jpg"));
+        save("first");
+        pick(R.id.add_gallery, "leaf-rust.jpg");
+        assertHides("Saved on this phone");
+        tap(R.id.save);
+        assertEquals("first", note().getText().toString());
+        tap(R.id.save);
+
+        assertEquals(1, app().history().entries().size());
+    }
+
+    @Test
+    public void aDraftOutlivesTheProcess() throws Exception {
+        open(share("leaf-blight.jpg"));
+        tap(R.id.wrong);
+        choose(RUST);
+        note().setText("typed");
+        Intent intent = screen.get().getIntent();
+        Bundle saved = new Bundle();
+        screen.pause().stop().saveInstanceState(saved).destroy();
+        app().copies.evictAll();
+
+        screen = Robolectric.buildActivity(EntryActivity.class, intent).setup(parcelled(saved));
+        assertNull(press(R.id.save));
+        settle();
+
+        restart();
+        tap(R.id.history);
+        assertShows("You said: " + RUST, "typed");
+    }
+
+    @Test
+    public void aFullDiskLosesNothing() throws Exception {
+        open(share("leaf-blight.jpg"));
+        save("before");
+        Path entry = stored().get(0);
+        byte[] before = Files.readAllBytes(entry);
+        tap(R.id.history);
+
+        Path noRoomForAFolder = Files.createFile(app().getCacheDir().toPath().resolve("outbox"));
+        tap(R.id.send);
+        Files.delete(noRoomForAFolder);
+        assertShows("the phone may be full", "before");
+        assertNull(shadowOf(screen.get()).getNextStartedActivityForResult());
+
+        tapRow(1);
+        note().setText("after");
+        Files.createSymbolicLink(entry.resolveSibling(AtomicZip.DRAFT), Path.of("/dev/full"));
+        tap(R.id.save);
+        assertShows("the phone may be full", "after");
+        assertArrayEquals(before, Files.readAllBytes(entry));
+        assertEquals(List.of(entry), stored());
+
+        tap(R.id.save);
+        assertShows("History", "after");
+    }
+
+    /** The record is as version 0.5.0 stores it, which every later one must read. */
+    @Test
+    public void anEntryOfAnotherModelOpensBesideWhatAKillLeft() throws Exception {
+        Path folder = Files.createDirectories(app().getNoBackupFilesDir().toPath().resolve("history"));
+        byte[] photo = Files.readAllBytes(PHOTOS.resolve("leaf-rust.jpg"));
+        String record = """
+                {"format": 1, "id": "20260301-080000-0123abcd", "crop": "Cassava", "guess": "Cassava___mosaic",
+                 "confidence": 0.91, "sure": true, "model": "0123456789ab", "used": [true],
+                 "saved_at": 1772352000000, "note": "old", "label": "Cassava___brown_streak",
+                 "something_else": false}""";
+        Path file = folder.resolve("20260301-080000-0123abcd.zip");
+        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
+            for (String name : List.of("entry.json", "thumbnail.jpg", "1.jpg")) {
+                zip.putNextEntry(new ZipEntry(name));
+                zip.write(name.endsWith("json") ? record.getBytes(UTF_8) : photo);
+            }
+        }
+        Files.copy(file, folder.resolve(AtomicZip.DRAFT));
+        Files.write(folder.resolve("20260302-080000-0123abcd.zip"), new byte[100]);
+
+        restart();
+        tap(R.id.history);
+        tapRow(1);
+        assertShows("The app said: Cassava mosaic", "You said: Cassava brown streak");
+        tap(R.id.save);
+
+        Files.write(OUT.resolve("earlier.zip"), read(send()));
+    }
+
+    @Test
+    public void deletingAsksFirstAndAlsoRemovesTheZip() throws Exception {
+        for (String note : List.of("one", "two", "three")) {
+            open(share("leaf-rust.jpg"));
+            save(note);
+        }
+        tap(R.id.history);
+        Uri first = send();
+        send();
+        assertThrows(FileNotFoundException.class, () -> read(first));
+
+        tapRow(1);
+        tap(R.id.delete);
+        answer(AlertDialog.BUTTON_POSITIVE);
+        assertEquals(2, stored().size());
+        send();
+        tap(R.id.delete_all);
+        answer(AlertDialog.BUTTON_NEGATIVE);
+        assertEquals(3, stored().size());
+        tap(R.id.delete_all);
+        answer(AlertDialog.BUTTON_POSITIVE);
+
+        assertShows("Nothing is saved yet");
+        assertEquals(List.of(), stored());
+    }
+
+    private EditText note() {
+        return screen.get().findViewById(R.id.note);
+    }
+
+    private void save(String note) throws Exception {
+        tap(R.id.save);
+        note().setText(note);
+        tap(R.id.save);
+    }
+
+    private void answer(int button) throws Exception {
+        ShadowAlertDialog.getLatestAlertDialog().getButton(button).performClick();
+        navigate();
+    }
+
+    /** The address that the share sheet is given. */
+    private Uri send() throws Exception {
+        tap(R.id.send);
+        Intent chooser = shadowOf(screen.get()).getNextStartedActivityForResult().intent;
+        Intent send = chooser.getParcelableExtra(Intent.EXTRA_INTENT);
+        Uri zip = send.getParcelableExtra(Intent.EXTRA_STREAM);
+        assertEquals(List.of(Intent.ACTION_SEND, "application/zip"), List.of(send.getAction(), send.getType()));
+        assertEquals(Intent.FLAG_GRANT_READ_URI_PERMISSION, send.getFlags());
+        assertEquals(zip, send.getClipData().getItemAt(0).getUri());
+        return zip;
+    }
+
+    /** As a messaging app does. */
+    private static byte[] read(Uri zip) throws Exception {
+        try (InputStream in = app().getContentResolver().openAssetFileDescriptor(zip, "r").createInputStream();
+                Cursor about = app().getContentResolver().query(zip, null, null, null, null)) {
+            byte[] bytes = in.readAllBytes();
+            about.moveToFirst();
+            assertEquals(bytes.length, about.getLong(about.getColumnIndex(OpenableColumns.SIZE)));
+            return bytes;
+        }
+    }
+
+    /** Every file that could hold a photo. */
+    private static List<Path> stored() throws Exception {
+        try (Stream<Path> files = Stream.concat(
+                Files.walk(app().getNoBackupFilesDir().toPath()), Files.walk(app().getCacheDir().toPath()))) {
+            return files.filter(Files::isRegularFile).toList();
+        }
+    }
+}
