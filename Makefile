@@ -36,6 +36,7 @@ lint: $(INSTALLED) $(WEB_TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	npm --prefix web_demo run --silent lint
+	$(BIN)/lint-imports
 
 # The bundled model in every format, in exports/.
 release: $(INSTALLED)

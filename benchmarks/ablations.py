@@ -26,6 +26,7 @@ from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
 from leafmobile.data.provenance import content_hash
 from leafmobile.models.cost import count_cost
+from leafmobile.models.stored import load_classifier
 from leafmobile.scoring.metrics import confusion_matrix, score, wilson_interval
 from leafmobile.util.files import write_file
 
@@ -85,7 +86,7 @@ def measure(name: str, schedule: Schedule) -> Figures:
     if run.search_file.exists():
         search = json.loads(run.search_file.read_text())
         figures["search"] = {"found": search["found"], "kept": search["kept"]}
-    cost = count_cost(run.classifier())
+    cost = count_cost(load_classifier(run))
     return {
         "parameters": cost.parameters,
         "macs": cost.macs,
@@ -99,7 +100,7 @@ def measure(name: str, schedule: Schedule) -> Figures:
 def on_test_photos(path: Path) -> Figures:
     model, photos = leafmobile.load(path), held_out_photos()
     labels, targets = model.card.labels, class_indices(photos, model.card.labels)
-    pixels = np.stack([read_pixels(photo.path, model.card.input_size) for photo in photos])
+    pixels = np.stack([read_pixels(photo.path, model.card.preprocessing) for photo in photos])
     batches = np.array_split(pixels, len(pixels) // 32)
     predicted = np.concatenate([model.answer(batch).classes for batch in batches])
     scored, wrong = score(confusion_matrix(targets, predicted, len(labels))), predicted != targets

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import softmax
@@ -22,16 +22,17 @@ from scipy.special import softmax
 import leafmobile
 from benchmarks.common import DATA, ROOT, RUNS, median_milliseconds, paired_interval, save_results
 from benchmarks.vendor_recipes import RECIPES, UsualModel, file_alone, litert_float_file, open_litert
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.graph_file import load_graph
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.backends.target import Target
-from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.targets import TARGETS, Target
 from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import BATCH_SIZE, class_indices
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
 from leafmobile.imaging.pixels import Pixels
+from leafmobile.models.classifier import LinearClassifier
+from leafmobile.models.stored import load_classifier
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.parity import Parity
 from leafmobile.util.errors import first_line
@@ -85,7 +86,7 @@ def cause(error: Exception) -> str:
 
 class Comparison:
     def __init__(self, run: RunFolder) -> None:
-        self.run, self.card, self.classifier = run, run.card(), run.classifier()
+        self.run, self.card, self.classifier = run, run.card(), cast(LinearClassifier, load_classifier(run))
         self.usual_model = UsualModel(self.classifier)
         self.targets = class_indices(chosen_photos()["test"], self.card.labels)
         # Named after the weights, so that a run trained anew never gets an earlier one's figures.
@@ -111,7 +112,7 @@ class Comparison:
                 continue
             target, normalised = TARGETS[name], self.usual_model.normalise(photo, recipe.channels_last)
             jobs: dict[str, Callable[[], object]] = {
-                precision: partial(target.open_runner(self._our_file(target, precision)), photo)
+                precision: partial(target.open(self._our_file(target, precision)), photo)
                 for precision in ("fp32", "int8")
             }
             if "failed" not in self._kept(f"vendor-{name}", partial(self._vendor, name)):
@@ -168,15 +169,15 @@ class Comparison:
             leafmobile.export(self.run.path, target="all", out=self.folder)
         except leafmobile.ExportError as error:
             failures = error.failures
-        float_graph, figures = trace(self.classifier), {}
+        float_graph, figures = self.classifier.trace(), {}
         # The split is in class order, so even steps reach every class.
         sample = np.linspace(0, len(self._test) - 1, FP32_PHOTOS).astype(int)
         for name, target in TARGETS.items():
             int8, fp32 = self._our_file(target, "int8"), self._our_file(target, "fp32")
             if name in failures:
                 # `export` keeps no file that it refuses, but its figures belong in the results.
-                target.write(load_graph(self.run.int8_file), self.card, "int8", int8)
-            target.write(float_graph, self.card, "fp32", fp32)
+                write_exported(target, load_graph(self.run.int8_file), self.card, "int8", int8)
+            write_exported(target, float_graph, self.card, "fp32", fp32)
             fp32_probabilities = leafmobile.load(fp32).answer(self._test[sample]).probabilities
             figures[name] = {
                 "runtime": target.runtime,
@@ -195,7 +196,7 @@ class Comparison:
         recipe, path = RECIPES[name], self._vendor_file(name)
         normalise = partial(self.usual_model.normalise, channels_last=recipe.channels_last)
         calibration, test = normalise(decoded("calibration", self.card.input_size)), self._test
-        model = UsualModel(self.run.classifier())  # its own copy, since a recipe may change it
+        model = UsualModel(load_classifier(self.run))  # its own copy, since a recipe may change it
         try:
             with suppress_output():
                 answer = recipe.quantize(model, calibration, path)

@@ -7,11 +7,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import save_results
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
-from leafmobile.compiler.backends import TARGETS
 from leafmobile.compiler.signature import Preprocessing
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.imaging.pixels import probe_images
+from leafmobile.models.stored import load_classifier
 
 CLASSES = 40
 CANDIDATES = [
@@ -28,7 +30,7 @@ CANDIDATES = [
 def measure(architecture: str, size: int, folder: Path) -> dict[str, object]:
     run = write_untrained_run(architecture, CLASSES, size, folder)
     path = run.export_path(folder, "int8", ".tflite")
-    TARGETS["tflite"].write(untrained_int8_graph(run.classifier()), run.card(), "int8", path)
+    write_exported(TARGETS["tflite"], untrained_int8_graph(load_classifier(run)), run.card(), "int8", path)
     photo = probe_images(Preprocessing.stretch(size))[:1]
     counts = {core: run_on_phone(path, core, photo, estimate=False).instructions for core in ("a53", "a55")}
     return {"architecture": architecture, "size": size, "bytes": path.stat().st_size, "instructions": counts}

@@ -66,7 +66,7 @@ def measure(name: str) -> dict[str, object]:
     model = leafmobile.load(RUNS / name)
     test = read_dataset(DATA / name).split("test")
     targets = class_indices(test, model.card.labels)
-    photos = [read_pixels(photo.path, model.card.input_size)[None] for photo in test]
+    photos = [read_pixels(photo.path, model.card.preprocessing)[None] for photo in test]
     [int8] = leafmobile.export(model.path, target="tflite")
     [fp32] = leafmobile.export(model.path, target="tflite", precision="fp32")
     run_int8, run_fp32 = bare_litert(int8.path), bare_litert(fp32.path)

@@ -16,9 +16,9 @@ import numpy as np
 import leafmobile
 from benchmarks.common import RUNS, save_results
 from benchmarks.phone_files import PHOTOS
-from leafmobile.artifacts.card import Precision
 from leafmobile.bench.phone import CORES, run_on_phone
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.util.progress import note
 
 RUNNABLE = ["tflite", "onnx", "executorch"]
@@ -34,7 +34,7 @@ def measure(path: Path, target: str, core: str) -> dict[str, Any]:
     run = run_on_phone(path, core, PHOTOS)
     seconds = cpu_seconds() - started
     repeat = run_on_phone(path, core, PHOTOS, estimate=False)
-    probabilities, _ = TARGETS[target].open_runner(path)(PHOTOS)
+    probabilities, _ = TARGETS[target].open(path)(PHOTOS)
     return {
         "instructions": run.instructions,
         "instructions_repeated": repeat.instructions,

@@ -19,7 +19,8 @@ from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.data.layouts import read_dataset
 from leafmobile.models import build_network
-from leafmobile.models.classifier import Classifier
+from leafmobile.models.classifier import LinearClassifier
+from leafmobile.tasks.classification.objective import ClassificationObjective
 from leafmobile.training.loop import Trainer
 from leafmobile.training.request import make_plan
 
@@ -31,8 +32,8 @@ Epoch = Callable[[], int]
 """Trains for one epoch, and returns the number of batches."""
 
 
-def pretrained(classes: int) -> Classifier:
-    return cast(Classifier, build_network(PLAN.arch, classes, PLAN.size, pretrained=True))
+def pretrained(classes: int) -> LinearClassifier:
+    return cast(LinearClassifier, build_network(PLAN.arch, classes, PLAN.size, pretrained=True))
 
 
 def plain_loop(workers: int) -> Epoch:
@@ -64,7 +65,10 @@ def our_loop(cache: PixelCache) -> Epoch:
     def epoch() -> int:
         if not trainers:  # decoding counts towards the first epoch's time
             examples = Examples.decode(dataset.photos, dataset.labels, cache)
-            trainers.append(Trainer(model, examples, examples, PLAN.settings(len(examples))))
+            settings = PLAN.settings(len(examples))
+            trainers.append(
+                Trainer(model, ClassificationObjective(model, examples, examples, settings), settings)
+            )
         return len(list(trainers[0].steps(epoch=0)))
 
     return epoch

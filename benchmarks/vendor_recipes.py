@@ -14,8 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from leafmobile.compiler.ir.execute import to_images
 from leafmobile.imaging.pixels import Pixels
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.classifier import LinearClassifier
 from leafmobile.util.files import write_file
 
 Logits = Callable[[np.ndarray], np.ndarray]
@@ -23,7 +24,7 @@ Logits = Callable[[np.ndarray], np.ndarray]
 
 
 class UsualModel(nn.Module):
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: LinearClassifier) -> None:
         super().__init__()
         self.backbone, self.head = classifier.backbone, classifier.head
         self.mean, self.scale = classifier.pixel_mean.item(), classifier.pixel_scale.item()

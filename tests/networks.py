@@ -10,13 +10,15 @@ from torch import nn
 from torch.nn import functional
 
 from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.settings import Settings
-from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import to_images
 from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.classifier import LinearClassifier
+from leafmobile.models.leafnet import TextureClassifier
 from leafmobile.models.summary import Summary
 from leafmobile.scoring.answers import Thresholds
 from tests.leaves import SPOT_COLOURS, draw_leaf
@@ -124,7 +126,7 @@ def classifier(name):
     """Untrained, but with real batch-norm statistics and a head whose answers depend on the photo."""
     torch.manual_seed(0)
     if name in BACKBONES:
-        model = Classifier(BACKBONES[name](), len(LABELS), SIZE)
+        model = LinearClassifier(BACKBONES[name](), len(LABELS), SIZE)
     elif name == "leafnet-without-exemplars":
         model = build_network("leafnet", len(LABELS), SIZE, options={"exemplars": False})
     else:
@@ -143,7 +145,7 @@ def classifier(name):
         model.head.bias.copy_(-model.head.weight @ embeddings.mean(0))
         targets = torch.arange(len(images)) % len(LABELS)
         model.familiarity.fit(embeddings, targets)
-        if model.texture_head:
+        if isinstance(model, TextureClassifier):
             # Leaves stand in for decoys, so that the penalty is at work on the tests' photos.
             model.familiarity.fit_decoys(
                 Summary(embeddings, texture), [Summary(embeddings[::4], texture[::4])]
@@ -153,7 +155,7 @@ def classifier(name):
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():
                 parameter.mul_(0.005)
-        if model.exemplars:
+        if getattr(model, "exemplars", None):
             model.exemplars.fit(model.texture_head.saturated(texture), targets, np.random.default_rng(0))
             model.exemplars.enough_support.fill_(0.5)
     return model
@@ -164,7 +166,7 @@ def graph(name, precision):
     """Shared between tests: copy it before changing it."""
     if precision == "int8":
         return calibrate(graph(name, "fp32"), [to_images(drawn_photos(24))])
-    return graph(name, "fp32") if precision == "fp16" else trace(classifier(name))
+    return graph(name, "fp32") if precision == "fp16" else classifier(name).trace()
 
 
 def card(name):
@@ -179,5 +181,5 @@ def card(name):
 
 def write_file(target, folder, graph, precision="int8"):
     path = folder / f"{precision}{target.suffix}"
-    target.write(graph, card("mobile"), precision, path)
+    write_exported(target, graph, card("mobile"), precision, path)
     return path

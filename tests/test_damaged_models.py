@@ -10,7 +10,8 @@ import timm
 import torch
 
 import leafmobile
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.models import build_network
 from leafmobile.models.shufflenetv2 import WEIGHTS
 from leafmobile.util.errors import InputError
@@ -49,7 +50,7 @@ def test_a_damaged_run_exports_nothing(command, run, name, damage):
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_damaged_exported_file_gives_no_answer(command, tmp_path, target):
     path = tmp_path / f"model{TARGETS[target].suffix}"
-    TARGETS[target].write(networks.graph("mobile", "int8"), networks.card("mobile"), "int8", path)
+    write_exported(TARGETS[target], networks.graph("mobile", "int8"), networks.card("mobile"), "int8", path)
 
     for part in [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]:
         content = part.read_bytes()

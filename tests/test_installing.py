@@ -18,7 +18,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.artifacts.exported_file import read_card
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.util import extras
 from leafmobile.util.errors import InputError
 
@@ -101,7 +102,7 @@ def test_a_target_that_cannot_run_here_is_not_taken_for_a_missing_extra(pretend_
     pretend_system("Linux Arm")
 
     with pytest.raises(InputError, match=r"^The libraries for coreml are not made for [^\n]*$"):
-        TARGETS["coreml"].read_card(Path("model.mlpackage"))
+        read_card(TARGETS["coreml"], Path("model.mlpackage"))
 
 
 @pytest.mark.exhaustive

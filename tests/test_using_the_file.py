@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.ir.graph import INPUT, OUTPUTS
+from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, IMAGE
+from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.data.photos import read_pixels
 from tests import networks
 
@@ -20,7 +21,7 @@ NEEDS_A_QUARTER_TURN = 6
 def stand_in_for_core_ml(monkeypatch, runner):
     def predict(model, inputs):
         model._verify_input_dict(inputs)
-        return dict(zip(OUTPUTS, runner(np.asarray(inputs[INPUT])[None]), strict=True))
+        return dict(zip(CLASSIFIER_OUTPUTS, runner(np.asarray(inputs[IMAGE])[None]), strict=True))
 
     monkeypatch.setattr("coremltools.models.MLModel.predict", predict)
 
@@ -29,13 +30,13 @@ def stand_in_for_core_ml(monkeypatch, runner):
 def test_each_formats_lines_give_leafmobiles_answer(name, tmp_path, monkeypatch, capsys):
     target, card = TARGETS[name], networks.card("mobile")
     path = tmp_path / f"model-int8{target.suffix}"
-    target.write(networks.graph("mobile", "int8"), card, "int8", path)
+    write_exported(target, networks.graph("mobile", "int8"), card, "int8", path)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = NEEDS_A_QUARTER_TURN
     Image.fromarray(networks.drawn_photos(1)[0]).resize((200, 120)).save(tmp_path / "photo.jpg", exif=exif)
-    runner = target.open_runner(path)
+    runner = target.open(path)
     expected = runner(read_pixels(tmp_path / "photo.jpg", networks.SIZE)[None])
-    if name == "coreml" and "evaluator" in target.runtime:
+    if name == "coreml" and "evaluator" in target.runtime.NAME:
         stand_in_for_core_ml(monkeypatch, runner)
     monkeypatch.chdir(tmp_path)
     (block,) = (block for block in BY_FORMAT if path.name in block)

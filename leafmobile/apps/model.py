@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Self
 
 from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.exported_file import open_exported, read_card
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
-from leafmobile.compiler.backends import TARGETS, target_of
+from leafmobile.compiler.targets import TARGETS, target_of
 from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.progress import note
 
@@ -27,7 +28,7 @@ class AppModel:
         target = target_of(path) if path.exists() else None
         if target and target != _TFLITE:
             raise InputError(f"The app runs a .tflite, not {path}. Give --model one, or its run folder.")
-        card = target.read_card(path) if target else RunFolder.open(path).card()
+        card = read_card(target, path) if target else RunFolder.open(path).card()
         if card.task != "classification":
             raise InputError(
                 f"{path} is a detector, and the app runs classifiers. Give --model a classifier."
@@ -37,7 +38,7 @@ class AppModel:
     def as_tflite(self, scratch: Path) -> "AppModel":
         """A file was verified when it was exported. A run is exported into `scratch`, and verified now."""
         if self.path.is_file():
-            _TFLITE.open_runner(self.path)  # finds damage here, and not on the phone
+            open_exported(_TFLITE, self.path)  # finds damage here, and not on the phone
             return self
         # Imported late, so that writing a guide does not load torch.
         from leafmobile.exporting.job import ExportError, export

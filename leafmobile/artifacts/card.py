@@ -17,6 +17,7 @@ from pydantic import (
 from leafmobile.artifacts.detector_record import DetectorRecord
 from leafmobile.artifacts.migrations import migrate_card
 from leafmobile.artifacts.settings import OptionValues, Settings
+from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.class_map import ClassMap
 from leafmobile.data.labels import labels_by_crop
@@ -28,7 +29,7 @@ from leafmobile.util.text import plain
 
 FORMAT_VERSION = 5
 
-Precision = Literal["int8", "fp16", "fp32"]
+TaskName = Literal["classification", "detection"]
 
 
 class _Record(BaseModel):
@@ -45,7 +46,7 @@ class ExportRecord(_Record):
 
 class Card(_Record):
     format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION)
-    task: Literal["classification", "detection"] = "classification"
+    task: TaskName = "classification"
     architecture: str
     options: OptionValues = {}
     labels: list[str] = Field(min_length=2)
@@ -96,10 +97,9 @@ class Card(_Record):
         """How many the network tells apart. The label for a photo with no box is host code's."""
         return len(self.labels) - (self.detector is not None and self.detector.boxes_from == "labels")
 
-    @property
-    def boxes(self) -> int:
-        """How many the network takes beside the photo."""
-        return self.detector.boxes if self.detector else 0
+    def figures(self, split: str) -> dict[str, float]:
+        """Those that its task has beside the scores."""
+        return self.detector.figures[split] if self.detector else {}
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2, exclude=None if self.detector else {"detector"}) + "\n"

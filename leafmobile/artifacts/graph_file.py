@@ -1,50 +1,59 @@
-"""An int8 graph in a safetensors file. It holds its own nodes, so it outlives changes in torch and timm."""
+"""A graph in a safetensors file. It holds its own nodes, so it outlives changes in torch and timm."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel
 
+from leafmobile.artifacts.migrations import migrate_graph
+from leafmobile.compiler.ir.dtype import DType
 from leafmobile.compiler.ir.graph import Graph, Node
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.signature import Signature
 from leafmobile.util.errors import InputError
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_CONSTANT, _SCALE = "constant/", "scale/"
 
 
 class _Description(BaseModel):
     format_version: int
-    size: int
+    signature: Signature
+    keep_float: list[str]
     nodes: list[Node]
-    zero_points: dict[str, int]
-    boxes: int = 0
+    qparams: dict[str, tuple[int, DType]]
+    """Each tensor's zero point and type. Its scale is among the arrays."""
 
 
-def save_graph(graph: Graph, path: Path) -> None:
-    arrays = {f"scale/{name}": grid.scale for name, grid in graph.grids.items()}
+def save_graph(graph: Graph, path: Path, others: Mapping[str, np.ndarray] | None = None) -> None:
+    """`others` are stored beside the graph."""
+    arrays = {_SCALE + name: qparams.scale for name, qparams in graph.qparams.items()}
     for name, values in graph.constants.items():
-        arrays[f"constant/{name}"] = graph.grids[name].levels(values) if name in graph.grids else values
-    zero_points = {name: grid.zero_point for name, grid in graph.grids.items()}
+        arrays[_CONSTANT + name] = graph.qparams[name].quantize(values) if name in graph.qparams else values
     description = _Description(
         format_version=FORMAT_VERSION,
-        size=graph.size,
+        signature=graph.signature,
+        keep_float=sorted(graph.keep_float),
         nodes=graph.nodes,
-        zero_points=zero_points,
-        boxes=graph.boxes,
+        qparams={name: (qparams.zero_point, qparams.dtype) for name, qparams in graph.qparams.items()},
     )
-    write_tensors(path, arrays, description.model_dump_json())
+    write_tensors(path, {**arrays, **(others or {})}, description.model_dump_json())
 
 
 def load_graph(path: Path) -> Graph:
     arrays, text = read_tensors(path)
     try:
-        if json.loads(text)["format_version"] > FORMAT_VERSION:
+        fields = json.loads(text)
+        if fields["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer leafmobile. Upgrade leafmobile to open it.")
-        stored = _Description.model_validate_json(text)
-        grids = {name: Grid(arrays.pop(f"scale/{name}"), zero) for name, zero in stored.zero_points.items()}
-    except (ValueError, KeyError) as error:
+        stored = _Description.model_validate(migrate_graph(fields))
+        qparams = {name: QuantParams(arrays[_SCALE + name], *rest) for name, rest in stored.qparams.items()}
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged. Restore it from a copy, or train again.") from error
-    constants = {name.removeprefix("constant/"): array for name, array in arrays.items()}
-    constants |= {name: grids[name].values(constants[name]) for name in constants.keys() & grids.keys()}
-    return Graph(stored.size, stored.nodes, constants, grids, stored.boxes)
+    constants = {name.removeprefix(_CONSTANT): arrays[name] for name in arrays if name.startswith(_CONSTANT)}
+    constants |= {name: qparams[name].dequantize(constants[name]) for name in constants.keys() & qparams}
+    return Graph(stored.signature, stored.nodes, constants, qparams, frozenset(stored.keep_float))

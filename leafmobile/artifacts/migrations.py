@@ -1,7 +1,9 @@
 """All that brings what an earlier release stored up to today's formats. No other code knows the old ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from leafmobile.artifacts.settings import OptionValues
 
@@ -10,6 +12,30 @@ Fields = dict[str, Any]
 
 def migrate_card(fields: Fields) -> Fields:
     return _migrated(fields, [_card_2, _with_every_option, _with_every_option, _card_5])
+
+
+def migrate_graph(fields: Fields) -> Fields:
+    return _migrated(fields, [_graph_2])
+
+
+def migrate_weights(
+    stored: Mapping[str, np.ndarray], shapes: Mapping[str, Sequence[int]]
+) -> dict[str, np.ndarray]:
+    """Earlier releases stored less of the familiarity. What stands in for the rest leaves it as it was."""
+    weights = dict(stored)
+    neutral = {
+        "channel_scales": 1,
+        "class_offsets": 0,
+        "discount": 0,
+        "decoy_directions": 0,
+        "decoy_offsets": 0,
+    }
+    for name, value in neutral.items():
+        if (key := f"familiarity.{name}") in shapes:
+            weights[key] = np.full(shapes[key], value, np.float32)
+            if key in stored:
+                weights[key][tuple(map(slice, stored[key].shape))] = stored[key]
+    return weights
 
 
 def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
@@ -48,3 +74,24 @@ def _with_every_option(fields: Fields) -> Fields:
 def _card_5(fields: Fields) -> Fields:
     """Until version 5, every photo was stretched to a square."""
     return fields | {"preprocessing": {"height": fields["input_size"], "width": fields["input_size"]}}
+
+
+def _graph_2(fields: Fields) -> Fields:
+    """Version 1 had a size and a number of boxes for a signature, and knew only int8 and float32."""
+    size, boxes = fields["size"], fields.get("boxes", 0)
+    shapes = {node["name"]: node["shape"] for node in fields["nodes"]}
+    image = {"shape": (1, size, size, 3), "dtype": "uint8", "preprocessing": {"height": size, "width": size}}
+    inputs = [{"name": "image", **image}, *([{"name": "boxes", "shape": (1, boxes, 4)}] if boxes else [])]
+    outputs = [
+        {"name": name, "shape": shapes[name], "auxiliary": name not in ("probabilities", "scores")}
+        for name in ("probabilities", "familiarity", "embedding", "scores", "offsets")[: 5 if boxes else 2]
+    ]
+    heads = ["head", "texture_head", "exemplars", "exemplars.ballots", "exemplars.say"]
+    return {
+        "signature": {"inputs": inputs, "outputs": outputs},
+        "keep_float": [*heads, "familiarity", "voting"],
+        "nodes": [
+            node | {"dtype": ("int", 8) if node["int8"] else ("float", 32)} for node in fields["nodes"]
+        ],
+        "qparams": {name: (zero, ("int", 8)) for name, zero in fields["zero_points"].items()},
+    }

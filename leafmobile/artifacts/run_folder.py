@@ -4,15 +4,12 @@ import filecmp
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, cast, get_args
+from typing import Self, get_args
 
-from leafmobile.artifacts.card import Card, Precision
+from leafmobile.artifacts.card import Card
+from leafmobile.compiler.backends.backend import Precision
 from leafmobile.data.provenance import Provenance
 from leafmobile.util.errors import InputError
-
-if TYPE_CHECKING:
-    from leafmobile.models import Network
-    from leafmobile.models.classifier import Classifier
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 
@@ -114,20 +111,6 @@ class RunFolder:
 
     def card(self) -> Card:
         return Card.from_json(self.card_file.read_bytes(), self.path)
-
-    def network(self) -> "Network":
-        from leafmobile.models import build_network  # imports torch
-        from leafmobile.models.weights import load_weights
-
-        card = self.card()
-        network = build_network(card.architecture, card.classes, card.input_size, options=card.options)
-        load_weights(network, self.weights_file)
-        return network.eval()
-
-    def classifier(self) -> "Classifier":
-        if self.card().detector:
-            raise InputError(f"{self.path} is a detector, and this takes a classifier. Choose another run.")
-        return cast("Classifier", self.network())
 
     def fold_run(self, number: int) -> "RunFolder":
         return RunFolder(self.fold_runs / f"fold-{number}")

@@ -9,23 +9,24 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from leafmobile.artifacts.card import Card, Precision
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.exported_file import read_card, write_exported
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.results import Result
 from leafmobile.bench.untrained import untrained_int8_graph
-from leafmobile.compiler.backends import TARGETS, target_of
-from leafmobile.compiler.backends.target import Target, blank_inputs
+from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.targets import TARGETS, Target, target_of
 from leafmobile.evaluation.job import Evaluation, evaluate
 from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.inference.model import load
 from leafmobile.models import build_network
 from leafmobile.models.cost import Cost, count_cost
+from leafmobile.models.stored import load_network
+from leafmobile.tasks import TASKS
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import files_of, size_on_disk
 from leafmobile.util.progress import note
-
-_NETWORK_ALONE = "The network alone. `eval` times the proposals and the other host code."
 
 
 class Design(NamedTuple):
@@ -56,7 +57,7 @@ class Candidate:
         if not path.exists():
             raise InputError(f"There is no {path}. Export it first, or mend the path.")
         target = target_of(path)
-        card = target.read_card(path) if target else RunFolder.open(path).card()
+        card = read_card(target, path) if target else RunFolder.open(path).card()
         return cls(name, path, target, card, scratch, data)
 
     @property
@@ -66,7 +67,7 @@ class Candidate:
     @property
     def design(self) -> Design:
         card = self.card
-        return Design(card.architecture, card.classes, card.input_size, tuple(card.options.items()))
+        return Design(card.architecture, card.classes, card.preprocessing.height, tuple(card.options.items()))
 
     @cached_property
     def cost(self) -> Cost:
@@ -76,10 +77,9 @@ class Candidate:
     @cached_property
     def inputs(self) -> list[np.ndarray]:
         """What it is timed on: a photo, and a detector's boxes, each as a batch of one."""
-        return [
-            probe_images(self.card.preprocessing)[:1],
-            *blank_inputs(self.card.input_size, self.card.boxes)[1:],
-        ]
+        return list(
+            TASKS[self.card.task].network_inputs(self.card, probe_images(self.card.preprocessing)[:1])
+        )
 
     @property
     def photo(self) -> Pixels:
@@ -110,34 +110,30 @@ class Candidate:
         if self.target:
             return self
         run, tflite = RunFolder(self.path), TARGETS["tflite"]
-        graph = (
-            graph_to_write(run, "int8")
-            if self.trained
-            else untrained_int8_graph(run.network(), self.card.boxes)
-        )
+        graph = graph_to_write(run, "int8") if self.trained else untrained_int8_graph(load_network(run))
         path = Path(mkdtemp(dir=self.scratch), f"model{tflite.suffix}")
-        tflite.write(graph, self.card, "int8", path)
+        write_exported(tflite, graph, self.card, "int8", path)
         notes = [*self.notes, "Measured as an int8 .tflite, made for the purpose and not kept."]
         return replace(
-            self, path=path, target=tflite, card=tflite.read_card(path), made_from=self, notes=notes
+            self, path=path, target=tflite, card=read_card(tflite, path), made_from=self, notes=notes
         )
 
     def result(self, device: str, *notes: str, **figures: Any) -> Result:
-        architecture, classes, size, _ = self.design
+        architecture, classes, *_ = self.design
         scored = self.evaluation
         result = Result(
             model=self.name,
             device=device,
             architecture=architecture,
             classes=classes,
-            input_size=size,
+            input_size=self.card.input_size,
             precision=self.precision,
             parameters=self.cost.parameters,
             macs=self.cost.macs,
             flops=self.cost.flops,
             bytes=self.bytes,
             compressed_bytes=self.compressed_bytes,
-            notes=[*self.notes, *([_NETWORK_ALONE] if self.card.detector else []), *notes],
+            notes=[*self.notes, *TASKS[self.card.task].TIMING_NOTES, *notes],
         )
         if scored:
             result = replace(result, accuracy=scored.accuracy, photos=scored.count, split=scored.split)

@@ -10,7 +10,8 @@ from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.footprint import measure_footprint
 from leafmobile.bench.results import Result
 from leafmobile.bench.timing import Latency, Timer, time_interleaved, torch_threads, wall_timer
-from leafmobile.models.classifier import to_images
+from leafmobile.compiler.ir.execute import to_images
+from leafmobile.models.stored import load_network
 from leafmobile.util.progress import note, track
 
 PYTORCH = f"PyTorch {torch.__version__}"
@@ -38,8 +39,8 @@ def _runs_here(candidate: Candidate) -> bool:
 
 def _timer(candidate: Candidate, threads: int) -> Timer:
     if candidate.target:
-        return wall_timer(candidate.target.open_runner(candidate.path, threads), *candidate.inputs)
-    model = RunFolder(candidate.path).network()
+        return wall_timer(candidate.target.open(candidate.path, threads).run_one, *candidate.inputs)
+    model = load_network(RunFolder(candidate.path))
     return wall_timer(lambda: model(to_images(candidate.photo)))
 
 
@@ -53,10 +54,8 @@ def _result(candidate: Candidate, latency: Latency | None, threads: int) -> Resu
         return candidate.result("cpu", "Not timed: Core ML runs on macOS only.", *scored_by)
     return candidate.result(
         "cpu",
-        runtime=candidate.target.runtime if candidate.target else PYTORCH,
+        runtime=candidate.target.runtime.NAME if candidate.target else PYTORCH,
         threads=None if _is_core_ml(candidate) else threads,  # Core ML chooses its own
         **latency.figures,
-        **measure_footprint(
-            candidate.path, candidate.card.input_size, threads, candidate.card.boxes
-        )._asdict(),
+        **measure_footprint(candidate.path, threads)._asdict(),
     )

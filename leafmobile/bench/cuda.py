@@ -13,7 +13,8 @@ from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import PYTORCH
 from leafmobile.bench.results import Result
 from leafmobile.bench.timing import TURN, WARM_UP, Timer, time_interleaved
-from leafmobile.models.classifier import to_images
+from leafmobile.compiler.ir.execute import to_images
+from leafmobile.models.stored import load_network
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 
@@ -58,7 +59,7 @@ class _Network:
 
     def __init__(self, candidate: Candidate, precision: str) -> None:
         self.candidate, self.precision = candidate, precision
-        self.model = RunFolder(candidate.path).network().to(GPU, DTYPES[precision])
+        self.model = load_network(RunFolder(candidate.path)).to(GPU, DTYPES[precision])
         self.model.to(memory_format=torch.channels_last)
         self.photo = self._batch(1)
 

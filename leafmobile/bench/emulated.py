@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, DETECTOR_OUTPUTS
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.phone import CORES, PhoneRun, run_on_phone
 from leafmobile.bench.phone.run import RUNTIME_OF
 from leafmobile.bench.results import Result
-from leafmobile.compiler.ir.graph import DETECTOR_OUTPUTS, OUTPUTS
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 
@@ -17,7 +17,7 @@ KERNEL_COUNT = 10
 
 # Arm and x86 kernels round a few int8 values differently, and each such step spreads through later layers.
 HOST_TOLERANCE = {"int8": 0.05, "fp16": 0.01, "fp32": 0.001}
-_SHARES = (*OUTPUTS, "scores")
+_SHARES = (*CLASSIFIER_OUTPUTS, "scores")
 """The outputs that lie between 0 and 1, which that tolerance is for."""
 
 _NO_RUNTIME = f"Only {', '.join(RUNTIME_OF)} files run on the emulated phones."
@@ -48,7 +48,7 @@ def _run(file: Candidate, device: str, estimate: bool) -> PhoneRun:
 def _result(file: Candidate, device: str) -> Result:
     run = _run(file, device, estimate=True)
     assert run.milliseconds and file.target
-    on_host = dict(zip(DETECTOR_OUTPUTS, file.target.open_runner(file.path)(*file.inputs), strict=False))
+    on_host = dict(zip(DETECTOR_OUTPUTS, file.target.open(file.path)(*file.inputs), strict=False))
     compared = [name for name in _SHARES if name in on_host]
     difference = float(
         np.max([np.abs(run.outputs[name].ravel() - on_host[name].ravel()).max() for name in compared])

@@ -5,14 +5,14 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.backends import target_of
-from leafmobile.compiler.backends.target import blank_inputs
+from leafmobile.compiler.runtimes.runtime import Session
+from leafmobile.compiler.targets import target_of
 from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.output import suppress_output
 from leafmobile.util.programs import ProgramError, run_program
@@ -25,10 +25,10 @@ class Footprint(NamedTuple):
     """Beyond what the process held with the runtime imported. None where the system does not say."""
 
 
-def measure_footprint(path: Path, size: int, threads: int, boxes: int = 0) -> Footprint:
+def measure_footprint(path: Path, threads: int) -> Footprint:
     # Multiprocessing would run the caller's script again. -P imports nothing from the working folder.
     try:
-        printed = run_program(Path(sys.executable), "-P", "-m", __name__, path, size, threads, boxes)
+        printed = run_program(Path(sys.executable), "-P", "-m", __name__, path, threads)
     except ProgramError as error:
         raise LeafmobileError(
             f"{path} did not load in a new process ({error.cause}). Check the free memory."
@@ -36,29 +36,34 @@ def measure_footprint(path: Path, size: int, threads: int, boxes: int = 0) -> Fo
     return Footprint(*json.loads(printed.splitlines()[0]))
 
 
-def _measure_here(path: Path, size: int, threads: int, boxes: int) -> Footprint:
+def _measure_here(path: Path, threads: int) -> Footprint:
     open_model = _import_runtime(path, threads)
-    inputs = blank_inputs(size, boxes)
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # on Linux, forgets the peak of the imports
     before, start = _peak_memory(), perf_counter()
     model = open_model()
-    model(*inputs)
+    inputs = model.signature.random_inputs()
+    model.run_one(*inputs)
     load_ms = 1000 * (perf_counter() - start)
-    model(*inputs)  # ONNX Runtime allocates its lasting buffers on the second run
+    model.run_one(*inputs)  # ONNX Runtime allocates its lasting buffers on the second run
     after = _peak_memory()
     return Footprint(load_ms, after - before if before and after else None)
 
 
-def _import_runtime(path: Path, threads: int) -> Callable[[], Callable[..., object]]:
+def _import_runtime(path: Path, threads: int) -> Callable[[], Session]:
     if target := target_of(path):
-        # Not `target.open_runner`, which loads the file a second time for its card.
-        runtime = import_module(f"leafmobile.compiler.backends.{target.name}")
-        return lambda: runtime.open_runner(path, threads)
-    import_module("leafmobile.models")
-    import_module("torch").set_num_threads(threads)
-    run = RunFolder(path)
-    return lambda: getattr(run.network(), "run" if run.card().detector else "answer")
+        # Not `target.open`, which runs the file once.
+        return partial(target.runtime.open_session, path, threads)
+    import torch
+
+    from leafmobile.models.stored import load_network
+
+    def open_run() -> Session:
+        network = load_network(RunFolder(path))
+        return Session(network.signature, network.run)
+
+    torch.set_num_threads(threads)
+    return open_run
 
 
 def _peak_memory() -> int | None:
@@ -75,5 +80,5 @@ def _peak_memory() -> int | None:
 
 if __name__ == "__main__":
     with suppress_output():
-        footprint = _measure_here(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+        footprint = _measure_here(Path(sys.argv[1]), int(sys.argv[2]))
     print(json.dumps(footprint), flush=True)

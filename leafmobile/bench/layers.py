@@ -15,7 +15,7 @@ from leafmobile.bench.cpu import PYTORCH
 from leafmobile.bench.results import LayerTimes
 from leafmobile.bench.timing import TURN, WARM_UP, torch_threads
 from leafmobile.bench.untrained import untrained_network
-from leafmobile.models.classifier import to_images
+from leafmobile.compiler.ir.execute import to_images
 
 BETWEEN = "between layers"
 

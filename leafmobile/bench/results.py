@@ -11,7 +11,7 @@ class Result:
     device: str
     architecture: str
     classes: int
-    input_size: int
+    input_size: int | tuple[int, int]
     precision: str
     parameters: int
     macs: int

@@ -5,19 +5,18 @@ from pathlib import Path
 import torch
 
 from leafmobile.artifacts.card import Card
-from leafmobile.artifacts.detector_record import DetectorRecord
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.artifacts.settings import OptionValues, Settings
-from leafmobile.compiler.backends.target import blank_inputs
-from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.ir.execute import to_images
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.imaging.pixels import probe_images
-from leafmobile.models import DETECTORS, Network, build_network, complete_options
-from leafmobile.models.classifier import to_images
+from leafmobile.models import build_network, find_architecture
+from leafmobile.models.network import Network
 from leafmobile.models.weights import save_weights
 from leafmobile.scoring.answers import Thresholds
+from leafmobile.tasks import TASKS
 from leafmobile.util.files import write_file
 
 _IMAGE_COUNT = 4
@@ -34,7 +33,7 @@ def untrained_network(
         for weights in model.parameters():
             if weights.ndim > 1 and not weights.requires_grad:
                 weights.normal_(std=0.01)
-        images = _images(size)
+        images = _images(model.preprocessing)
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
         torch.optim.swa_utils.update_bn([images], model)
     model.familiarity.fit(model.eval().activations(images).embedding, torch.arange(len(images)) % classes)
@@ -44,14 +43,11 @@ def untrained_network(
 def write_untrained_run(architecture: str, classes: int, size: int, folder: Path) -> RunFolder:
     """A run folder but for its int8 graph, which is slow to make and needed on phones alone."""
     run = RunFolder(folder)
-    save_weights(untrained_network(architecture, classes, size), run.weights_file)
-    detector = None
-    if architecture in DETECTORS:
-        boxes = int(complete_options(architecture, {})["boxes"])
-        detector = DetectorRecord(boxes=boxes, boxes_from="lesion step", needs_leaf=False, least_score=0.5)
+    network, task = untrained_network(architecture, classes, size), find_architecture(architecture).task
+    save_weights(network, run.weights_file)
     card = Card(
-        task="detection" if detector else "classification",
-        detector=detector,
+        task=task,
+        **TASKS[task].untrained_card_fields(network),
         architecture=architecture,
         labels=[str(label) for label in range(classes)],
         preprocessing=Preprocessing.stretch(size),
@@ -62,11 +58,11 @@ def write_untrained_run(architecture: str, classes: int, size: int, folder: Path
     return run
 
 
-def untrained_int8_graph(model: Network, boxes: int = 0) -> Graph:
-    images = _images(model.size)
-    others = [torch.tensor(each).expand(len(images), -1, -1) for each in blank_inputs(model.size, boxes)[1:]]
-    return calibrate(trace(model, boxes), [(images, *others)])
+def untrained_int8_graph(model: Network) -> Graph:
+    images, (_, *others) = _images(model.preprocessing), model.signature.random_inputs()
+    repeated = [torch.tensor(each.repeat(len(images), axis=0)) for each in others]
+    return calibrate(model.trace(), [(images, *repeated)])
 
 
-def _images(size: int) -> torch.Tensor:
-    return to_images(probe_images(Preprocessing.stretch(size))[:_IMAGE_COUNT])
+def _images(preprocessing: Preprocessing) -> torch.Tensor:
+    return to_images(probe_images(preprocessing)[:_IMAGE_COUNT])

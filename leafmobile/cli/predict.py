@@ -63,7 +63,7 @@ def predict(
 
     if as_json:
         _print_json(singles, joint, heat_maps, drawings)
-    elif loaded.detector:
+    elif loaded.task.FINDS_BOXES:
         _print_table(singles, joint, "boxes", _describe_boxes(singles, drawings))
     else:
         _print_table(singles, joint, "heat map", heat_maps)
@@ -75,13 +75,16 @@ def predict(
 
 
 def _require_fitting_flags(model: "Model", explain: bool, draw: bool | None, out: Path | None) -> None:
-    if model.detector and explain:
-        raise InputError("--explain is for classifiers. Leave it out: a detector's boxes are drawn unasked.")
-    if model.detector and out and draw is False:
-        raise InputError("--out is the folder for the drawings, and --no-draw makes none. Leave out one.")
-    if not model.detector and draw is not None:
+    if model.task.FINDS_BOXES:
+        if explain:
+            raise InputError(
+                "--explain is for classifiers. Leave it out: a detector's boxes are drawn unasked."
+            )
+        if out and draw is False:
+            raise InputError("--out is the folder for the drawings, and --no-draw makes none. Leave out one.")
+    elif draw is not None:
         raise InputError("A classifier has no boxes to draw. Leave that out, or add --explain for heat maps.")
-    if not model.detector and out and not explain:
+    elif out and not explain:
         raise InputError("--out is the folder for heat maps. Add --explain to draw them.")
 
 

@@ -94,7 +94,7 @@ def _name_and_value(option: str) -> tuple[str, str]:
 def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     card = run.card()
     score = card.scores["val"]
-    figures = card.detector.figures["val"] if card.detector else {}
+    figures = card.figures("val")
     if as_json:
         print_json({"path": run.path, **score.model_dump(), **figures})
     else:

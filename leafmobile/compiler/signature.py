@@ -85,6 +85,6 @@ class Signature(_Frozen):
         """A batch of one, for a run whose answer does not matter. Floats lie between 0 and 1."""
         random = np.random.default_rng(seed)
         return [
-            (random.random(spec.shape) * (256 if spec.dtype == "uint8" else 1)).astype(spec.dtype)  # type: ignore[union-attr]
+            (random.random(spec.shape) * (256 if spec.dtype == "uint8" else 1)).astype(spec.dtype)
             for spec in self.inputs
         ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.backends import target_of
+from leafmobile.compiler.targets import target_of
 from leafmobile.data.dataset import Photo
 from leafmobile.data.labels import NOTHING_FOUND, indices_of
 from leafmobile.evaluation.common_photos import own_photos, photos_in, require_same_validation
@@ -14,6 +14,7 @@ from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.inference.model import Model, load
 from leafmobile.models.cost import count_cost
+from leafmobile.models.stored import load_network
 from leafmobile.scoring.metrics import wilson_interval
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import size_on_disk
@@ -30,7 +31,7 @@ _FROM_CARDS = (
 class ComparedRun:
     model: str
     architecture: str
-    input_size: int
+    input_size: int | tuple[int, int]
     split: str
     count: int
     accuracy: float
@@ -83,7 +84,7 @@ def _unequal_tasks(runs: Sequence[RunFolder]) -> list[str]:
 def _unscored_classes(run: RunFolder, photos: Sequence[Photo]) -> list[str]:
     labels = run.card().labels
     shown = indices_of({photo.label for photo in photos} | {NOTHING_FOUND}, labels)
-    absent = [label for place, label in enumerate(labels) if place not in shown]
+    absent = [label for index, label in enumerate(labels) if index not in shown]
     return [f"None of these photos is of {some(absent)}."] if absent else []
 
 
@@ -96,7 +97,7 @@ def _row(run: RunFolder, split: str, photos: Sequence[Photo] | None, notes: list
         note(f"Scoring {run.path}.")
         scored = _score(load(run.path), split, photos)
         figures = {name: getattr(scored, name) for name in [*figures, "accuracy", "macro_f1", "count"]}
-    cost = count_cost(run.network())
+    cost = count_cost(load_network(run))
     return ComparedRun(
         model=str(run.path),
         architecture=card.architecture,

@@ -9,7 +9,7 @@ from leafmobile.imaging.pixels import Pixels
 from leafmobile.inference.model import Model
 
 if TYPE_CHECKING:
-    from leafmobile.models.classifier import Classifier
+    from leafmobile.models.network import Network
 
 _STEPS = 10
 _CELLS = 7
@@ -18,28 +18,31 @@ _TINY = np.finfo(np.float32).tiny
 
 class HeatMap(NamedTuple):
     heat: np.ndarray
-    """A coarse grid over the whole photo, from 0 to 1. All 0 where nothing speaks for the class."""
+    """A coarse grid over what the model sees, from 0 to 1. All 0 where nothing speaks for the class."""
     method: Literal["Grad-CAM", "occlusion"]
 
 
 def heat_map(model: Model, pixels: Pixels, label: str) -> HeatMap:
     """Grad-CAM where there are gradients and a feature map; else occlusion, which needs only answers."""
     target = model.card.labels.index(label)
-    if model.classifier and (heat := grad_cam(model.classifier, pixels, target)) is not None:
+    if model.network and (heat := grad_cam(model.network, pixels, target)) is not None:
         return HeatMap(_scaled(heat), "Grad-CAM")
     return HeatMap(_scaled(occlusion(model, pixels, target)), "occlusion")
 
 
-def grad_cam(classifier: "Classifier", pixels: Pixels, target: int) -> np.ndarray | None:
-    """Selvaraju et al. 2017, on the last feature map. None for a transformer's tokens.
+def grad_cam(classifier: "Network", pixels: Pixels, target: int) -> np.ndarray | None:
+    """Selvaraju et al. 2017, on the last feature map. None where there is none to read.
 
     The gradients are averaged as the features grow from nothing (ours). That changes nothing under a linear
     head; a head with a hidden layer saturates when it is sure, and its one gradient often points at soil.
     """
     import torch
 
-    from leafmobile.models.classifier import to_images
+    from leafmobile.compiler.ir.execute import to_images
+    from leafmobile.models.classifier import LinearClassifier
 
+    if not isinstance(classifier, LinearClassifier):
+        return None
     with torch.no_grad():
         features = classifier.eval().activations(to_images(pixels[None])).features
     if features.ndim != 4 or features.shape[2] != features.shape[3]:
@@ -56,16 +59,20 @@ def occlusion(model: Model, pixels: Pixels, target: int) -> np.ndarray:
 
     Covering one patch at a time, the usual way, measures only noise on a leaf with many lesions.
     """
-    places = (np.arange(len(pixels), dtype=np.float32) + 0.5) * _CELLS / len(pixels)
-    # Each fades out over a cell, because a hard edge is itself something to see.
-    windows = [(2 - abs(places - cell - 0.5)).clip(0, 1) for cell in range(_CELLS)]
+    down, across = map(_windows, pixels.shape[:2])
     cover = np.broadcast_to(np.median(pixels, (0, 1)).astype(np.float32), pixels.shape)
 
     def uncovered(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return cover + np.outer(rows, columns)[..., None] * (pixels - cover)
 
-    odds = [_log_odds(model, [uncovered(rows, columns) for columns in windows], target) for rows in windows]
+    odds = [_log_odds(model, [uncovered(rows, columns) for columns in across], target) for rows in down]
     return (np.array(odds) - _log_odds(model, [cover], target)).clip(min=0)
+
+
+def _windows(length: int) -> list[np.ndarray]:
+    """Each fades out over a cell, because a hard edge is itself something to see."""
+    positions = (np.arange(length, dtype=np.float32) + 0.5) * _CELLS / length
+    return [(2 - abs(positions - cell - 0.5)).clip(0, 1) for cell in range(_CELLS)]
 
 
 def _log_odds(model: Model, photos: Sequence[np.ndarray], target: int) -> np.ndarray:

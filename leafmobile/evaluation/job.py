@@ -10,7 +10,6 @@ from leafmobile.evaluation.results import Evaluation
 from leafmobile.evaluation.robustness import draw_sample
 from leafmobile.evaluation.unseen import UNSEEN, choose_photos, read_for
 from leafmobile.inference.model import Model, load
-from leafmobile.tasks.detection.figures import score_boxes
 from leafmobile.util.errors import InputError
 
 
@@ -40,11 +39,8 @@ def evaluate(
         )
     others = collect_outcomes(model, unknown) if unknown else Outcomes()
     evaluation = Evaluation.of(split, model.card.labels, outcomes, others)
-    if not model.detector:
-        return evaluation
     readable = [photo for photo in known if photo.path not in outcomes.unreadable]
-    boxes = score_boxes(model.detector, model.card.labels, model.card.input_size, readable)
-    return replace(evaluation, boxes=boxes, phase_milliseconds=model.detector.clock.milliseconds)
+    return replace(evaluation, **model.decoder.metrics(readable))
 
 
 def _photos(data: Path, model: Model, split: str | None) -> tuple[str, list[Photo]]:

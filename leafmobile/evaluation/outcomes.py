@@ -13,7 +13,7 @@ from leafmobile.data.dataset import Photo
 from leafmobile.data.examples import BATCH_SIZE
 from leafmobile.data.photos import UnreadablePhotoError, open_photo
 from leafmobile.evaluation.robustness import changed
-from leafmobile.imaging.pixels import Pixels, fit_to_input
+from leafmobile.imaging.pixels import Pixels, fit_to_input, visible_box
 from leafmobile.inference.model import Model
 from leafmobile.util.progress import note, track
 
@@ -68,7 +68,8 @@ def _decode(
 
 def _pixels_and_aspect(path: Path, size: Preprocessing) -> tuple[Pixels, float]:
     image = open_photo(path)
-    return fit_to_input(image, size), image.width / image.height
+    left, top, right, bottom = visible_box(image.size, size)
+    return fit_to_input(image, size), (right - left) / size.width / ((bottom - top) / size.height)
 
 
 def _ask(model: Model, photos: Sequence[Photo], pixels: Sequence[Pixels]) -> list[Outcome]:

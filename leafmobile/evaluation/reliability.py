@@ -21,17 +21,17 @@ class Bin:
 
 def reliability(confidence: np.ndarray, right: np.ndarray) -> list[Bin]:
     """The bins that have answers."""
-    places = np.clip(np.ceil(confidence * BINS) - 1, 0, BINS - 1).astype(int)
+    indices = np.clip(np.ceil(confidence * BINS) - 1, 0, BINS - 1).astype(int)
     return [
         Bin(
-            low=place / BINS,
-            high=(place + 1) / BINS,
+            low=index / BINS,
+            high=(index + 1) / BINS,
             count=int(within.sum()),
             confidence=float(confidence[within].mean()),
             accuracy=float(right[within].mean()),
         )
-        for place in range(BINS)
-        if (within := places == place).any()
+        for index in range(BINS)
+        if (within := indices == index).any()
     ]
 
 

@@ -74,8 +74,8 @@ class Evaluation:
     @classmethod
     def of(cls, split: str, labels: list[str], known: Outcomes, unknown: Outcomes) -> Self:
         outcomes = known.plain
-        places = {label: place for place, label in enumerate(labels)}
-        targets, predicted = np.array([(places[each.label], places[each.predicted]) for each in outcomes]).T
+        indices = {label: index for index, label in enumerate(labels)}
+        targets, predicted = np.array([(indices[each.label], indices[each.predicted]) for each in outcomes]).T
         confusion = confusion_matrix(targets, predicted, len(labels))
         classes = by_class(confusion, labels)
         macro = macro_average(classes)

@@ -39,16 +39,16 @@ def draw_sample(count: int) -> set[int]:
 
 
 def changed(pixels: Pixels, aspect: float, seed: int) -> dict[str, Pixels]:
-    """Versions of a model's input. `aspect` is the photo's width over its height, before the stretch."""
+    """Versions of a model's input. `aspect` is how much more the resize shrank its width than its height."""
     import cv2  # slow to import, and most callers of `evaluate` want no robustness
 
     generator = np.random.default_rng(seed)
-    side, direction = len(pixels), generator.choice([-1, 1])
+    size, direction = (pixels.shape[1], pixels.shape[0]), generator.choice([-1, 1])
 
     def rotated(degrees: float) -> np.ndarray:
         # Mirrored into the corners, since a tilted camera sees more scene there, and not black.
-        matrix = _rotation(direction * degrees, aspect, side)
-        return cv2.warpAffine(pixels, matrix, (side, side), borderMode=cv2.BORDER_REFLECT)
+        matrix = _rotation(direction * degrees, aspect, size)
+        return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REFLECT)
 
     versions = {
         "rotated 15°": rotated(15),
@@ -56,14 +56,14 @@ def changed(pixels: Pixels, aspect: float, seed: int) -> dict[str, Pixels]:
         "noise": pixels + NOISE * generator.standard_normal(pixels.shape, np.float32),
         "dark": pixels * np.float32(DARK),
         "bright": pixels * np.float32(BRIGHT),
-        "blur": cv2.GaussianBlur(pixels, (0, 0), BLUR * side),
+        "blur": cv2.GaussianBlur(pixels, (0, 0), BLUR * min(size)),
     }
     return {change: values.round().clip(0, 255).astype(np.uint8) for change, values in versions.items()}
 
 
-def _rotation(degrees: float, aspect: float, side: int) -> np.ndarray:
-    """What turning the photo does to its stretched square. Turning the square would shear the leaf."""
+def _rotation(degrees: float, aspect: float, size: tuple[int, int]) -> np.ndarray:
+    """What turning the photo does to the stretched input. Turning that itself would shear the leaf."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     linear = np.array([[cos, sin / aspect], [-sin * aspect, cos]])
-    centre = np.full(2, (side - 1) / 2)
+    centre = (np.array(size) - 1) / 2
     return np.c_[linear, centre - linear @ centre]

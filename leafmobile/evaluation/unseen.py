@@ -8,7 +8,7 @@ from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.tasks.detection.truth import for_detection
+from leafmobile.tasks import TASKS
 from leafmobile.util.errors import InputError
 
 UNSEEN: list[Split | None] = ["test", "val", None]
@@ -17,9 +17,7 @@ UNSEEN: list[Split | None] = ["test", "val", None]
 
 def read_for(data: Path, card: Card) -> Dataset:
     """As the model's training would have read it."""
-    if card.detector:
-        return read_dataset(data, card.class_map, for_detection)
-    return read_dataset(data, card.class_map)
+    return read_dataset(data, card.class_map, TASKS[card.task].view)
 
 
 def choose_photos(

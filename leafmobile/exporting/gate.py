@@ -1,26 +1,28 @@
 """The check that a written file must pass, in its real runtime, before it gets its name."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from leafmobile.artifacts.card import Precision
+from leafmobile.artifacts.exported_file import open_exported
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import Batch, answer
+from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.ir.execute import run_as_file, to_batch
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.diagnose import worst_layers
+from leafmobile.compiler.runtimes.runtime import Session
+from leafmobile.compiler.targets import Target
+from leafmobile.compiler.verify import MismatchError, Runner, verify
 from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
 from leafmobile.imaging.pixels import Pixels, probe_images
-from leafmobile.inference.model import Model, load
-from leafmobile.models.classifier import to_images
-from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.models.stored import load_network
 from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.tasks import TASKS
+from leafmobile.tasks.task import ParitySample
 from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.progress import track
 
@@ -39,8 +41,9 @@ class Gate:
         self, run: RunFolder, graph: Graph, precision: Precision, examples: Examples | None, limits: Limits
     ) -> None:
         self._card = run.card()
-        self._network: Any = run.network()
-        self._graph, self._int8, self._examples, self._limits = graph, precision == "int8", examples, limits
+        self._task, self._network = TASKS[self._card.task], load_network(run)
+        self._graph, self._precision, self._examples, self._limits = graph, precision, examples, limits
+        self._int8 = precision == "int8"
         if precision == "fp32":
             self._limits = replace(limits, largest_probability_change=FP32_TOLERANCE)
         # Made-up images are no fair test of quantisation, so there a file answers to its own graph.
@@ -48,27 +51,18 @@ class Gate:
         self.reference = "quantised graph" if self._against_graph else "float model"
         self.material = "photos" if examples else "made-up images"
 
-    def check(self, path: Path, verbose: bool) -> Parity:
-        parity = self._parity(load(path, verbose=verbose))
+    def check(self, target: Target, path: Path, verbose: bool) -> Parity:
+        _, session = open_exported(target, path, verbose=verbose)
+        parity = self._parity(session)
         # On made-up images the best two answers are often level, so which comes first says nothing.
         limits = self._limits if self._examples else replace(self._limits, agreement=0, box_agreement=0)
         if breaches := limits.breaches(parity):
             raise GateError(f"Against the {self.reference}, {' and '.join(breaches)}. {self._advice}")
         if self._int8:
             self._require_sound_quantisation()
+        if self._precision == "fp32":
+            self._verify_every_output(session)
         return parity
-
-    def _parity(self, file: Model) -> Parity:
-        answers = Answers.joined(map(file.answer, self._batches(f"Checking {file.path.name}")))
-        return Parity.between(self._expected, answers, *self._known)
-
-    @property
-    def _known(self) -> tuple[np.ndarray | None, Thresholds | None]:
-        """Made-up images have no class, and nothing to be sure of."""
-        return (self._examples.targets, self._card.thresholds) if self._examples else (None, None)
-
-    def _as_batch(self, pixels: Pixels) -> Batch:
-        return to_images(pixels)
 
     def _require_sound_quantisation(self) -> None:
         """Fewer photos, or none, must not let through what the whole validation split showed to be poor."""
@@ -82,11 +76,18 @@ class Gate:
             )
 
     @cached_property
-    def _expected(self) -> Answers:
-        batches = self._batches(f"Running the {self.reference}")
-        if self._against_graph:
-            return Answers.joined(answer(self._graph, to_images(pixels)) for pixels in batches)
-        return Answers.joined(map(self._network.answer, batches))
+    def _parity(self) -> Callable[[Runner], Parity]:
+        reference = partial(run_as_file, self._graph) if self._against_graph else self._network.run
+        # Made-up images have no class, and nothing to be sure of.
+        known = (self._examples.targets, self._card.thresholds) if self._examples else ()
+        return self._task.parity_with(reference, self._card, ParitySample(self._batches, *known))
+
+    def _verify_every_output(self, session: Session) -> None:
+        inputs = self._task.network_inputs(self._card, next(self._batches("Checking every output")))
+        try:
+            verify(self._graph.signature, self._network.run, session, [inputs], FP32_TOLERANCE)
+        except MismatchError as error:
+            raise GateError(f"{error} {self._advice}") from error
 
     def _batches(self, description: str) -> Iterator[Pixels]:
         if self._examples:
@@ -97,6 +98,7 @@ class Gate:
     def _advice(self) -> str:
         if not (self._int8 and self._examples):
             return "Try another --target or --precision."
-        batch = self._as_batch(self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int)))
-        layers = ", ".join(worst_layers(trace(self._network, self._card.boxes), self._graph, batch))
+        pixels = self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int))
+        batch = to_batch(self._graph.signature, self._task.network_inputs(self._card, pixels))
+        layers = ", ".join(worst_layers(self._network.trace(), self._graph, batch))
         return f"These layers lose most signal to noise: {layers}. {INT8_ADVICE}"

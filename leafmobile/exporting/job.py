@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from leafmobile.artifacts.card import Precision
+from leafmobile.artifacts.exported_file import read_card, write_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
-from leafmobile.compiler.backends import TARGETS, find_target, target_of
-from leafmobile.compiler.backends.target import Target
+from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.targets import TARGETS, Target, find_target, target_of
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.evaluation.unseen import choose_photos
-from leafmobile.exporting.detector_gate import DetectorGate
 from leafmobile.exporting.gate import Gate
 from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.scoring.parity import Limits, Parity
@@ -66,17 +65,15 @@ def export(
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
     with PixelCache(card.preprocessing, folder) as cache:
-        gate = (DetectorGate if card.detector else Gate)(
-            run, graph, precision, _examples(run, data, cache), limits
-        )
+        gate = Gate(run, graph, precision, _examples(run, data, cache), limits)
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
             try:
                 if out is not None:
                     _require_an_export_or_nothing(path, each)
                 with staged(path) as draft:
-                    each.write(graph, card, precision, draft, verbose)
-                    parity = gate.check(draft, verbose)
+                    write_exported(each, graph, card, precision, draft, verbose)
+                    parity = gate.check(each, draft, verbose)
             except Exception as error:  # whatever stops one converter must not cost the others their files
                 failures[each.name] = error
                 continue
@@ -86,7 +83,7 @@ def export(
                     precision=precision,
                     path=path,
                     bytes=size_on_disk(path),
-                    runtime=each.runtime,
+                    runtime=each.runtime.NAME,
                     checked_against=gate.reference,
                     checked_on=gate.material,
                     parity=parity,
@@ -136,7 +133,7 @@ def _out_folder(out: str | Path | None, run: RunFolder) -> Path:
 def _require_an_export_or_nothing(path: Path, target: Target) -> None:
     try:
         if path.exists():
-            target.read_card(path)
+            read_card(target, path)
     except InputError as error:
         raise InputError(
             f"{path} exists, and is not what this command writes. Move it, or give --out another folder."

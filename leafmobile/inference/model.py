@@ -1,35 +1,28 @@
 """Loading a run folder or an exported file, and asking it about photos."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leafmobile.artifacts.card import Card
-from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.exported_file import open_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
-from leafmobile.compiler.backends import target_of
-from leafmobile.compiler.backends.target import Runner
-from leafmobile.data.dataset import Box
+from leafmobile.compiler.targets import target_of
 from leafmobile.data.layouts import masks
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import UnreadablePhotoError, read_pixels
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.scoring.answers import Answers, Doubt
+from leafmobile.tasks import TASKS
+from leafmobile.tasks.task import Decoder, FoundBox, Task
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import track
 
 if TYPE_CHECKING:
-    from leafmobile.models.classifier import Classifier
-    from leafmobile.models.regions.network import RegionNetwork
-    from leafmobile.tasks.detection.pipeline import Detector
-
-
-@dataclass(frozen=True)
-class FoundBox(Box):
-    score: float
+    from leafmobile.models.network import Network
 
 
 @dataclass(frozen=True)
@@ -64,12 +57,21 @@ class JointPrediction(Prediction):
 class Model:
     path: Path
     card: Card
-    answer: Callable[[Pixels], Answers]
-    """For a batch of photos at the card's input size."""
-    classifier: "Classifier | None" = None
-    """A run's float network. An exported file has none, nor has a detector."""
-    detector: "Detector | None" = None
-    """The host code that a detector's `answer` goes through."""
+    decoder: Decoder
+    network: "Network | None" = None
+    """A run's float network. An exported file has none."""
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.card.task]
+
+    @property
+    def detector(self) -> bool:
+        return self.task.FINDS_BOXES
+
+    def answer(self, batch: Pixels) -> Answers:
+        """For photos that were resized as the card says."""
+        return self.decoder.answer(batch)
 
     def predict(self, *photos: str | Path) -> list[Prediction]:
         """One prediction for each photo, and for each photo below a folder."""
@@ -89,17 +91,8 @@ class Model:
         return JointPrediction(**vars(self._conclude(singles[0].file, answers)), photos=singles)
 
     def examine(self, pixels: Pixels) -> tuple[Answers, list[FoundBox]]:
-        """For one photo at the card's input size."""
-        if not self.detector:
-            return self.answer(pixels[None]), []
-        answers, detections, *_ = self.detector.find(pixels)
-        if not answers.familiar(self.card.thresholds).item():
-            return answers, []
-        shown = (part.tolist() for part in detections.from_score(self.detector.record.least_score))
-        return answers, [
-            FoundBox(self.card.labels[kind], left, top, right, bottom, score)
-            for (left, top, right, bottom), kind, score in zip(*shown, strict=True)
-        ]
+        """For one photo that was resized as the card says."""
+        return self.decoder.examine(pixels)
 
     def _predict(self, path: Path) -> Prediction:
         if path.is_dir():
@@ -126,22 +119,14 @@ def load(model: str | Path | None = None, *, threads: int = 1, verbose: bool = F
     """Open a run folder, an exported file, or the bundled model. `threads` is for a file's runtime."""
     path = BUNDLED if model is None else Path(model)
     if path.exists() and (target := target_of(path)):
-        card, runner = target.open(path, threads, verbose)
-        if card.detector:
-            return _with_host_code(path, card, runner, card.detector)
-        return Model(path, card, lambda batch: Answers.joined(map(runner, batch[:, None])))
+        card, session = open_exported(target, path, threads, verbose)
+        return Model(path, card, TASKS[card.task].decoder(card, session))
     run = RunFolder.open(path)
-    if record := (card := run.card()).detector:
-        return _with_host_code(path, card, cast("RegionNetwork", run.network()).run, record)
-    classifier = run.classifier()
-    return Model(path, card, classifier.answer, classifier)
+    card = run.card()
+    from leafmobile.models.stored import load_network  # imports torch
 
-
-def _with_host_code(path: Path, card: Card, network: Runner, record: DetectorRecord) -> Model:
-    from leafmobile.tasks.detection.pipeline import Detector  # imports OpenCV and scikit-image
-
-    detector = Detector(network, record)
-    return Model(path, card, detector.answer, detector=detector)
+    network = load_network(run)
+    return Model(path, card, TASKS[card.task].decoder(card, network.run), network)
 
 
 def photos_among(paths: Iterable[str | Path]) -> list[Path]:

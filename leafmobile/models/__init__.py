@@ -8,14 +8,13 @@ from pydantic import ValidationError
 from leafmobile.artifacts.settings import OptionValues
 from leafmobile.models.architecture import Architecture
 from leafmobile.models.baselines import BASELINES
-from leafmobile.models.classifier import Classifier
 from leafmobile.models.leafnet import LEAFNET
 from leafmobile.models.msnet import MSNET
+from leafmobile.models.network import Network
 from leafmobile.models.plain_cnn import PLAIN_CNN
 from leafmobile.models.regions import DETECTORS
-from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.rem_shufflenet import REM_SHUFFLENET
-from leafmobile.models.timm_backbone import timm_backbone
+from leafmobile.models.timm_backbone import timm_classifier
 from leafmobile.util.errors import InputError, did_you_mean
 
 DEFAULT_ARCHITECTURE = "leafnet"
@@ -29,12 +28,10 @@ ARCHITECTURES = {
 }
 EVERY_ARCHITECTURE = ChainMap(DETECTORS, ARCHITECTURES)
 
-Network = Classifier | RegionNetwork
-
 
 def find_architecture(name: str) -> Architecture:
     if name.startswith("timm:"):
-        return Architecture(partial(timm_backbone, name.removeprefix("timm:")))
+        return Architecture(partial(timm_classifier, name.removeprefix("timm:")))
     if name not in EVERY_ARCHITECTURE:
         raise InputError(
             f"Unknown architecture '{name}'.{did_you_mean(name, EVERY_ARCHITECTURE)} "
@@ -62,11 +59,10 @@ def complete_options(architecture: str, given: OptionValues) -> OptionValues:
 def build_network(
     architecture: str, classes: int, size: int, pretrained: bool = False, options: OptionValues | None = None
 ) -> Network:
-    """A classifier or a detector's network with a fresh head, on ImageNet weights if `pretrained`."""
+    """With a fresh head, on ImageNet weights if `pretrained`."""
     found = find_architecture(architecture)
     if size % found.size_multiple:
         raise InputError(
             f"{architecture} needs a --size that is a multiple of {found.size_multiple}, not {size}."
         )
-    build = partial(found.build, pretrained=pretrained, **complete_options(architecture, options or {}))
-    return build(classes, size) if architecture in DETECTORS else Classifier(build(), classes, size)
+    return found.build(classes, size, pretrained=pretrained, **complete_options(architecture, options or {}))

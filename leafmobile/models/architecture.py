@@ -1,28 +1,15 @@
 """What an architecture provides."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict
-from torch import Tensor, nn
 
+from leafmobile.artifacts.card import TaskName
 from leafmobile.artifacts.settings import Recipe
-
-
-class Backbone(Protocol):
-    """A `torch.nn.Module` with timm's interface and no class layer."""
-
-    pretrained_cfg: dict[str, Any]
-    """Its `mean` and `std` say how the backbone wants pixels normalised."""
-
-    def parameters(self) -> Iterator[nn.Parameter]: ...
-
-    def forward_features(self, images: Tensor) -> Tensor:
-        """Normalised images to the last feature map."""
-
-    def forward_head(self, features: Tensor) -> Tensor:
-        """The last feature map to one embedding per image."""
+from leafmobile.models.backbone import Backbone
+from leafmobile.models.classifier import LinearClassifier
+from leafmobile.models.network import Network
 
 
 class Options(BaseModel):
@@ -33,11 +20,14 @@ class Options(BaseModel):
 
 @dataclass(frozen=True)
 class Architecture:
-    build: Callable[..., Any]
-    """Called with `pretrained=True` or `False`, and each of its options by name. It gives a `Backbone`.
-
-    A detector's is given the classes and the size first, and gives the whole network.
-    """
+    build: Callable[..., Network]
+    """Called with the number of classes, the size, `pretrained=True` or `False`, and each option by name."""
     options: type[Options] = Options
     recipe: Recipe = field(default_factory=Recipe)
     size_multiple: int = 1
+    task: TaskName = "classification"
+
+
+def with_linear_head(backbone: Callable[..., Backbone]) -> Callable[..., Network]:
+    """A `build` for a backbone that takes `pretrained` and the options."""
+    return lambda classes, size, **options: LinearClassifier(backbone(**options), classes, size)

@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from leafmobile.artifacts.settings import Recipe
-from leafmobile.models.architecture import Architecture
+from leafmobile.models.architecture import Architecture, with_linear_head
 from leafmobile.models.shufflenetv2 import ShuffleNetV2
-from leafmobile.models.timm_backbone import timm_backbone
+from leafmobile.models.timm_backbone import timm_classifier
 
 
 def _timm(name: str, **recipe: Any) -> Architecture:
-    return Architecture(partial(timm_backbone, name), recipe=Recipe(**recipe))
+    return Architecture(partial(timm_classifier, name), recipe=Recipe(**recipe))
 
 
 BASELINES = {
@@ -21,10 +21,9 @@ BASELINES = {
     "mobilenetv2": _timm("mobilenetv2_100.ra_in1k"),
     "mobilenetv3-large": _timm("mobilenetv3_large_100.ra_in1k"),
     "mobilenetv3-small": _timm("mobilenetv3_small_100.lamb_in1k"),
-    # At a size that is no multiple of 64 it resamples its last map, which cannot be exported.
     "mobilevit": _timm("mobilevit_s.cvnets_in1k", size=256),
     "repvgg": _timm("repvgg_a0.rvgg_in1k"),
     "resnet18": _timm("resnet18.a1_in1k"),
-    "shufflenetv2": Architecture(ShuffleNetV2),
+    "shufflenetv2": Architecture(with_linear_head(ShuffleNetV2)),
     "xception": _timm("legacy_xception.tf_in1k"),
 }

@@ -1,116 +1,100 @@
-"""A backbone with all that the exported file's contract adds: normalisation, probabilities, familiarity."""
+"""A network that gives each photo its probabilities and its familiarity."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
-from statistics import fmean
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, signature_of
+from leafmobile.compiler.ir.execute import to_images
+from leafmobile.compiler.signature import Preprocessing, Signature
 from leafmobile.imaging.pixels import Pixels
-from leafmobile.models.architecture import Backbone
-from leafmobile.models.exemplars import Exemplars, support
+from leafmobile.models.backbone import Backbone, add_normalization
 from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.network import Network
 from leafmobile.models.summary import Summary
-from leafmobile.models.texture import Textured, TextureHead
 from leafmobile.scoring.answers import Answers
 from leafmobile.util.errors import InputError
-
-
-def to_images(pixels: Pixels, device: torch.device | str = "cpu") -> Tensor:
-    """Photos as a model takes them: float `[N, 3, H, W]` from 0 to 255, still channels-last in memory."""
-    return torch.tensor(pixels.copy(order="C"), device=device).permute(0, 3, 1, 2).float()
 
 
 class Activations(NamedTuple):
     features: Tensor
     embedding: Tensor
-    texture: Tensor
+    extra: Tensor
     logits: Tensor
 
 
-class Verdict(NamedTuple):
-    logits: Tensor
-    """Of all the heads together."""
-    votes: Tensor
-    """The exemplars', with no columns where there are none."""
+class Classifier(Network):
+    @abstractmethod
+    def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
+        """The last feature map, and what is pooled."""
 
+    @abstractmethod
+    def logits(self, summary: Summary) -> Tensor: ...
 
-class Classifier(nn.Module):
-    pixel_mean: Tensor
-    pixel_scale: Tensor
-
-    def __init__(self, backbone: Backbone, classes: int, size: int) -> None:
-        super().__init__()
-        self.backbone = backbone
-        self.size = size
-        # One whole number for all three colours: int8 subtracts it exactly, and zero padding stays grey.
-        # Fine-tuning absorbs the small difference from the backbone's per-colour values.
-        config = backbone.pretrained_cfg
-        self.register_buffer("pixel_mean", torch.tensor(255 * fmean(config["mean"])).round())
-        self.register_buffer("pixel_scale", torch.tensor(1 / (255 * fmean(config["std"]))))
-        width = self._embedding_width()
-        self.head = nn.Linear(width, classes)
-        texture_width, with_exemplars = 0, False
-        if isinstance(backbone, Textured):
-            texture_width, with_exemplars = backbone.texture_width, backbone.with_exemplars
-        self.texture_head = TextureHead(texture_width, classes) if texture_width else None
-        self.exemplars = Exemplars(texture_width, classes) if with_exemplars else None
-        self.familiarity = Familiarity(classes, width, texture_width)
+    @property
+    def signature(self) -> Signature:
+        return signature_of(self.preprocessing, CLASSIFIER_OUTPUTS)
 
     def activations(self, images: Tensor) -> Activations:
-        features, summary = self._see(images)
-        return Activations(features, *summary, self.verdict(summary).logits)
-
-    def verdict(self, summary: Summary) -> Verdict:
-        logits, votes = self.head(summary.embedding), torch.empty(len(summary.embedding), 0)
-        if self.texture_head:
-            texture = self.texture_head.saturated(summary.texture)
-            logits = logits + self.texture_head(texture)
-            if self.exemplars:
-                votes = self.exemplars(texture)
-                logits = logits + self.exemplars.say(votes)
-        return Verdict(logits, votes)
+        features, summary = self.extract(images)
+        return Activations(features, *summary, self.logits(summary))
 
     def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
-        """The contract's two: probabilities `[N, K]` and familiarity `[N, 1]`."""
-        logits, votes = self.verdict(summary)
-        probabilities, familiarity = logits.softmax(1), self.familiarity(*summary)
-        if self.exemplars:
-            familiarity = familiarity - self.exemplars.shortfall(support(votes, probabilities))
-        return probabilities, familiarity
+        """Probabilities `[N, K]` and familiarity `[N, 1]`."""
+        return self.logits(summary).softmax(1), self.familiarity(*summary)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        return self.outputs(self._see(images)[1])
+        return self.outputs(self.extract(images)[1])
 
     @torch.no_grad()
     def summarise(self, batches: Iterable[Pixels]) -> Summary:
         """On the CPU, wherever the network is."""
         self.eval()
-        seen = (self._see(to_images(pixels, self.pixel_mean.device))[1] for pixels in batches)
-        return Summary.joined(Summary(each.embedding.cpu(), each.texture.cpu()) for each in seen)
+        seen = (self.extract(to_images(pixels, self.device))[1] for pixels in batches)
+        return Summary.joined(Summary(each.embedding.cpu(), each.extra.cpu()) for each in seen)
 
-    @torch.no_grad()
     def answer(self, pixels: Pixels) -> Answers:
-        return Answers(*(output.numpy() for output in self.eval()(to_images(pixels))))
+        return Answers(*self.run(pixels))
 
-    def _see(self, images: Tensor) -> tuple[Tensor, Summary]:
-        """The last feature map, and what is pooled."""
-        images = (images - self.pixel_mean) * self.pixel_scale
-        if self.texture_head:
-            features, texture = cast(Textured, self.backbone).forward_with_texture(images)
-        else:
-            features, texture = self.backbone.forward_features(images), torch.empty(len(images), 0)
-        return features, Summary(self.backbone.forward_head(features), texture)
+
+class LinearClassifier(Classifier):
+    """A backbone under one linear layer."""
+
+    pixel_mean: Tensor
+    pixel_scale: Tensor
+
+    def __init__(self, backbone: Backbone, classes: int, size: int) -> None:
+        super().__init__(Preprocessing.stretch(size))
+        self.backbone = backbone
+        add_normalization(self, backbone)
+        width = self._embedding_width(size)
+        self.head = nn.Linear(width, classes)
+        self.familiarity = Familiarity(classes, width)
+
+    @property
+    def keep_float(self) -> list[str]:
+        return ["head", "familiarity"]
+
+    def normalize(self, images: Tensor) -> Tensor:
+        return (images - self.pixel_mean) * self.pixel_scale
+
+    def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
+        features = self.backbone.forward_features(self.normalize(images))
+        embedding = self.backbone.forward_head(features)
+        return features, Summary(embedding, embedding.new_empty(len(images), 0))
+
+    def logits(self, summary: Summary) -> Tensor:
+        return self.head(summary.embedding)
 
     @torch.no_grad()
-    def _embedding_width(self) -> int:
+    def _embedding_width(self, size: int) -> int:
         self.eval()
         try:
-            features = self.backbone.forward_features(torch.zeros(1, 3, self.size, self.size))
+            features = self.backbone.forward_features(torch.zeros(1, 3, size, size))
         except (AssertionError, RuntimeError) as error:
             native = self.backbone.pretrained_cfg["input_size"][-1]
-            raise InputError(
-                f"This architecture does not run at {self.size} px. Use --size {native}."
-            ) from error
+            raise InputError(f"This architecture does not run at {size} px. Use --size {native}.") from error
         return self.backbone.forward_head(features).shape[1]

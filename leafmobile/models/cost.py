@@ -6,7 +6,8 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network, find_architecture
+from leafmobile.models import EVERY_ARCHITECTURE, build_network, find_architecture
+from leafmobile.models.network import Network
 from leafmobile.util.errors import InputError
 
 DEFAULT_CLASSES = 38  # PlantVillage's, on which the papers report
@@ -27,7 +28,7 @@ class Cost:
 def count_cost(model: Network) -> Cost:
     # The counter has no formula for the CPU's fused attention, and would pass over it in silence.
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-        model.eval().activations(torch.zeros(1, 3, model.size, model.size))
+        model.eval().activations(torch.zeros(model.signature.inputs[0].graph_shape))
     return Cost(sum(weights.numel() for weights in model.parameters()), counter.get_total_flops() // 2)
 
 

@@ -1,7 +1,6 @@
 """How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,14 +29,14 @@ class Familiarity(nn.Module):
     decoy_directions: Tensor
     decoy_offsets: Tensor
 
-    def __init__(self, classes: int, width: int, texture_width: int = 0) -> None:
+    def __init__(self, classes: int, width: int, extra_width: int = 0) -> None:
         super().__init__()
-        self.width, self.texture_width = width, texture_width
+        self.width, self.extra_width = width, extra_width
         self.register_buffer("channel_scales", torch.ones(width))
         self.register_buffer("class_directions", torch.zeros(classes, width))
         self.register_buffer("class_offsets", torch.zeros(classes))
         self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
-        self.register_buffer("decoy_directions", torch.zeros(MOST_DECOY_KINDS, width + texture_width))
+        self.register_buffer("decoy_directions", torch.zeros(MOST_DECOY_KINDS, width + extra_width))
         self.register_buffer("decoy_offsets", torch.zeros(MOST_DECOY_KINDS))
 
     def level_channels(self, embeddings: Tensor) -> None:
@@ -58,7 +57,8 @@ class Familiarity(nn.Module):
     def fit_decoys(self, photos: Summary, decoys: Sequence[Summary]) -> None:
         """A linear discriminant for each kind, scaled so that a typical decoy lies 1 from a typical leaf."""
         leaves, *kinds = (
-            torch.hstack([self._unit(each.embedding), each.texture]) for each in (photos, *decoys)
+            torch.hstack([self._unit(each.embedding), each.extra[:, : self.extra_width]])
+            for each in (photos, *decoys)
         )
         spread = torch.cat([spreads(part) for part in leaves.tensor_split([self.width], 1)])
         gaps = torch.stack([kind.mean(0) for kind in kinds]) - leaves.mean(0)
@@ -69,32 +69,20 @@ class Familiarity(nn.Module):
         self.decoy_directions[: len(kinds)] = directions / scales[:, None]
         self.decoy_offsets[: len(kinds)] = -leanings.quantile(UNPENALISED_SHARE, 0) / scales
 
-    def forward(self, embedding: Tensor, texture: Tensor | None = None) -> Tensor:
+    def forward(self, embedding: Tensor, extra: Tensor | None = None) -> Tensor:
         unit = self._unit(embedding)
         nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
         usual = nn.functional.linear(unit, self.discount)
         leanings = nn.functional.linear(unit, self.decoy_directions[:, : self.width], self.decoy_offsets)
-        if self.texture_width:
-            assert texture is not None
-            leanings = leanings + nn.functional.linear(texture, self.decoy_directions[:, self.width :])
+        if self.extra_width:
+            assert extra is not None
+            leanings = leanings + nn.functional.linear(extra, self.decoy_directions[:, self.width :])
         return nearest + (usual * usual).sum(1, keepdim=True) - leanings.relu().amax(1, keepdim=True)
 
     def _unit(self, embedding: Tensor) -> Tensor:
         scaled = embedding * self.channel_scales
         # By the mean of squares: their sum overflows where a file computes in fp16.
         return scaled / (((scaled * scaled).mean(1, keepdim=True) + 1e-6).sqrt() * self.width**0.5)
-
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *others: Any) -> None:
-        """Earlier releases stored less. What stands in for the rest leaves their familiarity as it was."""
-        state.setdefault(prefix + "channel_scales", torch.ones_like(self.channel_scales))
-        for name in ("class_offsets", "discount"):
-            state.setdefault(prefix + name, torch.zeros_like(self.get_buffer(name)))
-        for name in ("decoy_directions", "decoy_offsets"):
-            padded = torch.zeros_like(self.get_buffer(name))
-            if (stored := state.get(prefix + name)) is not None:
-                padded[tuple(map(slice, stored.shape))] = stored
-            state[prefix + name] = padded
-        super()._load_from_state_dict(state, prefix, *others)
 
 
 def _discount(deviations: Tensor, rank: int) -> Tensor:

@@ -7,6 +7,11 @@ from torch import Tensor, nn
 
 from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
+from leafmobile.models.classifier import LinearClassifier
+from leafmobile.models.exemplars import Exemplars, support
+from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.summary import Summary
+from leafmobile.models.texture import TextureHead
 from leafmobile.models.timm_backbone import timm_backbone
 
 TEXTURE_BLOCKS = range(1, 9)
@@ -22,24 +27,23 @@ class LeafNetOptions(Options):
 class LeafNet(nn.Module):
     """MobileNetV3-Small's minimal form (Howard et al. 2019): 3 x 3 kernels and ReLU, with no attention."""
 
-    def __init__(self, pretrained: bool, texture: bool, exemplars: bool) -> None:
+    def __init__(self, pretrained: bool) -> None:
         super().__init__()
         self.trunk = timm_backbone("tf_mobilenetv3_small_minimal_100.in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
         # ImageNet's 1,024-wide layer is more than half of the weights, and leaves do without it.
         self.trunk.conv_head = nn.Identity()
         blocks = list(chain(*self.trunk.blocks))
-        widths = [blocks[place].conv_dw.out_channels for place in TEXTURE_BLOCKS]
-        self.texture_width = sum(widths) if texture else 0
-        self.with_exemplars = texture and exemplars
+        widths = [blocks[index].conv_dw.out_channels for index in TEXTURE_BLOCKS]
+        self.texture_width = sum(widths)
 
     def forward_features(self, images: Tensor) -> Tensor:
         return self.trunk.blocks(self._stem(images))  # 576 x 5 x 5 at 160 px
 
     def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]:
         x, means = self._stem(images), []
-        for place, block in enumerate(chain(*self.trunk.blocks)):
-            if place in TEXTURE_BLOCKS:
+        for index, block in enumerate(chain(*self.trunk.blocks)):
+            if index in TEXTURE_BLOCKS:
                 wide = block.bn2(block.conv_dw(block.bn1(block.conv_pw(x))))
                 means.append(wide.detach().mean((2, 3)))
                 narrow = block.bn3(block.conv_pwl(wide))
@@ -56,6 +60,55 @@ class LeafNet(nn.Module):
         return self.trunk.bn1(nn.functional.conv2d(images, self.trunk.conv_stem.weight, stride=2))
 
 
+class TextureClassifier(LinearClassifier):
+    """LeafNet with its texture head and its exemplars, whose logits add to the class layer's."""
+
+    backbone: LeafNet
+
+    def __init__(self, backbone: LeafNet, classes: int, size: int, exemplars: bool) -> None:
+        super().__init__(backbone, classes, size)
+        self.texture_head = TextureHead(backbone.texture_width, classes)
+        self.exemplars = Exemplars(backbone.texture_width, classes) if exemplars else None
+        self.familiarity = Familiarity(classes, self.head.in_features, backbone.texture_width)
+
+    @property
+    def keep_float(self) -> list[str]:
+        votes = ["exemplars", "exemplars.ballots", "exemplars.say"] if self.exemplars else []
+        return [*super().keep_float, "texture_head", *votes]
+
+    def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
+        features, texture = self.backbone.forward_with_texture(self.normalize(images))
+        return features, Summary(self.backbone.forward_head(features), texture)
+
+    def logits(self, summary: Summary) -> Tensor:
+        return self.logits_and_votes(summary)[0]
+
+    def logits_and_votes(self, summary: Summary) -> tuple[Tensor, Tensor]:
+        """The votes are the exemplars', and have no columns where there are none."""
+        logits, texture = self.head(summary.embedding), self.texture_head.saturated(summary.extra)
+        logits = logits + self.texture_head(texture)
+        if not self.exemplars:
+            return logits, logits.new_empty(len(logits), 0)
+        votes = self.exemplars(texture)
+        return logits + self.exemplars.say(votes), votes
+
+    def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
+        logits, votes = self.logits_and_votes(summary)
+        probabilities, familiarity = logits.softmax(1), self.familiarity(*summary)
+        if self.exemplars:
+            familiarity = familiarity - self.exemplars.shortfall(support(votes, probabilities))
+        return probabilities, familiarity
+
+
+def _build(classes: int, size: int, pretrained: bool, texture: bool, exemplars: bool) -> LinearClassifier:
+    backbone = LeafNet(pretrained)
+    return (
+        TextureClassifier(backbone, classes, size, exemplars)
+        if texture
+        else LinearClassifier(backbone, classes, size)
+    )
+
+
 LEAFNET = Architecture(
-    LeafNet, LeafNetOptions, Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
+    _build, LeafNetOptions, Recipe(size=160, learning_rate=2e-3, head_pace=2, augmentation="field")
 )

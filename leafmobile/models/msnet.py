@@ -5,7 +5,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from torch import Tensor, nn
 
 from leafmobile.artifacts.settings import Recipe
-from leafmobile.models.architecture import Architecture, Options
+from leafmobile.models.architecture import Architecture, Options, with_linear_head
 from leafmobile.models.timm_backbone import timm_backbone
 
 # Until the search. A small share leaves the pretrained path in charge (ours).
@@ -87,4 +87,4 @@ class MSNet(nn.Module):
         return skip * share + trunk * (1 - share)
 
 
-MSNET = Architecture(MSNet, MSNetOptions, Recipe(bias_loss=True), size_multiple=32)
+MSNET = Architecture(with_linear_head(MSNet), MSNetOptions, Recipe(bias_loss=True), size_multiple=32)

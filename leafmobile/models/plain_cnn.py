@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from leafmobile.artifacts.settings import Recipe
-from leafmobile.models.architecture import Architecture
+from leafmobile.models.architecture import Architecture, with_linear_head
 from leafmobile.util.errors import InputError
 
 WIDTHS = (3, 16, 32, 64, 64)
@@ -42,4 +42,6 @@ class PlainCNN(nn.Module):
         return self.dense(features)
 
 
-PLAIN_CNN = Architecture(PlainCNN, recipe=Recipe(init="none", head_pace=1), size_multiple=32)
+PLAIN_CNN = Architecture(
+    with_linear_head(PlainCNN), recipe=Recipe(init="none", head_pace=1), size_multiple=32
+)

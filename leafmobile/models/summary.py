@@ -9,8 +9,8 @@ from torch import Tensor
 
 class Summary(NamedTuple):
     embedding: Tensor
-    texture: Tensor
-    """With no columns where the backbone gives none."""
+    extra: Tensor
+    """Whatever else a classifier's logits are computed from. For most, it has no columns."""
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:

@@ -1,23 +1,11 @@
 """A second opinion on the class, from the colours and fine patterns that a network's early layers see."""
 
-from typing import Protocol, runtime_checkable
-
 import torch
 from torch import Tensor, nn
 
 from leafmobile.models.discriminants import class_means, discriminants, spreads
 
 SHRINKAGE = 0.2
-
-
-@runtime_checkable
-class Textured(Protocol):
-    """A backbone that can also give a photo's texture: the mean of each channel after its early ReLUs."""
-
-    texture_width: int
-    with_exemplars: bool
-
-    def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]: ...
 
 
 class TextureHead(nn.Linear):

@@ -4,17 +4,28 @@ from typing import Any
 
 import timm
 
+from leafmobile.models.classifier import LinearClassifier
 from leafmobile.util.errors import InputError, did_you_mean, first_line
 
 
-def timm_backbone(name: str, pretrained: bool) -> Any:
+def timm_classifier(name: str, classes: int, size: int, pretrained: bool) -> LinearClassifier:
+    return LinearClassifier(timm_backbone(name, pretrained, **size_option(name, size)), classes, size)
+
+
+def size_option(name: str, size: int | tuple[int, int]) -> dict[str, Any]:
+    """A transformer is built for one size. timm resamples its pretrained position embeddings to fit."""
+    config = timm.is_model(name) and timm.get_pretrained_cfg(name.partition(".")[0])
+    return {"img_size": size} if config and config.fixed_input_size else {}
+
+
+def timm_backbone(name: str, pretrained: bool, **options: Any) -> Any:
     if not timm.is_model(name):
         raise InputError(
             f"timm has no model '{name}'.{did_you_mean(name, timm.list_models())} "
             "Its names are at huggingface.co/timm."
         )
     try:
-        return timm.create_model(name, pretrained=pretrained, num_classes=0)
+        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except Exception as error:  # the hub's client, its HTTP library and timm each raise their own kinds
         cause = first_line(error)
         if not pretrained:

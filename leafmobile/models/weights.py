@@ -1,10 +1,13 @@
 """A network's weights on disk."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from leafmobile.artifacts.migrations import migrate_weights
 from leafmobile.util.errors import InputError
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 
@@ -15,14 +18,20 @@ def save_weights(model: nn.Module, path: Path) -> None:
 
 def load_weights(model: nn.Module, path: Path) -> None:
     try:
-        model.load_state_dict(_read(path))
-    except RuntimeError as error:
+        model.load_state_dict(as_state_dict(read_tensors(path)[0], model))
+    except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"{path} does not fit the card beside it. Restore both from one copy.") from error
+
+
+def as_state_dict(stored: Mapping[str, np.ndarray], model: nn.Module) -> dict[str, Tensor]:
+    """From the arrays that this release or an earlier one stored of the model."""
+    shapes = {name: value.shape for name, value in model.state_dict().items()}
+    return {name: torch.tensor(array) for name, array in migrate_weights(stored, shapes).items()}
 
 
 def load_backbone(model: nn.Module, path: Path) -> None:
     """Start from a run's weights or from timm's, under a new head."""
-    weights = _read(path)
+    weights = {name: torch.tensor(array) for name, array in read_tensors(path)[0].items()}
     # The whole backbone if the file has it, or else the pretrained network inside it.
     for module in (module for module in model.modules() if hasattr(module, "pretrained_cfg")):
         wanted = module.state_dict()
@@ -36,7 +45,3 @@ def load_backbone(model: nn.Module, path: Path) -> None:
     raise InputError(
         f"{path} holds weights of another architecture. Choose the --arch that they were made for."
     )
-
-
-def _read(path: Path) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in read_tensors(path)[0].items()}

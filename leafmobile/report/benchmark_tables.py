@@ -22,7 +22,7 @@ def model_table(benchmark: Benchmark) -> Table:
         _column("model", "model"),
         _column("architecture", "architecture"),
         _column("classes", "classes"),
-        _column("input", "input_size", "{} px".format),
+        _column("input", "input_size", units.pixels),
         _column("parameters", "parameters", units.count),
         _column("MACs", "macs", units.count),
         _column("FLOPs", "flops", units.count),

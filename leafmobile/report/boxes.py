@@ -8,9 +8,10 @@ from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
 from leafmobile.data.photos import open_photo
-from leafmobile.inference.model import FoundBox, Prediction
+from leafmobile.inference.model import Prediction
 from leafmobile.report.destination import write_new_file
 from leafmobile.report.jpeg import bare_jpeg
+from leafmobile.tasks.task import FoundBox
 from leafmobile.util.text import printable
 
 BOXES_FOLDER = Path("leafmobile-boxes")

@@ -16,7 +16,7 @@ from leafmobile.util.wording import counted
 _COLUMNS: list[Column[ComparedRun]] = [
     Column("run", attrgetter("model")),
     Column("architecture", attrgetter("architecture")),
-    Column("input", attrgetter("input_size"), "{} px".format),
+    Column("input", attrgetter("input_size"), units.pixels),
     Column("accuracy", attrgetter("accuracy"), units.percent),
     Column("95% interval", attrgetter("accuracy_interval"), units.interval),
     Column("precision", attrgetter("macro_precision"), units.percent),

@@ -9,7 +9,7 @@ from PIL import Image
 
 from leafmobile.data.photos import open_photo
 from leafmobile.evaluation.heat_maps import heat_map
-from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.imaging.pixels import fit_to_input, visible_box
 from leafmobile.inference.model import Model
 from leafmobile.report.boxes import with_boxes
 from leafmobile.report.destination import write_new_file
@@ -43,11 +43,13 @@ def draw_heat_map(model: Model, photo: Path, label: str, longest_side: int) -> E
     image = open_photo(photo)
     pixels = fit_to_input(image, model.card.preprocessing)
     image.thumbnail((longest_side, longest_side))
-    if model.detector:  # its boxes are its explanation
+    if model.task.FINDS_BOXES:  # its boxes are its explanation
         return Explained(bare_jpeg(image), bare_jpeg(with_boxes(image, model.examine(pixels)[1])), "boxes")
     heat, method = heat_map(model, pixels, label)
-    # The model saw the whole photo stretched, so stretching the grid back lines them up.
-    levels = cv2.resize(heat, image.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    left, top, right, bottom = map(round, visible_box(image.size, model.card.preprocessing))
+    seen = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    levels = cv2.resize(heat, seen.size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
     colours = cv2.applyColorMap((255 * levels).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
-    overlay = Image.blend(image, Image.fromarray(colours), _OPACITY)
+    overlay = image.copy()
+    overlay.paste(Image.blend(seen, Image.fromarray(colours), _OPACITY), (left, top))
     return Explained(bare_jpeg(image), bare_jpeg(overlay), method)

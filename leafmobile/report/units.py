@@ -34,3 +34,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * unit:
             return f"{digits(seconds / unit)} {name}"
     return f"{digits(seconds)} s"
+
+
+def pixels(input_size: int | tuple[int, int]) -> str:
+    """A square's side, or a height and a width."""
+    return f"{input_size} px" if isinstance(input_size, int) else "{} x {} px".format(*input_size)

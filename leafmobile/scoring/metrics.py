@@ -1,13 +1,14 @@
-"""Figures from true and predicted classes."""
+"""Figures from true and predicted classes.
+
+scikit-learn and SciPy are imported late: `predict` reads a card's scores, and must start quickly.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Score(BaseModel):
@@ -30,7 +31,9 @@ class Rates:
 
 def confusion_matrix(targets: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
     """Counts, with a row for each true class and a column for each predicted one."""
-    return np.bincount(targets * classes + predicted, minlength=classes**2).reshape(classes, classes)
+    from sklearn import metrics
+
+    return metrics.confusion_matrix(targets, predicted, labels=range(classes))
 
 
 def score(confusion: np.ndarray) -> Score:
@@ -39,7 +42,7 @@ def score(confusion: np.ndarray) -> Score:
 
 
 def class_rates(confusion: np.ndarray) -> dict[int, Rates]:
-    """For the classes that occur or are predicted, by their place in the matrix."""
+    """For the classes that occur or are predicted, by their index in the matrix."""
     total = confusion.sum()
     columns = enumerate(zip(confusion.diagonal(), confusion.sum(1), confusion.sum(0), strict=True))
     return {
@@ -67,10 +70,10 @@ def macro_average(classes: Sequence[Rates]) -> Rates:
 
 def wilson_interval(right: int, count: int) -> tuple[float, float]:
     """The 95% interval of a share. Unlike the normal approximation, it has a width at 100%."""
-    centre = right + _Z**2 / 2
-    reach = _Z * (right * (count - right) / count + _Z**2 / 4) ** 0.5
-    low, high = (float(end / (count + _Z**2)) for end in (centre - reach, centre + reach))
-    return (low if right else 0.0), (high if right < count else 1.0)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def share(part: float, whole: float) -> float | None:

@@ -4,9 +4,11 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from leafmobile.models.weights import as_state_dict
 from leafmobile.util import distributed
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 
@@ -47,13 +49,16 @@ class TrainingState:
 
     def restore(self, path: Path) -> None:
         arrays, description = distributed.broadcast(lambda: read_tensors(path))
-        groups: dict[str, dict[str, Tensor]] = {}
+        groups: dict[str, dict[str, np.ndarray]] = {}
         for key, array in arrays.items():
             group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = torch.tensor(array)
-        self.model.load_state_dict(groups.pop("model"))
-        self.best_weights = groups.pop("best")
-        moments = {int(index): part for index, part in groups.items()}
+            groups.setdefault(group, {})[name] = array
+        self.model.load_state_dict(as_state_dict(groups.pop("model"), self.model))
+        self.best_weights = as_state_dict(groups.pop("best"), self.model)
+        moments = {
+            int(index): {name: torch.tensor(array) for name, array in part.items()}
+            for index, part in groups.items()
+        }
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         for parameter, state in self.optimizer.state.items():
             # The file keeps no memory layout, and the fused optimiser assumes the parameter's.

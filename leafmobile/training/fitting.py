@@ -1,27 +1,23 @@
-"""From a plan and its photos to fitted weights: the part of a run that every process of a team does."""
+"""From a plan and its photos to fitted weights: the part of a run that every process does."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 
-from leafmobile.artifacts.detector_record import DetectorRecord
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.artifacts.settings import Settings
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.folds import Fold
-from leafmobile.data.prepare import prepare_for_training
 from leafmobile.data.provenance import Provenance
-from leafmobile.models import EVERY_ARCHITECTURE, Network, build_network
+from leafmobile.models import EVERY_ARCHITECTURE, build_network, find_architecture
 from leafmobile.models.baselines import BASELINES
-from leafmobile.models.classifier import Classifier
+from leafmobile.models.network import Network
 from leafmobile.models.weights import load_backbone
-from leafmobile.scoring.metrics import Score
-from leafmobile.tasks.classification.finish import trace_if_exportable
-from leafmobile.tasks.classification.teacher import Teacher
-from leafmobile.tasks.outcome import Finished
+from leafmobile.tasks import TASKS
+from leafmobile.tasks.learner import Learner, trace_if_exportable
+from leafmobile.tasks.task import Task
 from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
@@ -31,73 +27,75 @@ from leafmobile.training.workspace import Workspace
 from leafmobile.util import distributed
 from leafmobile.util.errors import InputError
 
-NetworkT = TypeVar("NetworkT", bound=Network)
-
 
 @dataclass(frozen=True)
-class Fitted(Generic[NetworkT]):
-    model: NetworkT
-    labels: list[str]
+class Fitted:
+    model: Network
+    learner: Learner
     examples: dict[Split, Examples]
+    """With test examples only in a cross-validation."""
     provenance: Provenance
     settings: Settings
     history: list[Epoch]
     search: Search | None
 
 
-class Trained(NamedTuple):
-    fitted: Fitted
-    finished: Finished
-    scores: dict[str, Score]
-    detector: DetectorRecord | None = None
+def task_of(plan: Plan) -> Task:
+    return TASKS[find_architecture(plan.arch).task]
 
 
-def fit(
-    plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
-) -> Fitted[Classifier]:
+def require_supported(plan: Plan) -> None:
+    architecture, learner = find_architecture(plan.arch), task_of(plan).learner()
+    for name in learner.UNSUPPORTED_SETTINGS:
+        if getattr(plan, name) != getattr(architecture.recipe, name, None):
+            raise InputError(
+                f"--{name.replace('_', '-')} is not for {architecture.task}. Leave it out for {plan.arch}."
+            )
+    if distributed.world_size() > 1 and not learner.DISTRIBUTED:
+        raise InputError(f"{plan.arch} trains in one process. Start it without torchrun.")
+
+
+def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace) -> Fitted:
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
-    teacher = Teacher(_teachers_run(plan.teacher), listed.labels) if plan.teacher else None
-    model = first_model(
-        plan, max(len(listed.labels), 1), distributed.is_main_process() and not workspace.checkpoint.exists()
-    )
+    teacher = RunFolder(weights_named("teacher", plan.teacher).parent) if plan.teacher else None
+    learner = task_of(plan).learner()(listed, workspace.scratch, teacher)
+    with_weights = distributed.is_main_process() and not workspace.checkpoint.exists()
+    model = _first_model(plan, max(len(learner.classes), 1), with_weights)
 
-    dataset = prepare_for_training(listed, cache, plan.seed, fold)
-    provenance = record_split(plan, listed, dataset, workspace, teacher)
+    dataset = learner.prepare(cache, plan.seed, fold)
+    provenance = _record_split(plan, listed, dataset, workspace, teacher)
 
-    examples = {split: Examples(dataset.split(split), dataset.labels, cache) for split in SPLITS}
+    splits = [split for split in SPLITS if fold or split != "test"]
+    examples = {split: learner.examples(model, dataset.split(split), cache) for split in splits}
     settings = distributed.broadcast(lambda: plan.settings(len(examples["train"])))
-    trainer = Trainer(model, examples["train"], examples["val"], settings, teacher)
+    trainer = Trainer(model, learner.objective(model, examples, settings), settings)
     history = trainer.fit(workspace.checkpoint)
     search = search_and_tune(trainer, workspace.draft.path)
-    return Fitted(model, dataset.labels, examples, provenance, settings, history, search)
+    return Fitted(model, learner, examples, provenance, settings, history, search)
 
 
-def record_split(
-    plan: Plan, listed: Dataset, dataset: Dataset, workspace: Workspace, teacher: Teacher | None = None
+def _record_split(
+    plan: Plan, listed: Dataset, dataset: Dataset, workspace: Workspace, teacher: RunFolder | None
 ) -> Provenance:
     provenance = Provenance.of(dataset)
     if distributed.broadcast(provenance.contents) != provenance.contents():
         raise InputError(f"The photos in {dataset.place} differ from the first machine's. Copy those here.")
     if distributed.is_main_process():
         if teacher:
-            require_unseen_by_teacher(teacher.run, listed, provenance)
+            require_unseen_by_teacher(teacher, listed, provenance)
         if earlier := run_named(plan.init):
             require_unseen_by_init(earlier, listed, provenance)
         workspace.record_photos(provenance, dataset.place)
     return provenance
 
 
-def first_model(plan: Plan, classes: int, with_weights: bool) -> Any:
-    """Without weights where a checkpoint or the leader will bring them."""
+def _first_model(plan: Plan, classes: int, with_weights: bool) -> Network:
+    """Without weights where a checkpoint or the main process will bring them."""
     torch.manual_seed(plan.seed)
     pretrained = with_weights and plan.init == "imagenet"
-    model: Any = build_network(plan.arch, classes, plan.size, pretrained, plan.options)
+    model = build_network(plan.arch, classes, plan.size, pretrained, plan.options)
     if with_weights and plan.init not in NAMED_INITS:
         load_backbone(model, weights_named("init", plan.init))
     if with_weights and plan.int8 and (plan.arch in BASELINES or plan.arch not in EVERY_ARCHITECTURE):
         trace_if_exportable(model)  # says so now, and not after the last epoch
     return model
-
-
-def _teachers_run(teacher: str) -> RunFolder:
-    return RunFolder(weights_named("teacher", teacher).parent)

@@ -35,7 +35,7 @@ class CrossValidation(BaseModel):
         folds = [card.scores["test"] for card in cards]
         figures = defaultdict(list)
         for card in cards:
-            for name, value in (card.detector.figures["test"] if card.detector else {}).items():
+            for name, value in card.figures("test").items():
                 figures[name].append(value)
         return cls(
             accuracy=Spread.of([fold.accuracy for fold in folds]),

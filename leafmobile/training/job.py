@@ -9,21 +9,15 @@ from typing import Any
 from leafmobile.artifacts.card import Card, tool_versions
 from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.cache import PixelCache
-from leafmobile.data.dataset import Dataset, View
+from leafmobile.data.dataset import Dataset
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.provenance import Provenance, content_hash
-from leafmobile.models import DETECTORS
+from leafmobile.models import find_architecture
 from leafmobile.models.weights import save_weights
-from leafmobile.scoring.answers import Answers
-from leafmobile.scoring.metrics import confusion_matrix, score
-from leafmobile.tasks.classification.finish import finish
-from leafmobile.tasks.detection.training.fitting import train_detector
-from leafmobile.tasks.detection.truth import for_detection
 from leafmobile.training.config_file import config_text
-from leafmobile.training.fitting import Fitted, Trained, fit
+from leafmobile.training.fitting import Fitted, fit, require_supported, task_of
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
 from leafmobile.training.plots import curves_png, search_png
@@ -48,14 +42,14 @@ def train(
         workspace = Workspace(request.folder)
         if distributed.is_main_process():
             with workspace.claimed():
-                _lead(request, workspace)
+                _run_as_main(request, workspace)
             distributed.broadcast(lambda: None)  # dismisses the others
         else:
-            _follow(request, workspace)
+            _run_as_worker(request, workspace)
     return workspace.run
 
 
-def _lead(request: Request, workspace: Workspace) -> None:
+def _run_as_main(request: Request, workspace: Workspace) -> None:
     if request.resume and workspace.started:
         plan = workspace.plan()
         listed = _read_as_planned(request, plan)
@@ -69,7 +63,7 @@ def _lead(request: Request, workspace: Workspace) -> None:
         return
     else:
         plan = make_plan(request.choices)
-        listed, class_map = read_datasets(request.data, request.class_map, _view(plan))
+        listed, class_map = read_datasets(request.data, request.class_map, task_of(plan).view)
         plan = plan.model_copy(update={"class_map": class_map})
         workspace.begin(plan, request.overwrite)
     if not workspace.drafted:
@@ -81,21 +75,17 @@ def _lead(request: Request, workspace: Workspace) -> None:
 
 
 def _read_as_planned(request: Request, plan: Plan) -> Dataset:
-    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map, _view(plan))
+    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map, task_of(plan).view)
     require_same(
         plan, request.choices | ({"class_map": class_map} if request.class_map else {}), request.folder
     )
     return listed
 
 
-def _view(plan: Plan) -> View | None:
-    return for_detection if plan.arch in DETECTORS else None
-
-
-def _follow(request: Request, workspace: Workspace) -> None:
-    """Help to fit each run that the leader announces."""
-    while (task := distributed.broadcast(lambda: None)) is not None:
-        plan, fold = task
+def _run_as_worker(request: Request, workspace: Workspace) -> None:
+    """Help to fit each run that the main process announces."""
+    while (announced := distributed.broadcast(lambda: None)) is not None:
+        plan, fold = announced
         listed, _ = read_datasets(request.data, plan.class_map)
         disk = next(folder for folder in workspace.run.path.absolute().parents if folder.exists())
         with PixelCache(plan.size, disk) as cache:
@@ -119,42 +109,30 @@ def _draft_folds(plan: Plan, folds: int, listed: Dataset, workspace: Workspace) 
 
 
 def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Workspace) -> None:
-    train_network = train_detector if plan.arch in DETECTORS else _train_classifier
+    require_supported(plan)
+    distributed.broadcast(lambda: (plan, fold))
     with PixelCache(plan.size, workspace.draft.path) as cache:
-        fitted, finished, scores, detector = train_network(plan, fold, listed, cache, workspace)
+        fitted = fit(plan, fold, listed, cache, workspace)
+        finished = fitted.learner.finish(fitted.model, fitted.examples, fitted.settings)
     if finished.int8:
         save_graph(finished.int8, workspace.draft.int8_file)
     card = Card(
-        task="detection" if detector else "classification",
+        task=find_architecture(plan.arch).task,
         architecture=plan.arch,
         options=plan.options,
-        labels=fitted.labels,
+        labels=fitted.learner.labels,
         class_map=plan.class_map,
-        preprocessing=Preprocessing.stretch(plan.size),
+        preprocessing=fitted.model.preprocessing,
         thresholds=finished.thresholds,
         training=fitted.settings,
         training_sample=fitted.provenance.training_sample(),
-        scores=scores,
+        scores=finished.scores,
         int8_parity=finished.int8_parity,
         credits=plan.credits,
         tools=tool_versions("leafmobile", "torch", "timm"),
-        detector=detector,
+        **finished.card_fields,
     )
     _write(workspace.draft, fitted, card)
-
-
-def _train_classifier(
-    plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace
-) -> Trained:
-    distributed.broadcast(lambda: (plan, fold))
-    fitted = fit(plan, fold, listed, cache, workspace)
-    model, examples = fitted.model, fitted.examples
-    finished = finish(model, examples["train"], examples["val"], plan.seed, with_int8=plan.int8)
-    scores = {"val": finished.score}
-    if fold:
-        classes = Answers.joined(map(model.answer, examples["test"].batches())).classes
-        scores["test"] = score(confusion_matrix(examples["test"].targets, classes, len(fitted.labels)))
-    return Trained(fitted, finished, scores)
 
 
 def _write(draft: RunFolder, fitted: Fitted, card: Card) -> None:

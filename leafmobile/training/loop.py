@@ -1,10 +1,10 @@
 """The training loop."""
 
 import time
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,12 +12,10 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
 from leafmobile.artifacts.settings import Settings
-from leafmobile.data.examples import Examples
+from leafmobile.compiler.ir.execute import to_batch
 from leafmobile.data.sampling import balanced_order
-from leafmobile.models.classifier import Activations, Classifier, to_images
-from leafmobile.tasks.classification.augmentations import AUGMENTATIONS
-from leafmobile.tasks.classification.losses import classification_loss
-from leafmobile.tasks.classification.teacher import Teacher
+from leafmobile.models.network import Network
+from leafmobile.tasks.learner import Objective, TrainingBatch
 from leafmobile.training.checkpoint import Epoch, TrainingState
 from leafmobile.training.hardware import best_hardware, reuse_freed_memory
 from leafmobile.training.schedule import batches_per_epoch, rate_factor
@@ -26,18 +24,10 @@ from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.progress import note, progress_bar
 
 SGD_MOMENTUM = 0.9
-NORM_BATCHES = 8
 
 
 class Trainer:
-    def __init__(
-        self,
-        model: Classifier,
-        train: Examples,
-        val: Examples,
-        settings: Settings,
-        teacher: Teacher | None = None,
-    ) -> None:
+    def __init__(self, model: Network, objective: Objective, settings: Settings) -> None:
         processes = distributed.world_size()
         if settings.batch_size % processes or settings.batch_size < 2 * processes:
             raise InputError(
@@ -46,13 +36,11 @@ class Trainer:
             )
         reuse_freed_memory()
         self.hardware = best_hardware()
-        self.model = model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.train, self.val, self.settings, self.teacher = train, val, settings, teacher
-        self._varied = AUGMENTATIONS[settings.augmentation](train)
-        if teacher:
-            teacher.model.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model, self.objective, self.settings = model, objective, settings
+        for module in (model, *objective.helpers):
+            module.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._network = distributed.data_parallel(_Activations(self.model))
-        self.steps_per_epoch = batches_per_epoch(len(train), settings.batch_size)
+        self.steps_per_epoch = batches_per_epoch(len(objective.train), settings.batch_size)
         self.state = TrainingState(model, _optimizer(model, settings), self.hardware.loss_scaler())
 
     def fit(self, checkpoint: Path) -> list[Epoch]:
@@ -61,7 +49,7 @@ class Trainer:
         if distributed.broadcast(checkpoint.exists):
             state.restore(checkpoint)
             note(f"Resuming after epoch {len(state.history)}.")
-        note(f"Training on {len(self.train)} photos, on {self.hardware}.")
+        note(f"Training on {len(self.objective.train)} photos, on {self.hardware}.")
         with progress_bar() as bar, torch.backends.cudnn.flags(enabled=True, deterministic=True):
             done = len(state.history) * self.steps_per_epoch
             task = bar.add_task("Training", total=epochs * self.steps_per_epoch, completed=done)
@@ -92,7 +80,9 @@ class Trainer:
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         random = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(random.integers(2**63)) + distributed.rank())
-        order = balanced_order(self.train.targets, self.steps_per_epoch * settings.batch_size, random)
+        order = balanced_order(
+            self.objective.train.targets, self.steps_per_epoch * settings.batch_size, random
+        )
         batches = order.reshape(-1, settings.batch_size)[:, distributed.rank() :: distributed.world_size()]
         if not distributed.is_main_process():
             random = np.random.default_rng([settings.seed, epoch, distributed.rank()])
@@ -100,20 +90,21 @@ class Trainer:
         for step, batch in enumerate(batches, epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
                 group["lr"] = self._rate(step) * group["pace"]
-            loss = self._loss(batch, random)
+            loss = self._loss(self.objective.draw(batch, random))
             scaler.scale(loss).backward()
             scaler.step(optimizer)
             scaler.update()
             optimizer.zero_grad()
             yield self._finite(loss)
 
-    def _loss(self, batch: np.ndarray, random: np.random.Generator) -> Tensor:
-        images = to_images(self._varied(batch, random), self.hardware.device)
-        targets = torch.tensor(self.train.targets[batch], device=self.hardware.device)
+    def _loss(self, batch: TrainingBatch) -> Tensor:
+        inputs = self._on_device(batch.inputs)
+        targets = [torch.tensor(each, device=self.hardware.device) for each in batch.targets]
         with self.hardware.autocast():
-            features, *_, logits = self._network(images)
-            loss = classification_loss(logits, targets, features, self.settings)
-            return self.teacher.blend(loss, logits, images) if self.teacher else loss
+            return self.objective.loss(self._network(inputs), inputs, targets)
+
+    def _on_device(self, inputs: Sequence[np.ndarray]) -> tuple[Tensor, ...]:
+        return to_batch(self.model.signature, inputs, self.hardware.device)
 
     def _rate(self, step: int) -> float:
         settings = self.settings
@@ -122,26 +113,18 @@ class Trainer:
 
     def _settle_batch_norms(self) -> None:
         """Measure their statistics on plain photos: running averages trail behind the weights."""
-        batches, size = min(NORM_BATCHES, self.steps_per_epoch), self.settings.batch_size
-        order = balanced_order(self.train.targets, batches * size, np.random.default_rng(self.settings.seed))
-        images = (
-            to_images(self.train.pixels(batch), self.hardware.device) for batch in order.reshape(-1, size)
-        )
         if distributed.is_main_process():
-            update_bn(images, self.model)
+            # `update_bn` passes on the first item of each batch alone.
+            update_bn(
+                ([self._on_device(each)] for each in self.objective.plain_inputs()), _Activations(self.model)
+            )
         distributed.broadcast_buffers(self.model)
 
     @torch.no_grad()
     def _validate(self) -> tuple[float, float]:
-        """The processes take turns at whole batches, so the figures are those that one process gets."""
-        own = islice(self.val.batches(), distributed.rank(), None, distributed.world_size())
-        shares = distributed.all_gather([self.model.summarise([pixels]).embedding for pixels in own])
-        in_order = [shares[turn % len(shares)][turn // len(shares)] for turn in range(sum(map(len, shares)))]
-        # The class layer alone: a texture head is only fitted after the last epoch.
-        logits = self.model.head(torch.cat(in_order).to(self.hardware.device)).cpu()
-        targets = torch.from_numpy(self.val.targets)
-        loss = torch.nn.functional.cross_entropy(logits, targets)
-        return self._finite(loss), (logits.argmax(1) == targets).double().mean().item()
+        self.model.eval()
+        loss, accuracy = self.objective.validate()
+        return self._finite(loss), accuracy
 
     def _finite(self, loss: Tensor) -> float:
         if not loss.isfinite():
@@ -153,20 +136,20 @@ class Trainer:
 
 
 class _Activations(nn.Module):
-    """DistributedDataParallel only sees `forward`, and a classifier's gives probabilities."""
+    """DistributedDataParallel only sees `forward`, and a network's own gives probabilities."""
 
-    def __init__(self, model: Classifier) -> None:
+    def __init__(self, model: Network) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, *inputs: Tensor) -> Activations:
+    def forward(self, inputs: Sequence[Tensor]) -> Any:
         return self.model.activations(*inputs)
 
 
-def _optimizer(model: Classifier, settings: Settings) -> torch.optim.Optimizer:
+def _optimizer(model: Network, settings: Settings) -> torch.optim.Optimizer:
     trained = [(name, parameter) for name, parameter in model.named_parameters() if parameter.requires_grad]
     new = [parameter for name, parameter in trained if not name.startswith("backbone.")]
-    parts = [(list(model.backbone.parameters()), 1), (new, settings.head_pace)]
+    parts = [(list(model.get_submodule("backbone").parameters()), 1), (new, settings.head_pace)]
     groups = [
         {
             "params": [parameter for parameter in part if (parameter.ndim > 1) == decays],

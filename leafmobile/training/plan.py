@@ -33,7 +33,7 @@ class Plan(Recipe):
     def of_finished(cls, card: Card) -> Self:
         return cls(
             arch=card.architecture,
-            size=card.input_size,
+            size=card.preprocessing.height,
             options=card.options,
             class_map=card.class_map,
             credits=card.credits,

@@ -10,9 +10,9 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from leafmobile.compiler.ir.execute import to_images
 from leafmobile.data.examples import in_batches
 from leafmobile.data.sampling import balanced_order
-from leafmobile.models.classifier import to_images
 from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.loop import Trainer
 from leafmobile.training.whale import minimise
@@ -56,7 +56,8 @@ class Search(BaseModel):
 def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
     """Improve a fitted model whose backbone asks for it, or leave it as it was. `folder` keeps progress."""
     model, settings = trainer.model, trainer.settings
-    shares = model.backbone.shares_to_search() if isinstance(model.backbone, Searchable) else None
+    backbone = model.get_submodule("backbone")
+    shares = backbone.shares_to_search() if isinstance(backbone, Searchable) else None
     if shares is None:
         return None
     search = distributed.broadcast(lambda: _search_once(trainer, folder / "whales.json"))
@@ -68,7 +69,7 @@ def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
         "final_learning_rate": settings.final_learning_rate * TUNING_PACE,
         "seed": settings.seed + 1,
     }
-    tuner = Trainer(model, trainer.train, trainer.val, settings.model_copy(update=gentle), trainer.teacher)
+    tuner = Trainer(model, trainer.objective, settings.model_copy(update=gentle))
     search.fine_tuning = tuner.fit(folder / "fine-tuning.safetensors")
     before, after = trainer.state.best, tuner.state.best
     search.kept = after.val_loss < before.val_loss and after.val_accuracy >= before.val_accuracy
@@ -113,8 +114,8 @@ class _CandidateLoss:
     """The loss on a sample of the validation photos, from early features that are computed once."""
 
     def __init__(self, trainer: Trainer, random: np.random.Generator) -> None:
-        train, val = trainer.train, trainer.val
-        self._model = deepcopy(trainer.model).eval()
+        train, val = trainer.objective.train, trainer.objective.val
+        self._model: Any = deepcopy(trainer.model).eval()
         self._backbone: Any = self._model.backbone
         self.shares: Tensor = self._backbone.shares_to_search()
         count = trainer.settings.epochs * len(train) // SEEN_PER_SAMPLED_PHOTO
@@ -139,5 +140,5 @@ class _CandidateLoss:
 
     def _early(self, pixels: np.ndarray) -> tuple[Tensor, ...]:
         model = self._model
-        images = to_images(pixels, model.pixel_mean.device)
-        return self._backbone.forward_early((images - model.pixel_mean) * model.pixel_scale)
+        images = to_images(pixels, model.device)
+        return self._backbone.forward_early(model.normalize(images))

@@ -24,8 +24,8 @@ class Workspace:
         self.run = RunFolder(out)
         self.draft = self.run.unfinished
         self.checkpoint = self.draft.checkpoint_file
-        self.surveys: Path = within.surveys if within else self.draft.path / "surveys.safetensors"
-        """A detector's proposals, which the folds of a cross-validation share."""
+        self.scratch: Path = within.scratch if within else self.draft.path
+        """For what the folds of a cross-validation share."""
         self._plan_file = self.draft.path / "plan.json"
         self._lock = self.draft.path / "lock"
         self._cleared = self.draft.path / "earlier-run-cleared"

@@ -1,10 +1,11 @@
 import pytest
 from PIL import Image
 
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.bench.phone import is_set_up
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.models import ARCHITECTURES
-from leafmobile.models.architecture import Architecture
+from leafmobile.models.architecture import Architecture, with_linear_head
 from tests import networks
 
 
@@ -17,13 +18,17 @@ def phones():
 @pytest.fixture
 def mobile(monkeypatch, tmp_path):
     """Writes files of the tiny `mobile` network into the working folder, which is an empty one."""
-    monkeypatch.setitem(ARCHITECTURES, "mobile", Architecture(lambda pretrained: networks.mobile()))
+    monkeypatch.setitem(
+        ARCHITECTURES, "mobile", Architecture(with_linear_head(lambda pretrained: networks.mobile()))
+    )
     monkeypatch.chdir(tmp_path)
 
     def write(name, target="tflite", precision="fp32"):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
-        TARGETS[target].write(networks.graph("mobile", precision), networks.card("mobile"), precision, path)
+        write_exported(
+            TARGETS[target], networks.graph("mobile", precision), networks.card("mobile"), precision, path
+        )
         return path
 
     return write

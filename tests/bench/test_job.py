@@ -11,9 +11,10 @@ from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.bench import emulated
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import content_hash
+from leafmobile.models.stored import load_classifier
 from tests import networks
 
 SMALL = "timm:test_efficientnet"
@@ -109,7 +110,7 @@ def test_on_a_phone_a_run_has_the_size_and_accuracy_of_its_export(trained_run, l
 
 def test_the_file_made_for_a_phone_is_never_scored_on_training_photos(mobile, tmp_path, leaf_data):
     run = write_untrained_run("mobile", 3, 32, tmp_path / "run")
-    save_graph(untrained_int8_graph(run.classifier()), run.int8_file)
+    save_graph(untrained_int8_graph(load_classifier(run)), run.int8_file)
     data = leaf_data / "val"
     card = run.card().model_copy(update={"training_sample": [content_hash(read_dataset(data).photos[0])]})
     run.card_file.write_text(card.to_json())

@@ -9,7 +9,6 @@ from torch import nn
 from leafmobile.bench import layers
 from leafmobile.bench.footprint import measure_footprint
 from leafmobile.bench.timing import WARM_UP, Latency, time_interleaved
-from tests import networks
 
 
 def test_latency_is_the_median_the_90th_percentile_and_the_interquartile_range():
@@ -55,7 +54,7 @@ def test_time_is_charged_to_the_outermost_block_that_spent_it(monkeypatch):
 def test_peak_memory_is_the_models_and_not_this_processs(mobile):
     ballast = np.ones(200_000_000, np.uint8)
 
-    footprint = measure_footprint(mobile("m.tflite"), networks.SIZE, threads=1)
+    footprint = measure_footprint(mobile("m.tflite"), threads=1)
 
     # Its first feature map alone has 8 x 32 x 32 floats.
     assert 8 * 32 * 32 * 4 < footprint.peak_memory_bytes < ballast.nbytes / 4

@@ -75,7 +75,7 @@ def test_train_does_not_recommend_an_export_that_would_be_refused(command, run_c
 
 
 def test_a_missing_extra_is_one_line_with_its_install_command(command, run_copy, monkeypatch):
-    monkeypatch.delitem(sys.modules, "leafmobile.compiler.backends.tflite", raising=False)
+    monkeypatch.delitem(sys.modules, "leafmobile.compiler.runtimes.tflite", raising=False)
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
 
     assert refused(

@@ -10,10 +10,11 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.ir.execute import answer, run
-from leafmobile.compiler.quantize.placement import spare
-from leafmobile.models.classifier import to_images
+from leafmobile.artifacts.exported_file import read_card, write_exported
+from leafmobile.compiler.ir.execute import run, run_as_file, to_images
+from leafmobile.compiler.quantize.placement import fall_back_to_float
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.parity import Parity
 from leafmobile.util.errors import InputError
 from tests import networks
@@ -31,7 +32,9 @@ def written(tmp_path_factory):
     @cache
     def write(network, target, precision):
         path = tmp_path_factory.mktemp("files") / f"model{TARGETS[target].suffix}"
-        TARGETS[target].write(networks.graph(network, precision), networks.card(network), precision, path)
+        write_exported(
+            TARGETS[target], networks.graph(network, precision), networks.card(network), precision, path
+        )
         return path
 
     return write
@@ -56,7 +59,7 @@ def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(written, networ
 def test_fp16s_roundings_leave_the_file_about_as_near_to_float_as_the_graph(written, network):
     photos = networks.drawn_photos(24, first_seed=100)
     in_float = networks.classifier(network).answer(photos)
-    of_graph = Parity.between(in_float, answer(networks.graph(network, "int8"), to_images(photos)))
+    of_graph = Parity.between(in_float, Answers(*run_as_file(networks.graph(network, "int8"), photos)))
 
     of_file = Parity.between(in_float, leafmobile.load(written(network, *ROUNDED_IN_FP16)).answer(photos))
 
@@ -66,7 +69,7 @@ def test_fp16s_roundings_leave_the_file_about_as_near_to_float_as_the_graph(writ
 
 
 def assert_computes_what_pytorch_does(written, network, target, precision):
-    runner = TARGETS[target].open_runner(written(network, target, precision))
+    runner = TARGETS[target].open(written(network, target, precision))
     outputs = [
         np.concatenate(parts) for parts in zip(*(runner(photo[None]) for photo in PHOTOS), strict=True)
     ]
@@ -86,14 +89,14 @@ def assert_computes_what_pytorch_does(written, network, target, precision):
 @pytest.mark.parametrize("target", TARGETS)
 def test_float_layers_amid_int8_ones_compute_what_pytorch_does(tmp_path, target):
     int8 = networks.graph("classic", "int8")
-    graph = spare(
+    graph = fall_back_to_float(
         int8, [next(node.name for node in int8.nodes if node.op == op) for op in ("conv", "max_pool")]
     )
     path = tmp_path / f"model{TARGETS[target].suffix}"
-    TARGETS[target].write(graph, networks.card("classic"), "int8", path)
+    write_exported(TARGETS[target], graph, networks.card("classic"), "int8", path)
     probabilities = leafmobile.load(path).answer(PHOTOS).probabilities
 
-    assert TARGETS[target].read_card(path).export.float_layers[0] == "backbone.layers.1.0"
+    assert read_card(TARGETS[target], path).export.float_layers[0] == "backbone.layers.1.0"
     np.testing.assert_allclose(
         probabilities, run(graph, to_images(PHOTOS))[0], atol=TOLERANCE["int8"], rtol=0
     )
@@ -101,7 +104,7 @@ def test_float_layers_amid_int8_ones_compute_what_pytorch_does(tmp_path, target)
 
 @pytest.mark.parametrize(("target", "precision"), FILES)
 def test_the_card_comes_back_with_labels_in_the_trained_order(written, target, precision):
-    card = TARGETS[target].read_card(written("mobile", target, precision))
+    card = read_card(TARGETS[target], written("mobile", target, precision))
 
     assert card.labels == ["2", "10", "a", "B", "番茄", "Café"]
     assert (card.export.target, card.export.precision) == (target, precision)
@@ -110,7 +113,7 @@ def test_the_card_comes_back_with_labels_in_the_trained_order(written, target, p
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_non_contiguous_input_gives_the_same_result(written, target):
-    runner = TARGETS[target].open_runner(written("mobile", target, "int8"))
+    runner = TARGETS[target].open(written("mobile", target, "int8"))
     strided = np.ascontiguousarray(PHOTOS[:1].transpose(0, 3, 1, 2)).transpose(0, 2, 3, 1)
 
     assert not strided.flags.c_contiguous
@@ -132,4 +135,4 @@ def test_a_file_that_is_no_model_is_refused_in_one_line(tmp_path, target):
     path.write_text("not a model")
 
     with pytest.raises(InputError, match=r"^[^\n]*not a model that leafmobile exported[^\n]*$"):
-        TARGETS[target].open_runner(path)
+        TARGETS[target].open(path)

@@ -12,16 +12,18 @@ from coremltools.converters.mil.mil import types
 from coremltools.converters.mil.mil.passes.pass_registry import PASS_REGISTRY
 from coremltools.optimize import coreml as optimiser
 
-from leafmobile.compiler.backends import TARGETS, coreml
-from leafmobile.compiler.backends.coreml.evaluator import Evaluator
+from leafmobile.artifacts.contract import IMAGE
+from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.compiler.backends.backend import UnsupportedNodeError
 from leafmobile.compiler.backends.coreml.half import with_small_pixels
 from leafmobile.compiler.backends.coreml.lowering import lower
-from leafmobile.compiler.backends.target import UnsupportedNodeError
-from leafmobile.compiler.ir.execute import compute, run
-from leafmobile.compiler.ir.graph import INPUT, Node
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.execute import compute, run, to_images
+from leafmobile.compiler.ir.graph import Node
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.passes.rescale import find_group
-from leafmobile.models.classifier import to_images
+from leafmobile.compiler.runtimes import coreml
+from leafmobile.compiler.runtimes.coreml.evaluator import Evaluator
+from leafmobile.compiler.targets import TARGETS
 from tests import networks
 
 PHOTO = networks.drawn_photos(1, first_seed=100)
@@ -31,12 +33,12 @@ SMALLEST_NORMAL = 2**-14
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     path = tmp_path_factory.mktemp("files") / "model.mlpackage"
-    TARGETS["coreml"].write(networks.graph("mobile", "int8"), networks.card("mobile"), "int8", path)
+    write_exported(TARGETS["coreml"], networks.graph("mobile", "int8"), networks.card("mobile"), "int8", path)
     return path
 
 
 def lowered(graph, precision):
-    return lower(graph, precision, target.iOS17).functions["main"]
+    return lower(graph, precision, target.iOS17, is_classifier=True).functions["main"]
 
 
 def operations(function, *kinds):
@@ -44,7 +46,7 @@ def operations(function, *kinds):
 
 
 def assert_computes(function, graph, tolerance):
-    outputs = Evaluator(function).run({INPUT: PHOTO.transpose(0, 3, 1, 2)})
+    outputs = Evaluator(function).run({IMAGE: PHOTO.transpose(0, 3, 1, 2)})
     probabilities, familiarity = run(graph, to_images(PHOTO))
     np.testing.assert_allclose(outputs["probabilities"], probabilities, atol=tolerance)
     np.testing.assert_allclose(outputs["familiarity"], familiarity, atol=tolerance)
@@ -128,8 +130,10 @@ def test_every_convolution_has_the_pattern_that_coremltools_own_optimiser_writes
 def levels_in(function, graph):
     """Every int8 tensor as the function computes it, by the graph's name for it."""
     function.set_outputs([step.outputs[0] for step in operations(function, "quantize")])
-    names = (name for node in graph.nodes if node.int8 for name in [*graph.variable_inputs(node), node.name])
-    levels = Evaluator(function).run({INPUT: PHOTO.transpose(0, 3, 1, 2)})
+    names = (
+        name for node in graph.nodes if node.quantized for name in [*graph.variable_inputs(node), node.name]
+    )
+    levels = Evaluator(function).run({IMAGE: PHOTO.transpose(0, 3, 1, 2)})
     return dict(zip(dict.fromkeys(names), levels.values(), strict=True))
 
 
@@ -139,11 +143,11 @@ def test_in_fp16_each_int8_layer_is_within_a_level_of_the_graphs(network):
     original = networks.graph(network, "int8")
     graph = with_small_pixels(original)
     levels = levels_in(lowered(original, "int8"), graph)
-    values = graph.constants | {name: graph.grids[name].values(each) for name, each in levels.items()}
+    values = graph.constants | {name: graph.qparams[name].dequantize(each) for name, each in levels.items()}
 
-    for node in (node for node in graph.nodes if node.int8):
+    for node in (node for node in graph.nodes if node.quantized):
         exact = compute(node, [torch.tensor(values[name]) for name in node.inputs]).numpy()
-        errors = np.abs(levels[node.name] - graph.grids[node.name].levels(exact))
+        errors = np.abs(levels[node.name] - graph.qparams[node.name].quantize(exact))
         assert errors.max() <= 1, node.name
         assert errors.mean() < 1 / 2, node.name
 
@@ -156,7 +160,9 @@ def with_a_tensor_scaled(factor):
     (tensor,), (writer,), (reader,) = group.tensors, group.writers, group.readers
     group.rescale(graph, np.full(writer.shape[1], factor))
     for name, change in {tensor: factor, writer.inputs[1]: factor, reader.inputs[1]: 1 / factor}.items():
-        graph.grids[name] = replace(graph.grids[name], scale=graph.grids[name].scale * np.float32(change))
+        graph.qparams[name] = replace(
+            graph.qparams[name], scale=graph.qparams[name].scale * np.float32(change)
+        )
     return graph
 
 
@@ -182,7 +188,7 @@ def test_a_dead_channel_keeps_its_bias_and_no_scale_is_subnormal():
     graph = networks.graph("mobile", "int8").copy()
     weight = next(node for node in reversed(graph.nodes) if node.op == "conv").inputs[1]
     factors = np.where(np.arange(len(graph.constants[weight])) < 4, 1e-9, 1).astype(np.float32)
-    graph.grids[weight] = Grid(graph.grids[weight].scale * factors)
+    graph.qparams[weight] = QuantParams(graph.qparams[weight].scale * factors)
     graph.add_constant(weight, graph.constants[weight] * factors.reshape(-1, 1, 1, 1))
     function = lowered(graph, "int8")
     scaling = operations(function, "quantize", "dequantize", "constexpr_affine_dequantize")
@@ -203,15 +209,15 @@ def test_in_fp16_the_first_weights_are_not_shrunk_by_the_pixels_range():
 def test_in_int8_the_first_weights_are_not_rounded_a_second_time():
     graph = networks.graph("mobile", "int8").copy()
     weight = next(node for node in graph.nodes if node.op == "conv").inputs[1]
-    factors = np.ones_like(graph.grids[weight].scale)
-    factors[0] = SMALLEST_NORMAL / 2 / graph.grids[weight].scale[0]
-    graph.grids[weight] = Grid(graph.grids[weight].scale * factors)
+    factors = np.ones_like(graph.qparams[weight].scale)
+    factors[0] = SMALLEST_NORMAL / 2 / graph.qparams[weight].scale[0]
+    graph.qparams[weight] = QuantParams(graph.qparams[weight].scale * factors)
     graph.add_constant(weight, graph.constants[weight] * factors.reshape(-1, 1, 1, 1))
     first = operations(lowered(graph, "int8"), "conv")[0]
 
     assert first.outputs[0].dtype == types.fp16
     np.testing.assert_array_equal(
-        first.weight.op.quantized_data.val, graph.grids[weight].levels(graph.constants[weight])
+        first.weight.op.quantized_data.val, graph.qparams[weight].quantize(graph.constants[weight])
     )
 
 
@@ -250,7 +256,7 @@ def test_a_linear_layer_on_a_feature_map_gets_a_rank_that_core_ml_takes():
 
 def test_a_tensor_of_rank_six_is_refused_by_its_layers_name():
     graph = networks.graph("mobile", "fp32").copy()
-    graph.nodes.insert(0, Node("windows", "reshape", [INPUT], "stages.2.attention", (1, 3, 8, 8, 8, 8)))
+    graph.nodes.insert(0, Node("windows", "reshape", [IMAGE], "stages.2.attention", (1, 3, 8, 8, 8, 8)))
 
     with pytest.raises(UnsupportedNodeError, match=r"Core ML .* stages\.2\.attention"):
         lowered(graph, "fp32")
@@ -271,8 +277,8 @@ def test_the_evaluator_rounds_overflows_and_underflows_as_fp16_does():
 
 
 def test_the_evaluator_rounds_and_clips_to_int8():
-    def snap(x):
-        grid = {"scale": 0.5, "zero_point": np.int8(-100)}
-        return mb.dequantize(input=mb.quantize(input=x, output_dtype="int8", **grid), **grid)
+    def fake_quantize(x):
+        qparams = {"scale": 0.5, "zero_point": np.int8(-100)}
+        return mb.dequantize(input=mb.quantize(input=x, output_dtype="int8", **qparams), **qparams)
 
-    assert evaluate(snap, [-20, 0.2, 0.3, 200]) == [-14, 0, 0.5, 113.5]
+    assert evaluate(fake_quantize, [-20, 0.2, 0.3, 200]) == [-14, 0, 0.5, 113.5]

@@ -12,13 +12,12 @@ from executorch.extension.pybindings.portable_lib import _threadpool_get_thread_
 from executorch.runtime import Runtime
 from torch import nn
 
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.backends.backend import UnsupportedNodeError
 from leafmobile.compiler.backends.executorch.lowering import lower
-from leafmobile.compiler.backends.target import UnsupportedNodeError
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import run
+from leafmobile.compiler.ir.execute import run, to_images
 from leafmobile.compiler.ir.graph import WEIGHTED
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.models.classifier import LinearClassifier
 from tests import networks
 
 TARGET = TARGETS["executorch"]
@@ -65,7 +64,7 @@ def test_a_bare_runtime_runs_the_file_and_reads_its_labels(tmp_path):
 
 def test_runners_with_different_thread_counts_can_take_turns(tmp_path):
     path = write(tmp_path, networks.graph("mobile", "int8"))
-    runners = {threads: TARGET.open_runner(path, threads) for threads in (2, 3, 1)}
+    runners = {threads: TARGET.open(path, threads) for threads in (2, 3, 1)}
     expected, _ = runners[1](PHOTO)
 
     for threads in (2, 1, 3, 2, 1):
@@ -74,7 +73,7 @@ def test_runners_with_different_thread_counts_can_take_turns(tmp_path):
 
 
 def test_an_answer_outlives_the_next_photo(tmp_path):
-    runner = TARGET.open_runner(write(tmp_path, networks.graph("mobile", "int8")))
+    runner = TARGET.open(write(tmp_path, networks.graph("mobile", "int8")))
     first, _ = runner(PHOTO)
 
     assert not np.array_equal(first, runner(255 - PHOTO)[0])
@@ -86,14 +85,14 @@ class Repeat(nn.Module):
 
 
 def test_more_parts_are_joined_than_xnnpack_takes_at_once(tmp_path):
-    model = Classifier(networks.Tiny(Repeat()), len(networks.LABELS), networks.SIZE).eval()
-    runner = TARGET.open_runner(write(tmp_path, trace(model), "fp32"))
+    model = LinearClassifier(networks.Tiny(Repeat()), len(networks.LABELS), networks.SIZE).eval()
+    runner = TARGET.open(write(tmp_path, model.trace(), "fp32"))
 
     np.testing.assert_allclose(runner(PHOTO)[0], model(to_images(PHOTO))[0].detach(), atol=1e-4)
 
 
 def test_a_pool_that_skips_pixels_is_refused_by_name(tmp_path):
-    model = Classifier(networks.Tiny(nn.MaxPool2d(2, stride=3)), len(networks.LABELS), networks.SIZE)
+    model = LinearClassifier(networks.Tiny(nn.MaxPool2d(2, stride=3)), len(networks.LABELS), networks.SIZE)
 
     with pytest.raises(UnsupportedNodeError, match=r"max_pool that layer backbone\.layers\.0 "):
-        write(tmp_path, trace(model), "fp32")
+        write(tmp_path, model.trace(), "fp32")

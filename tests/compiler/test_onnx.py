@@ -12,13 +12,12 @@ import onnxruntime
 import pytest
 from torch import nn
 
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import run
+from leafmobile.compiler.ir.execute import run, to_images
 from leafmobile.compiler.ir.graph import WEIGHTED
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.quantize.calibrate import calibrate
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.models.classifier import LinearClassifier
 from tests import networks
 
 TARGET = TARGETS["onnx"]
@@ -39,7 +38,7 @@ def test_the_runtime_fuses_every_int8_layer(tmp_path, network):
     graph = networks.graph(network, "int8")
     operators = operators_as_run(write(tmp_path, graph))
 
-    int8_layers = sum(node.op in WEIGHTED and node.int8 for node in graph.nodes)
+    int8_layers = sum(node.op in WEIGHTED and node.quantized for node in graph.nodes)
     assert operators["QLinearConv"] + operators["QGemm"] == int8_layers
     weighted = sum(node.op in WEIGHTED for node in graph.nodes)
     assert operators["Gemm"] + operators["FusedGemm"] == weighted - int8_layers
@@ -49,10 +48,10 @@ def test_the_runtime_fuses_every_int8_layer(tmp_path, network):
 def test_an_activation_still_clips_on_a_grid_that_reaches_past_it(tmp_path):
     graph = networks.graph("mobile", "int8").copy()
     clipped = [node for node in graph.nodes if node.activation]
-    graph.grids |= {node.name: Grid.spanning(-4, 8) for node in clipped}
+    graph.qparams |= {node.name: QuantParams.from_range(-4, 8) for node in clipped}
     path = write(tmp_path, graph)
 
-    np.testing.assert_allclose(TARGET.open_runner(path)(PHOTO)[0], run(graph, to_images(PHOTO))[0], atol=0.02)
+    np.testing.assert_allclose(TARGET.open(path)(PHOTO)[0], run(graph, to_images(PHOTO))[0], atol=0.02)
     assert operators_as_run(path)["QLinearConv"] == sum(node.op == "conv" for node in graph.nodes)
 
 
@@ -62,9 +61,9 @@ def test_the_largest_products_do_not_saturate_in_a_default_session(tmp_path):
     for layer in layers:
         nn.init.constant_(layer.weight, 1 / layer.weight[0].numel())
         nn.init.zeros_(layer.bias)
-    model = Classifier(networks.Tiny(*layers), len(networks.LABELS), networks.SIZE)
+    model = LinearClassifier(networks.Tiny(*layers), len(networks.LABELS), networks.SIZE)
     white = np.full_like(PHOTO, 255)
-    graph = calibrate(trace(model), [to_images(np.concatenate([white, PHOTO]))])
+    graph = calibrate(model.trace(), [to_images(np.concatenate([white, PHOTO]))])
 
     probabilities, _ = onnxruntime.InferenceSession(write(tmp_path, graph)).run(None, {"image": white})
 
@@ -98,8 +97,8 @@ onnxruntime.disable_telemetry_events = lambda: (switch_off(), print("off"))
 session = onnxruntime.InferenceSession
 onnxruntime.InferenceSession = lambda *given, **named: print("session") or session(*given, **named)
 
-from leafmobile.compiler.backends import TARGETS
-TARGETS["onnx"].open_runner(pathlib.Path(sys.argv[1]))
+from leafmobile.compiler.targets import TARGETS
+TARGETS["onnx"].runtime.open_session(pathlib.Path(sys.argv[1]), 1)
 assert not {"torch", "onnx", "onnxsim"} & sys.modules.keys()
 """
     # The child inherits ORT_DISABLE_TELEMETRY, so that this test itself sends nothing.

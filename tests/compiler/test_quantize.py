@@ -1,23 +1,23 @@
 import copy
+from itertools import repeat
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import run
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.execute import run, to_images
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.quantize import calibrate as calibration
-from leafmobile.compiler.quantize import prepare
+from leafmobile.compiler.quantize import pipeline
 from leafmobile.compiler.quantize.diagnose import worst_layers
 from leafmobile.compiler.quantize.equalize import equalize
-from leafmobile.compiler.quantize.gates import expand_hardswish, find_gates, free_source
-from leafmobile.compiler.quantize.placement import spare
-from leafmobile.compiler.quantize.ranges import least_error_grid
+from leafmobile.compiler.quantize.placement import fall_back_to_float
+from leafmobile.compiler.quantize.ranges import least_error_qparams
 from leafmobile.compiler.quantize.sensitivity import rounding_noise
+from leafmobile.compiler.quantize.swish import expand_hardswish, find_swishes, make_scalable
 from leafmobile.compiler.quantize.tune import tune
-from leafmobile.models.classifier import Classifier, to_images
+from leafmobile.models.classifier import LinearClassifier
 from tests import networks
 
 SEEN = to_images(networks.drawn_photos(24))
@@ -35,18 +35,18 @@ def layer(graph, name):
     return next(node for node in graph.nodes if node.layer == f"backbone.layers.{name}")
 
 
-def test_a_grid_holds_zero_exactly_and_reaches_both_ends():
-    grid = Grid.spanning(-1.0, 4.1)
+def test_a_range_holds_zero_exactly_and_reaches_both_ends():
+    qparams = QuantParams.from_range(-1.0, 4.1)
 
-    assert (float(grid.scale), grid.zero_point) == (pytest.approx(0.02), -78)
-    assert grid.levels(np.array([-9, -1, 0, 0.029, 4.1, 9])).tolist() == [-128, -128, -78, -77, 127, 127]
+    assert (float(qparams.scale), qparams.zero_point) == (pytest.approx(0.02), -78)
+    assert qparams.quantize(np.array([-9, -1, 0, 0.029, 4.1, 9])).tolist() == [-128, -128, -78, -77, 127, 127]
 
 
 def test_one_outlier_does_not_set_the_range():
     values = np.append(np.random.default_rng(0).uniform(0, 1, 2_000_000), 4.0)
-    grid = least_error_grid(np.histogram(values, 1024, (0, 4))[0], 0, 4)
+    qparams = least_error_qparams(np.histogram(values, 1024, (0, 4))[0], 0, 4)
 
-    assert 1 <= 255 * grid.scale < 3.9
+    assert 1 <= 255 * qparams.scale < 3.9
 
 
 @pytest.mark.parametrize("network", ["mobile", "classic"])
@@ -54,8 +54,8 @@ def test_the_rewrites_change_no_answer(network):
     original = networks.graph(network, "fp32")
     graph = original.copy()
     expand_hardswish(graph)
-    for gate in find_gates(graph):
-        free_source(graph, gate)
+    for swish in find_swishes(graph):
+        make_scalable(graph, swish)
     equalize(graph, [SEEN])
 
     assert decibels(original, graph) > 70
@@ -73,7 +73,7 @@ def test_equalisation_rescues_a_stem_whose_channels_differ_fortyfold(monkeypatch
         stem[1].weight[0] *= 40
         stem[1].bias[0] *= 40
         depthwise[0].weight[0] /= 40
-    graph = trace(model)
+    graph = model.trace()
     equalised = decibels(graph, calibration.calibrate(graph, [SEEN]))
     monkeypatch.setattr(calibration, "equalize", lambda *_: None)
 
@@ -85,13 +85,13 @@ class Attention(nn.Conv2d):
         return x * super().forward(x).sigmoid()
 
 
-def test_attention_is_not_taken_for_a_gate():
-    graph = trace(
-        Classifier(networks.Tiny(nn.Conv2d(3, 4, 1), Attention(4, 4, 1), nn.Conv2d(4, 4, 1)), 2, 32)
-    )
+def test_attention_is_not_taken_for_a_swish():
+    graph = (
+        LinearClassifier(networks.Tiny(nn.Conv2d(3, 4, 1), Attention(4, 4, 1), nn.Conv2d(4, 4, 1)), 2, 32)
+    ).trace()
 
-    assert find_gates(graph) == []
-    assert len(find_gates(networks.graph("mobile", "int8"))) == 4
+    assert find_swishes(graph) == []
+    assert len(find_swishes(networks.graph("mobile", "int8"))) == 4
 
 
 def test_a_dead_channel_keeps_its_bias():
@@ -99,10 +99,12 @@ def test_a_dead_channel_keeps_its_bias():
     _, weight, bias = layer(graph, "2.fc2").inputs
     graph.add_constant(weight, graph.constants[weight] * 1e-12)
     quantised = calibration.calibrate(graph, [SEEN])
-    grid = quantised.bias_grid(layer(quantised, "2.fc2"))
+    qparams = quantised.bias_qparams(layer(quantised, "2.fc2"))
 
     np.testing.assert_allclose(
-        grid.values(grid.levels(quantised.constants[bias], np.int32)), graph.constants[bias], rtol=1e-4
+        qparams.dequantize(qparams.quantize(quantised.constants[bias])),
+        graph.constants[bias],
+        rtol=1e-4,
     )
 
 
@@ -110,42 +112,46 @@ def test_tuning_mends_a_shifted_bias():
     reference, graph = networks.graph("mobile", "fp32"), networks.graph("mobile", "int8").copy()
     shifted = layer(graph, "3.0")
     graph.add_constant(
-        shifted.inputs[2], graph.constants[shifted.inputs[2]] + 6 * graph.grids[shifted.name].scale
+        shifted.inputs[2], graph.constants[shifted.inputs[2]] + 6 * graph.qparams[shifted.name].scale
     )
-    tuned = tune(reference, graph, lambda: SEEN, steps=40)
+    tuned = tune(reference, graph, repeat(SEEN), steps=40)
 
     assert decibels(reference, tuned) > decibels(reference, graph) + 3
     weight = shifted.inputs[1]
-    np.testing.assert_array_equal(tuned.constants[weight], tuned.grids[weight].snap(tuned.constants[weight]))
+    np.testing.assert_array_equal(
+        tuned.constants[weight], tuned.qparams[weight].fake_quantize(tuned.constants[weight])
+    )
 
 
 @pytest.fixture
 def coarse():
-    """A graph with one grid forty times too wide, and that grid's node."""
+    """A graph with one range forty times too wide, and that range's node."""
     graph = networks.graph("mobile", "int8").copy()
     node = layer(graph, "3.0")
-    graph.grids[node.name] = Grid(graph.grids[node.name].scale * 40, graph.grids[node.name].zero_point)
+    graph.qparams[node.name] = QuantParams(
+        graph.qparams[node.name].scale * 40, graph.qparams[node.name].zero_point
+    )
     return graph, node
 
 
-def test_the_layer_at_fault_is_found_and_spared(coarse):
+def test_the_layer_at_fault_is_found_and_left_in_float(coarse):
     graph, node = coarse
     reference = networks.graph("mobile", "fp32")
     noise = rounding_noise(graph, [SEEN])
-    spared = spare(graph, [node.name])
+    mixed = fall_back_to_float(graph, [node.name])
 
     assert max(noise, key=noise.get) == node.name
     assert worst_layers(reference, graph, SEEN)[0].startswith(f"{node.layer} (")
-    assert node.layer in spared.float_layers()
-    assert decibels(reference, spared) > 18 > decibels(reference, graph)
+    assert node.layer in mixed.float_layers()
+    assert decibels(reference, mixed) > 18 > decibels(reference, graph)
 
 
 def test_preparation_goes_on_by_itself_until_the_answers_hold(coarse, monkeypatch, capfd):
     graph, node = coarse
-    monkeypatch.setattr(prepare, "calibrate", lambda *_, **__: graph)
-    monkeypatch.setattr(prepare, "TUNING_STEPS", 3)
-    monkeypatch.setattr(prepare, "TRIAL_BATCHES", 1)
-    prepared = prepare.prepare_int8(networks.graph("mobile", "fp32"), lambda: SEEN)
+    monkeypatch.setattr(pipeline, "calibrate", lambda *_, **__: graph)
+    monkeypatch.setattr(pipeline, "TUNING_STEPS", 3)
+    monkeypatch.setattr(pipeline, "TRIAL_BATCHES", 1)
+    prepared = pipeline.quantize(networks.graph("mobile", "fp32"), [SEEN])
 
     assert "Tuned" in capfd.readouterr().err
     assert node.layer in prepared.float_layers()

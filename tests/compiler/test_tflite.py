@@ -13,7 +13,8 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from flatbuffers.table import Table
 
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.scoring.answers import Answers
 from tests import networks
 
@@ -38,7 +39,7 @@ for path in sys.argv[2:]:
 
 
 def write(path, graph, precision="int8"):
-    TARGET.write(graph, networks.card("mobile"), precision, path)
+    write_exported(TARGET, graph, networks.card("mobile"), precision, path)
     return path
 
 
@@ -102,7 +103,7 @@ def test_float_convolutions_and_transposes_would_be_noticed(written):
 
 def test_an_operator_that_xnnpack_refuses_would_be_noticed(tmp_path):
     graph = networks.graph("mobile", "int8").copy()
-    next(node for node in graph.nodes if node.op == "sigmoid" and node.int8).op = "gelu"
+    next(node for node in graph.nodes if node.op == "sigmoid" and node.quantized).op = "gelu"
     path = write(tmp_path / "cut.tflite", graph)
 
     assert operators_as_run(path) == {"QUANTIZE": 1, "DELEGATE": 2, "GELU": 1}
@@ -120,8 +121,8 @@ def test_int8_class_layers_fill_xnnpacks_kernels(written):
 
 def test_channels_share_their_zero_points(written):
     subgraph = schema.Model.GetRootAs(written("mobile", "int8").read_bytes()).Subgraphs(0)
-    grids = [subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength())]
-    vectors = [grid.ZeroPointAsNumpy() for grid in grids if grid]
+    qparams = [subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength())]
+    vectors = [qparams.ZeroPointAsNumpy() for qparams in qparams if qparams]
     places, contents = {each.ctypes.data for each in vectors}, {each.tobytes() for each in vectors}
 
     assert len(places) == len(contents) < len(vectors)
@@ -213,7 +214,7 @@ def old_runtime_answers(written, tmp_path_factory):
 @pytest.mark.parametrize("network", networks.NETWORKS)
 def test_tflite_runtime_2_14_agrees_with_litert(written, old_runtime_answers, network, precision):
     path = written(network, precision)
-    expected = Answers.joined(map(TARGET.open_runner(path), PHOTOS[:, None]))
+    expected = Answers.joined(map(TARGET.open(path), PHOTOS[:, None]))
     # The two round a few int8 values differently.
     tolerance = 0.06 if precision == "int8" else 1e-4
 

@@ -9,8 +9,9 @@ from PIL import Image
 
 import leafmobile
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.exporting import job
+from leafmobile.models.stored import load_network
 from leafmobile.tasks.detection.boxes import box_iou
 from tests.detection.spotted import SIZE, spotted_leaf
 
@@ -96,7 +97,7 @@ def test_compare_and_bench_take_a_detector(detector_run, lone_file):
     [result] = leafmobile.benchmark(lone_file.path, runs=2).results
 
     assert (row.count, row.macs) == (8, result.macs)
-    assert result.parameters == sum(weights.numel() for weights in detector_run.network().parameters())
+    assert result.parameters == sum(weights.numel() for weights in load_network(detector_run).parameters())
     assert result.latency_ms > 0 and "network alone" in result.notes[0]
 
 

@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 import torch
 
+from leafmobile.artifacts.contract import DETECTOR_OUTPUTS
 from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.exported_file import read_card, write_exported
 from leafmobile.artifacts.graph_file import load_graph, save_graph
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.phone.installation import is_set_up
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import run
-from leafmobile.compiler.ir.graph import DETECTOR_OUTPUTS
+from leafmobile.compiler.ir.execute import run, to_images
 from leafmobile.compiler.quantize.calibrate import calibrate
-from leafmobile.models.classifier import to_images
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.models.regions.rfcn import RFCN
 from leafmobile.tasks.detection.survey import survey
 from tests import networks
@@ -59,20 +58,20 @@ def network():
 
 @cache
 def graph(int8):
-    return calibrate(graph(False), [batch()]) if int8 else trace(network(), BOXES)
+    return calibrate(graph(False), [batch()]) if int8 else network().trace()
 
 
 def written(folder, target, precision):
     card = networks.card("rcnn-rfcn").model_copy(update={"task": "detection", "detector": RECORD})
     path = folder / f"model{TARGETS[target].suffix}"
-    TARGETS[target].write(graph(precision == "int8"), card, precision, path)
+    write_exported(TARGETS[target], graph(precision == "int8"), card, precision, path)
     return path
 
 
 @pytest.mark.parametrize(("target", "precision"), FILES)
 def test_the_file_votes_as_pytorch_does(tmp_path, target, precision):
     path = written(tmp_path, target, precision)
-    runner = TARGETS[target].open_runner(path)
+    runner = TARGETS[target].open(path)
     answers = [runner(pixels[None], boxes[None]) for pixels, boxes in zip(*photos(), strict=True)]
     expected = run(graph(True), batch()) if precision == "int8" else network().run(*photos())
 
@@ -81,7 +80,7 @@ def test_the_file_votes_as_pytorch_does(tmp_path, target, precision):
     for ours, theirs in zip(map(np.concatenate, zip(*answers, strict=True)), expected, strict=True):
         assert (ours.dtype, ours.shape) == (np.float32, theirs.shape)
         assert np.linalg.norm(ours - np.asarray(theirs)) < TOLERANCE[precision] * np.linalg.norm(theirs)
-    assert TARGETS[target].read_card(path).detector == RECORD
+    assert read_card(TARGETS[target], path).detector == RECORD
 
 
 def test_a_stored_graph_keeps_its_boxes(tmp_path):

@@ -2,7 +2,8 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.tasks.detection.training.trainer import RegionTrainer
+from leafmobile.models.stored import load_network
+from leafmobile.training.loop import Trainer
 from leafmobile.util.errors import InputError
 from tests.detection.spotted import TINY_DETECTOR, write_yolo
 from tests.leaves import TINY_TRAINING, write_class_folders
@@ -28,7 +29,7 @@ def test_mixed_and_empty_photos_count_and_the_boxes_are_learnt(detector_run):
 
 def test_a_resumed_run_ends_as_an_unbroken_one(few_boxes, tmp_path, monkeypatch):
     unbroken = leafmobile.train(few_boxes, out=tmp_path / "a", **BRIEF)
-    steps = RegionTrainer.steps
+    steps = Trainer.steps
 
     def killed_in_second_epoch(trainer, epoch):
         if epoch:
@@ -36,11 +37,11 @@ def test_a_resumed_run_ends_as_an_unbroken_one(few_boxes, tmp_path, monkeypatch)
         return steps(trainer, epoch)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(RegionTrainer, "steps", killed_in_second_epoch)
+        patch.setattr(Trainer, "steps", killed_in_second_epoch)
         leafmobile.train(few_boxes, out=tmp_path / "b", **BRIEF)
     resumed = leafmobile.train(few_boxes, out=tmp_path / "b", resume=True, **BRIEF)
 
-    torch.testing.assert_close(resumed.network().state_dict(), unbroken.network().state_dict())
+    torch.testing.assert_close(load_network(resumed).state_dict(), load_network(unbroken).state_dict())
     assert resumed.card() == unbroken.card()
 
 
@@ -82,8 +83,8 @@ def test_rcnn_learns_from_class_folders_alone_and_says_that_it_cannot_be_exporte
 @pytest.mark.parametrize(
     ("choice", "cause"),
     [
-        ({"bias_loss": True}, "--bias-loss is for classifiers"),
-        ({"teacher": "runs/big"}, "--teacher is for classifiers"),
+        ({"bias_loss": True}, "--bias-loss is not for detection"),
+        ({"teacher": "runs/big"}, "--teacher is not for detection"),
         ({"options": {"backbone": "test_vit"}}, "no feature maps"),
     ],
 )

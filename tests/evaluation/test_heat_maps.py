@@ -8,7 +8,7 @@ from torch import nn
 
 from leafmobile.evaluation.heat_maps import grad_cam, heat_map
 from leafmobile.inference.model import Model
-from leafmobile.models.classifier import Classifier
+from leafmobile.models.classifier import LinearClassifier
 
 
 class ColourBackbone(nn.Module):
@@ -28,9 +28,9 @@ class ColourBackbone(nn.Module):
 
 
 def colour_model(tokens=False):
-    classifier = Classifier(ColourBackbone(tokens), classes=2, size=32)
+    classifier = LinearClassifier(ColourBackbone(tokens), classes=2, size=32)
     classifier.head.weight.data = torch.tensor([[8.0, 0, -4], [-8, 0, 4]])
-    return Model(Path(), SimpleNamespace(labels=["red", "blue"]), classifier.answer, classifier)
+    return Model(Path(), SimpleNamespace(labels=["red", "blue"]), classifier, classifier)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def pixels():
 def test_grad_cam_is_the_class_weights_times_the_features_under_a_mean_and_a_linear_layer(pixels):
     red, blue = np.zeros((2, 4, 4))
     red[0, 2], red[1, 2], blue[3, 0] = 8 / 16, 4 / 16, 4 / 16
-    classifier = colour_model().classifier
+    classifier = colour_model().network
 
     with torch.no_grad():
         np.testing.assert_allclose(grad_cam(classifier, pixels, 0), red, atol=1e-6)
@@ -52,7 +52,7 @@ def test_grad_cam_is_the_class_weights_times_the_features_under_a_mean_and_a_lin
 
 
 def test_a_saturated_head_still_shows_its_evidence(pixels):
-    classifier = colour_model().classifier
+    classifier = colour_model().network
     # The mean of red is 0.094, so the gradient is 1 up to half of the way and 0 from there on.
     classifier.backbone.forward_head = lambda features: features.mean((2, 3)).clamp(max=0.05)
 

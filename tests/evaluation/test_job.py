@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -88,7 +87,8 @@ def test_figures_and_mistakes_agree_with_the_single_predictions(trained_run, lea
 def test_robustness_costs_a_capped_sample_and_only_on_request(trained_run, leaf_data, monkeypatch):
     monkeypatch.setattr("leafmobile.evaluation.robustness.MOST_PHOTOS", 10)
     model, batches = leafmobile.load(trained_run.path), []
-    counting = replace(model, answer=lambda pixels: batches.append(len(pixels)) or model.answer(pixels))
+    counting = leafmobile.load(trained_run.path)
+    counting.decoder.network = lambda pixels: batches.append(len(pixels)) or model.answer(pixels)
 
     assert leafmobile.evaluate(leaf_data, counting, split="val").robustness == []
     assert batches == [16, 16, 4]

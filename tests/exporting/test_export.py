@@ -9,8 +9,9 @@ import pytest
 
 import leafmobile
 from leafmobile.artifacts.graph_file import load_graph, save_graph
-from leafmobile.compiler.backends import TARGETS, tflite
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.backends import tflite
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.targets import TARGETS
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +23,10 @@ def exported(trained_run, tmp_path_factory):
 def spoil(run):
     """Do what a careless quantiser would: give the stem's output a range that wastes nearly every level."""
     graph = load_graph(run.int8_file)
-    node = next(node for node in graph.nodes if node.op == "conv" and node.int8)
-    graph.grids[node.name] = Grid(graph.grids[node.name].scale * 200, graph.grids[node.name].zero_point)
+    node = next(node for node in graph.nodes if node.op == "conv" and node.quantized)
+    graph.qparams[node.name] = QuantParams(
+        graph.qparams[node.name].scale * 200, graph.qparams[node.name].zero_point
+    )
     save_graph(graph, run.int8_file)
     return node.layer
 

@@ -5,14 +5,14 @@ import torchvision
 from torch import nn
 
 from leafmobile.models import EVERY_ARCHITECTURE, build_network
-from leafmobile.models.classifier import Classifier
+from leafmobile.models.classifier import LinearClassifier
 from leafmobile.models.cost import count_cost
 from tests import networks
 
 
 def shufflenet_v2():
     *stages, _class_layer = torchvision.models.shufflenet_v2_x1_0().children()
-    return Classifier(networks.Tiny(*stages), 1000, 224)
+    return LinearClassifier(networks.Tiny(*stages), 1000, 224)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_counts_are_those_that_torchvision_publishes(published_as, build):
 
 
 def test_the_class_layer_counts_and_familiarity_does_not():
-    cost = count_cost(Classifier(networks.Tiny(nn.Conv2d(3, 4, 3, padding=1)), classes=5, size=8))
+    cost = count_cost(LinearClassifier(networks.Tiny(nn.Conv2d(3, 4, 3, padding=1)), classes=5, size=8))
 
     assert cost.parameters == (3 * 9 + 1) * 4 + (4 + 1) * 5
     assert cost.macs == 8 * 8 * 3 * 9 * 4 + 4 * 5
@@ -44,7 +44,7 @@ def test_attention_counts():
     patches, head = 16 * 3 * 16 * 16 * width, width * 2
     projections, perceptron, attention = 4 * tokens * width**2, 6 * tokens * width**2, 2 * tokens**2 * width
 
-    cost = count_cost(Classifier(networks.transformer(), classes=2, size=networks.SIZE))
+    cost = count_cost(LinearClassifier(networks.transformer(), classes=2, size=networks.SIZE))
 
     assert cost.macs == patches + projections + attention + perceptron + head
 

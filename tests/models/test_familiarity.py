@@ -68,7 +68,7 @@ def test_one_photo_a_class_and_a_class_with_none_stay_finite():
 @pytest.mark.parametrize("told_by", ["embedding", "texture"])
 def test_decoys_cost_what_is_like_them_and_leave_most_photos_alone(fitted, told_by):
     _, embeddings, targets = fitted
-    familiarity = Familiarity(classes=2, width=16, texture_width=2)
+    familiarity = Familiarity(classes=2, width=16, extra_width=2)
     familiarity.fit(embeddings, torch.tensor(targets))
     photos = Summary(embeddings, torch.rand(len(embeddings), 2, generator=torch.Generator().manual_seed(0)))
     # In ways that distance alone forgives.

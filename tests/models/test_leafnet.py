@@ -5,13 +5,12 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import answer
-from leafmobile.compiler.ir.graph import INPUT
+from leafmobile.artifacts.contract import IMAGE
+from leafmobile.compiler.ir.execute import run_as_file, to_images
 from leafmobile.compiler.quantize.equalize import equalize
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
-from leafmobile.models.classifier import to_images
+from leafmobile.models.stored import load_classifier
 from tests import networks
 from tests.leaves import SPOT_COLOURS, draw_leaf
 from tests.networks import drawn_photos
@@ -24,11 +23,11 @@ BRIEF_LEAFNET = BRIEF | {"arch": "leafnet", "epochs": 1, "learning_rate": 1e-6}
 def test_its_graph_is_convolutions_and_sums_straight_from_the_pixels():
     pixels = drawn_photos(2)
     model = build_network("leafnet", 3, pixels.shape[1])
-    graph = trace(model)
+    graph = model.trace()
 
-    assert [node.op for node in graph.consumers(INPUT)] == ["conv"]
+    assert [node.op for node in graph.consumers(IMAGE)] == ["conv"]
     assert {node.op for node in graph.nodes if len(node.shape) == 4} == {"conv", "add", "mean"}
-    np.testing.assert_allclose(answer(graph, to_images(pixels))[0], model.answer(pixels)[0], atol=1e-5)
+    np.testing.assert_allclose(run_as_file(graph, pixels)[0], model.answer(pixels)[0], atol=1e-5)
 
 
 def test_the_texture_is_the_means_after_the_early_depthwise_layers_and_changes_no_feature():
@@ -50,7 +49,9 @@ def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_an
     [texture] = [node for node in graph.nodes if node.op == "concat"]
     [scales] = [node.inputs[1] for node in graph.consumers(texture.name) if node.op == "mul"]
     assert (graph.constants[scales] != original.constants[scales]).mean() > 0.5
-    for ours, theirs in zip(answer(graph, images), answer(original, images), strict=True):
+    for ours, theirs in zip(
+        run_as_file(graph, drawn_photos(8)), run_as_file(original, drawn_photos(8)), strict=True
+    ):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
@@ -70,19 +71,22 @@ def leaves_with(spots, size):
 
 
 def test_the_stored_exemplars_alone_tell_the_classes_apart(run):
-    model = run.classifier()
+    model = load_classifier(run)
     for parameter in (*model.head.parameters(), *model.texture_head.parameters()):
         parameter.data.zero_()
 
-    classes = [model.answer(leaves_with(spots, model.size)).classes for spots in SPOT_COLOURS.values()]
+    classes = [
+        model.answer(leaves_with(spots, model.preprocessing.height)).classes
+        for spots in SPOT_COLOURS.values()
+    ]
 
     assert np.mean(classes == np.arange(3)[:, None]) > 0.8
 
 
 def test_an_unknown_disease_loses_familiarity_for_want_of_votes_and_a_known_one_does_not(run):
-    model = run.classifier()
+    model = load_classifier(run)
     rust, blue = SPOT_COLOURS["rust"], (60, 60, 220)
-    photos = np.concatenate([leaves_with(spots, model.size) for spots in (rust, blue)])
+    photos = np.concatenate([leaves_with(spots, model.preprocessing.height) for spots in (rust, blue)])
 
     familiarity = model.answer(photos).familiarity
     model.exemplars.enough_support.fill_(-1e6)

@@ -7,12 +7,12 @@ import torchvision
 from torch import nn
 
 import leafmobile
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import logits
+from leafmobile.compiler.ir.execute import tensors
 from leafmobile.models import build_network
 from leafmobile.models.cost import count_cost
 from leafmobile.models.rem_shufflenet.attention import EDCA, SRM
 from leafmobile.models.rem_shufflenet.units import BasicUnit, DownsamplingUnit
+from leafmobile.models.stored import load_classifier
 from leafmobile.util.errors import InputError
 from tests import networks
 
@@ -131,7 +131,8 @@ def test_every_variant_traces(options):
     model, images = build(**options), networks.to_images(networks.drawn_photos(8))
     torch.optim.swa_utils.update_bn([images], model)
 
-    [traced] = logits(trace(model), images)
+    graph = model.trace()
+    [traced] = tensors(graph, images, graph.producer("probabilities").inputs)
     torch.testing.assert_close(traced, model.activations(images).logits, atol=1e-3, rtol=0)
 
 
@@ -141,7 +142,7 @@ def test_a_variant_trains_by_the_papers_recipe_and_opens_as_itself(leaf_data, tm
     used = run.card().training
 
     assert (used.init, used.optimizer, used.learning_rate, used.weight_decay) == ("none", "sgd", 0.01, 5e-4)
-    assert sum(isinstance(module, SRM) for module in run.classifier().modules()) == 10
+    assert sum(isinstance(module, SRM) for module in load_classifier(run).modules()) == 10
 
 
 def test_imagenet_weights_are_refused_since_there_are_none():

@@ -5,6 +5,7 @@ from PIL import Image
 
 import leafmobile
 from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.models.stored import load_classifier
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.calibration import calibrate_heads, choose_thresholds, enough_support
 from leafmobile.tasks.classification.outliers import PAINTERS, draw_outliers
@@ -87,11 +88,13 @@ def test_enough_support_is_what_nine_in_ten_right_answers_of_the_most_motley_set
 
 def test_a_run_turns_away_more_pictures_of_nothing_than_distance_alone_would(trained_run):
     model, thresholds, random = (
-        trained_run.classifier(),
+        load_classifier(trained_run),
         trained_run.card().thresholds,
         np.random.default_rng(9),
     )
-    pictures = np.concatenate([draw_outliers(paint, 30, model.size, random) for paint in PAINTERS])
+    pictures = np.concatenate(
+        [draw_outliers(paint, 30, model.preprocessing.height, random) for paint in PAINTERS]
+    )
 
     passed = model.answer(pictures).familiar(thresholds).mean()
     model.familiarity.decoy_offsets.fill_(-1e6)
@@ -124,11 +127,13 @@ def test_swapped_grounds_count_against_a_leaf_when_every_real_one_was_plain(tmp_
         (tmp_path / "lab" / label).mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(tmp_path / "lab" / label / f"{number}.png")
     options = TINY_TRAINING | {"size": 64, "int8": False, "augmentation": "field"}
-    model = leafmobile.train(tmp_path / "lab", out=tmp_path / "run", **options).classifier()
+    model = load_classifier(leafmobile.train(tmp_path / "lab", out=tmp_path / "run", **options))
 
     def familiarity(ground):
         photos = [Image.fromarray(pixels) for _, pixels in leaves_on(ground, np.arange(50, 60))]
-        return model.answer(np.stack([fit_to_input(photo, model.size) for photo in photos])).familiarity
+        return model.answer(
+            np.stack([fit_to_input(photo, model.preprocessing.height) for photo in photos])
+        ).familiarity
 
     model.familiarity.decoy_offsets[: len(PAINTERS)] = -1e6
     on_paper, on_soil = familiarity(paper), familiarity(soil)

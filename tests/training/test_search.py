@@ -6,6 +6,7 @@ import torch
 
 import leafmobile
 from leafmobile.models import build_network, complete_options
+from leafmobile.models.stored import load_classifier
 from leafmobile.models.weights import load_backbone, save_weights
 from leafmobile.training import search
 from leafmobile.training.loop import Trainer
@@ -33,7 +34,7 @@ def test_the_search_improves_the_run_and_leaves_its_record(searched):
     assert record["candidates"][0] == record["start"] == [0.25, 0.25]
     assert record["convergence"][-1] == min(record["losses"]) < record["losses"][0]
     assert record["kept"] and after["val_loss"] < before["val_loss"]
-    assert searched.classifier().backbone.skip_shares.tolist() == pytest.approx(record["found"])
+    assert load_classifier(searched).backbone.skip_shares.tolist() == pytest.approx(record["found"])
     assert searched.card().scores["val"].accuracy == pytest.approx(after["val_accuracy"])
     assert searched.search_plot_file.read_bytes().startswith(b"\x89PNG")
     assert searched.training_seconds() == pytest.approx(

@@ -5,8 +5,9 @@ import pytest
 import torch
 
 import leafmobile
+from leafmobile.compiler.ir.execute import to_images
 from leafmobile.data.photos import open_photo
-from leafmobile.models.classifier import to_images
+from leafmobile.models.stored import load_classifier
 from leafmobile.tasks.classification import teacher
 from leafmobile.tasks.classification.teacher import Teacher
 from tests.leaves import draw_leaf
@@ -15,7 +16,7 @@ from tests.training.runs import BRIEF
 
 def test_the_teachers_logits_are_picked_by_name(trained_run):
     images = to_images(np.stack([draw_leaf(seed, size=48) for seed in (0, 1)]))
-    expected = trained_run.classifier().activations(images).logits[:, [2, 0]]
+    expected = load_classifier(trained_run).activations(images).logits[:, [2, 0]]
 
     torch.testing.assert_close(Teacher(trained_run, ["Rust", "blight"]).logits(images), expected)
     with pytest.raises(leafmobile.InputError, match="has no class scab"):

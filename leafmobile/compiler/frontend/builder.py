@@ -1,25 +1,31 @@
 """Appending nodes to a graph while a model is traced."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from leafmobile.compiler.ir.execute import compute
-from leafmobile.compiler.ir.graph import INPUT, Graph, Node, Op, Shape
+from leafmobile.compiler.ir.graph import Graph, Node, Op
+from leafmobile.compiler.signature import Shape, Signature
 
 Operand = str | Tensor | float
 """A tensor of the graph by its name, or a constant."""
 
 
 class Builder:
-    def __init__(self, size: int, boxes: int = 0) -> None:
-        self.graph = Graph(size, boxes=boxes)
+    def __init__(self, signature: Signature, example: Sequence[Tensor]) -> None:
+        self.graph = Graph(signature)
         self.layer = ""
-        self._shapes: dict[str, Shape] = {INPUT: self.graph.shape(INPUT), **self.graph.float_inputs}
+        self.values = dict(zip(self.graph.inputs, example, strict=True))
+        """What each tensor holds for the example."""
+
+    def value(self, operand: Operand) -> Tensor:
+        return self.values[operand] if isinstance(operand, str) else torch.as_tensor(operand).float()
 
     def shape(self, operand: Operand) -> Shape:
-        return self._shapes[operand] if isinstance(operand, str) else tuple(torch.as_tensor(operand).shape)
+        return tuple(self.value(operand).shape)
 
     def axis(self, tensor: Operand, axis: int) -> int:
         return axis % len(self.shape(tensor))
@@ -29,12 +35,12 @@ class Builder:
         inputs = [
             operand
             if isinstance(operand, str)
-            else self.graph.add_constant(f"{name}.{index}", torch.as_tensor(operand).numpy(force=True))
+            else self.graph.add_constant(f"{name}.{index}", self.value(operand).numpy(force=True))
             for index, operand in enumerate(operands)
         ]
         node = Node(name, op, inputs, self.layer, **attributes)
-        node.shape = tuple(compute(node, [torch.zeros(self.shape(operand)) for operand in operands]).shape)
-        self._shapes[name] = node.shape
+        self.values[name] = compute(node, list(map(self.value, operands)))
+        node.shape = self.shape(name)
         self.graph.nodes.append(node)
         return name
 

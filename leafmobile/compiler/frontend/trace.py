@@ -1,110 +1,137 @@
-"""From a PyTorch network to a float graph that is checked to compute the same."""
+"""From a PyTorch program to a float graph that is checked to compute the same."""
 
-import operator
-from typing import Any, Protocol
+from collections.abc import Callable, Collection, Sequence
+from fnmatch import fnmatchcase
 
+import numpy as np
 import torch
-from torch import Tensor, fx
+from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
 from leafmobile.compiler.frontend.builder import Builder
-from leafmobile.compiler.frontend.lowering import RULES, Padded, UnsupportedError
-from leafmobile.compiler.ir.execute import logits
-from leafmobile.compiler.ir.graph import INPUT, Graph
+from leafmobile.compiler.frontend.convert import TOLERANCE, convert
+from leafmobile.compiler.frontend.program import Program, UnexportableError
+from leafmobile.compiler.ir.execute import run, to_batch
+from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.passes.simplify import simplify
-from leafmobile.util.errors import InputError, first_line
+from leafmobile.compiler.signature import Preprocessing, Signature, TensorSpec
+from leafmobile.util.errors import InputError, did_you_mean, first_line
 
-_READS_PADDED = {"conv2d", "max_pool2d", "avg_pool2d"}
+NORMALIZATION = "normalization"
+"""The name of the layer that a signature's mean and deviation become."""
 
-
-class UnexportableError(InputError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"This architecture cannot be exported: {cause}. Choose another --arch.")
-
-
-class Network(Protocol):
-    """A `torch.nn.Module` whose `forward` keeps the contract of a classifier, or of a detector."""
-
-    size: int
-
-    def eval(self) -> Any: ...
+_ROUNDING = 1e-6
+"""About ten of float32's steps."""
+_ROUNDINGS_ALLOWED = 10
 
 
-class _Variable(str):
-    """A graph tensor's name, told apart from an operation's text arguments."""
+@torch.no_grad()
+def trace(source: nn.Module | Program, signature: Signature, keep_float: Collection[str] = ()) -> Graph:
+    """A module is put in evaluation mode. It gets each image normalised as the signature says.
 
-
-def trace(model: Network, boxes: int = 0) -> Graph:
-    """A detector's graph is for a fixed number of `boxes`."""
-    random = torch.Generator().manual_seed(0)
-    batch: tuple[Tensor, ...] = (255 * torch.rand(2, 3, model.size, model.size, generator=random),)
-    if boxes:
-        batch += (torch.rand(2, boxes, 2, 2, generator=random).sort(2).values.flatten(2),)
-    with torch.no_grad():
-        graph = _lower_model(model.eval(), Builder(model.size, boxes), tuple(part[:1] for part in batch))
-        simplify(graph)
-        traced = logits(graph, batch)[0]
-        expected = model.eval().activations(*batch).logits
-    if (traced - expected).abs().max() > 1e-3 * expected.abs().max():
-        raise UnexportableError("its traced graph gives other answers than the model")
-    return graph
-
-
-def _lower_model(model: torch.nn.Module, builder: Builder, inputs: tuple[Tensor, ...]) -> Graph:
+    `keep_float` names the layers that quantisation must leave alone. A `*` stands for any text.
+    """
+    samples = [to_batch(signature, signature.random_inputs(seed)) for seed in (0, 1)]
+    is_program = isinstance(source, Program)
+    program = source if is_program else Program.export(source, normalized(signature, samples[0]))  # type: ignore[arg-type]
+    builder = Builder(signature, samples[0])
+    inputs = [_emit_normalization(builder, spec) for spec in signature.inputs]
+    _name_outputs(builder, convert(program, builder, inputs))  # type: ignore[arg-type]
     graph = builder.graph
-    try:
-        program = torch.export.export(model, inputs)
-        tracer = _Tracer(program.module(check_guards=False), builder)
-        outputs = tracer.run(*map(_Variable, [INPUT, *graph.float_inputs]))
-    except UnexportableError:
-        raise
-    except Exception as error:  # from torch.export, or from a rule that met arguments it was not written for
-        raise UnexportableError(
-            f"tracing stopped at {builder.layer or 'the start'} ({first_line(error)})"
-        ) from error
-    names = dict(zip(outputs, graph.outputs, strict=True))
-    for node in graph.nodes:
-        node.name = names.get(node.name, node.name)
-        node.inputs = [names.get(tensor, tensor) for tensor in node.inputs]
+    graph.keep_float = _layers_matching(keep_float, {node.layer for node in graph.nodes})
+    simplify(graph)
+    _require_same_outputs(graph, lambda inputs: tree_leaves(source(*normalized(signature, inputs))), samples)
     return graph
 
 
-class _Tracer(fx.Interpreter):
-    """Computes whatever depends on weights alone, and lowers the rest into the builder."""
-
-    def __init__(self, module: fx.GraphModule, builder: Builder) -> None:
-        super().__init__(module)
-        self.builder = builder
-        self.extra_traceback = False
-
-    def run_node(self, node: fx.Node) -> Any:
-        operands = tree_leaves(self.fetch_args_kwargs_from_env(node))
-        depends_on_photo = any(isinstance(operand, _Variable | Padded) for operand in operands)
-        if node.op != "call_function" or node.target is operator.getitem or not depends_on_photo:
-            return super().run_node(node)
-        if not node.users and "assert" in node.name:
-            return None
-        modules = [path for path, _ in node.meta["nn_module_stack"].values()]
-        self.builder.layer = modules[-1] or "classifier"
-        # In place or not, an operation means the same here.
-        name = node.target.__name__.partition(".")[0].rstrip("_")  # type: ignore[union-attr]
-        try:
-            if name not in RULES or (Padded in map(type, operands) and name not in _READS_PADDED):
-                raise UnsupportedError
-            return fx.node.map_aggregate(self._lower(name, node), _mark_variable)
-        except UnsupportedError:
-            raise UnexportableError(
-                f"layer {self.builder.layer} uses {name} in a form that leafmobile cannot convert"
-            ) from None
-
-    def _lower(self, name: str, node: fx.Node) -> Any:
-        named = node.normalized_arguments(self.module, normalize_to_only_use_kwargs=True)
-        if named is None:
-            raise UnsupportedError
-        result = node.meta["val"]
-        shape = [tuple(part.shape) for part in result] if isinstance(result, list) else tuple(result.shape)
-        return RULES[name](self.builder, shape, **fx.map_arg(dict(named.kwargs), self.env.__getitem__))
+def normalized(signature: Signature, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """A graph's inputs as the program takes them."""
+    results = []
+    for spec, values in zip(signature.inputs, inputs, strict=True):
+        if spec.preprocessing and spec.preprocessing.mean:
+            offset, gain = _offset_and_gain(spec.preprocessing)
+            values = (values + offset) * gain
+        # `view` fails on channels-last tensors, which the program may never have met.
+        results.append(values.contiguous().clone())
+    return results
 
 
-def _mark_variable(result: Any) -> Any:
-    return _Variable(result) if isinstance(result, str) else result
+def _offset_and_gain(preprocessing: Preprocessing) -> tuple[Tensor, Tensor]:
+    mean, std = (255 * torch.tensor(each).view(3, 1, 1) for each in (preprocessing.mean, preprocessing.std))
+    return -mean, 1 / std
+
+
+def _emit_normalization(builder: Builder, spec: TensorSpec) -> str:
+    if not (spec.preprocessing and spec.preprocessing.mean):
+        return spec.name
+    builder.layer = NORMALIZATION
+    offset, gain = _offset_and_gain(spec.preprocessing)
+    result = builder.binary("mul", builder.binary("add", spec.name, offset), gain)
+    builder.values[result] = builder.values[result].contiguous()
+    return result
+
+
+def _name_outputs(builder: Builder, tensors: list[str]) -> None:
+    graph = builder.graph
+    if len(tensors) != len(graph.outputs):
+        raise InputError(f"The network has {len(tensors)} outputs, and its signature {len(graph.outputs)}.")
+    names: dict[str, str] = {}
+    specs = []
+    for tensor, spec in zip(tensors, graph.signature.outputs, strict=True):
+        shape = builder.shape(tensor)
+        if spec.shape not in (None, shape):
+            raise InputError(f"The output {spec.name} has the shape {shape}, and the signature {spec.shape}.")
+        if tensor in (*names, *graph.inputs):  # a tensor has one name, so it needs a copy
+            tensor = builder.emit("reshape", tensor, shape=shape)
+        names[tensor] = spec.name
+        specs.append(spec.model_copy(update={"shape": shape}))
+    graph.rename(names)
+    graph.signature = Signature(inputs=graph.signature.inputs, outputs=tuple(specs))
+
+
+def _layers_matching(patterns: Collection[str], layers: set[str]) -> frozenset[str]:
+    matches = {pattern: [each for each in layers if fnmatchcase(each, pattern)] for pattern in patterns}
+    for pattern, found in matches.items():
+        if not found:
+            raise InputError(
+                f"There is no layer '{pattern}' to keep in float.{did_you_mean(pattern, layers)}"
+            )
+    return frozenset().union(*matches.values())
+
+
+def _require_same_outputs(
+    graph: Graph, source: Callable[[Sequence[Tensor]], list[Tensor]], samples: list[tuple[Tensor, ...]]
+) -> None:
+    """After the rewrites, and on a batch of several, as calibration will run it."""
+
+    def of_source(inputs: Sequence[Sequence[Tensor]]) -> list[np.ndarray]:
+        return _comparable(graph, list(map(torch.cat, zip(*map(source, inputs), strict=True))))
+
+    try:
+        actual = _comparable(graph, run(graph, tuple(map(torch.cat, zip(*samples, strict=True)))))
+    except RuntimeError as error:
+        raise UnexportableError(f"it mixes the batch into another axis ({first_line(error)})") from error
+    random = torch.Generator().manual_seed(0)
+    nudged = [
+        [part * (1 + _ROUNDING * torch.randn(part.shape, generator=random)) for part in sample]
+        for sample in samples
+    ]
+    for name, ours, theirs, shaken in zip(
+        graph.outputs, actual, of_source(samples), of_source(nudged), strict=True
+    ):
+        # An untrained network can magnify rounding a millionfold, so its own unsteadiness is allowed for.
+        limit = TOLERANCE * np.abs(theirs).max() + _ROUNDINGS_ALLOWED * np.abs(shaken - theirs).max() + 1e-5
+        if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= limit:
+            raise UnexportableError(f"its traced graph gives other values for {name} than it does")
+
+
+def _comparable(graph: Graph, outputs: Sequence[Tensor]) -> list[np.ndarray]:
+    """Probabilities as logits, since those near 0 and 1 hide an error."""
+    softmaxes = {node.name for node in graph.nodes if node.op == "softmax"}
+    results = []
+    for name, values in zip(graph.outputs, outputs, strict=True):
+        if name in softmaxes:
+            values = values.clamp(min=1e-30).log()
+            values = values - values.mean(-1, keepdim=True)
+        results.append(values.numpy())
+    return results

@@ -7,17 +7,31 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leafmobile.compiler.ir.graph import INPUT, Graph, Node, Op
-from leafmobile.compiler.ir.qparams import HIGHEST, LOWEST, Grid
-from leafmobile.imaging.pixels import Pixels
-from leafmobile.scoring.answers import Answers
+from leafmobile.compiler.ir.graph import Graph, Node, Op
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.signature import Signature
 
 Batch = Tensor | tuple[Tensor, ...]
-"""Images, or for a detector images and their boxes."""
+"""A float tensor for each of a graph's inputs, with any number of samples along the first axis."""
 
 
 def inputs_of(batch: Batch) -> tuple[Tensor, ...]:
     return batch if isinstance(batch, tuple) else (batch,)
+
+
+def to_batch(
+    signature: Signature, arrays: Sequence[np.ndarray], device: torch.device | str = "cpu"
+) -> tuple[Tensor, ...]:
+    """From inputs as a file takes them."""
+    return tuple(
+        to_images(array, device) if spec.preprocessing else torch.tensor(array, device=device)
+        for spec, array in zip(signature.inputs, arrays, strict=True)
+    )
+
+
+def to_images(pixels: np.ndarray, device: torch.device | str = "cpu") -> Tensor:
+    """From uint8 `[N, H, W, 3]` to float `[N, 3, H, W]`, which is still channels-last in memory."""
+    return torch.tensor(pixels.copy(order="C"), device=device).permute(0, 3, 1, 2).float()
 
 
 def _conv(node: Node, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -37,7 +51,7 @@ def _max_pool(node: Node, x: Tensor) -> Tensor:
 
 def _concat(node: Node, *parts: Tensor) -> Tensor:
     if node.axes[0] > 0:
-        # A constant part, such as a transformer's class token, serves every photo of a batch.
+        # A constant part, such as a transformer's class token, serves every sample of a batch.
         batch = max(len(part) for part in parts)
         parts = tuple(part if len(part) == batch else part.expand(batch, *part.shape[1:]) for part in parts)
     return torch.cat(parts, node.axes[0])
@@ -73,9 +87,11 @@ def compute(node: Node, inputs: Sequence[Tensor]) -> Tensor:
     return _OPERATIONS[node.activation](node, result) if node.activation else result
 
 
-def snap(values: Tensor, grid: Grid) -> Tensor:
-    """Round to a grid. Gradients pass where nothing was clipped."""
-    return torch.fake_quantize_per_tensor_affine(values, float(grid.scale), grid.zero_point, LOWEST, HIGHEST)
+def fake_quantize(values: Tensor, qparams: QuantParams) -> Tensor:
+    """Gradients pass where nothing was clipped."""
+    return torch.fake_quantize_per_tensor_affine(
+        values, float(qparams.scale), qparams.zero_point, qparams.dtype.min, qparams.dtype.max
+    )
 
 
 def walk(
@@ -84,45 +100,36 @@ def walk(
     """Run a batch, yielding each node with its inputs and its output. `constants` replace the graph's."""
     values = {name: torch.from_numpy(value) for name, value in graph.constants.items()}
     values |= constants or {}
-    values |= zip([INPUT, *graph.float_inputs], inputs_of(batch), strict=True)
-    on_grid = {*graph.constants, *(node.name for node in graph.nodes if node.int8)}
+    values |= zip(graph.inputs, inputs_of(batch), strict=True)
+    rounded = {*graph.constants, *(node.name for node in graph.nodes if node.quantized)}
     last_reader = {tensor: node for node in graph.nodes for tensor in node.inputs}
     for node in graph.nodes:
         inputs = [
-            snap(values[tensor], graph.grids[tensor])
-            if node.int8 and tensor not in on_grid
+            fake_quantize(values[tensor], graph.qparams[tensor])
+            if node.quantized and tensor not in rounded
             else values[tensor]
             for tensor in node.inputs
         ]
         output = compute(node, inputs)
-        values[node.name] = snap(output, graph.grids[node.name]) if node.int8 else output
+        values[node.name] = fake_quantize(output, graph.qparams[node.name]) if node.quantized else output
         yield node, inputs, values[node.name]
         for tensor in set(node.inputs):
             if last_reader[tensor] is node:
                 del values[tensor]
 
 
-def logits(graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = None) -> list[Tensor]:
-    return _tensors(graph.logits, walk(graph, batch, constants))
+def tensors(
+    graph: Graph, batch: Batch, names: Sequence[str], constants: Mapping[str, Tensor] | None = None
+) -> tuple[Tensor, ...]:
+    found = {node.name: output for node, _, output in walk(graph, batch, constants) if node.name in names}
+    return tuple(found[name] for name in names)
 
 
 @torch.no_grad()
 def run(graph: Graph, batch: Batch) -> tuple[Tensor, ...]:
-    """The contract's outputs for a batch."""
-    return tuple(_tensors(graph.outputs, walk(graph, batch)))
+    return tensors(graph, batch, graph.outputs)
 
 
-def run_as_file(graph: Graph, pixels: Pixels, *others: np.ndarray) -> tuple[np.ndarray, ...]:
-    """With the inputs and outputs of an exported file's runner."""
-    images = torch.tensor(pixels).permute(0, 3, 1, 2).float()
-    return tuple(output.numpy() for output in run(graph, (images, *map(torch.tensor, others))))
-
-
-def answer(graph: Graph, batch: Batch) -> Answers:
-    probabilities, familiarity, *_ = run(graph, batch)
-    return Answers(probabilities.numpy(), familiarity.numpy())
-
-
-def _tensors(names: Sequence[str], steps: Iterator[tuple[Node, list[Tensor], Tensor]]) -> list[Tensor]:
-    found = {node.name: output for node, _, output in steps if node.name in names}
-    return [found[name] for name in names]
+def run_as_file(graph: Graph, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+    """With the inputs and outputs that a file of the graph has."""
+    return tuple(output.numpy() for output in run(graph, to_batch(graph.signature, inputs)))

@@ -1,13 +1,15 @@
-"""The graph's types. Tensors are named, have fixed shapes for one photo, and are laid out as in PyTorch."""
+"""The graph's types. Tensors are named, laid out as in PyTorch, and shaped for a batch of one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.dtype import FLOAT32, INT32, DType
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.signature import Shape, Signature
 
-Shape = tuple[int, ...]
 Activation = Literal["relu", "relu6"]
 
 # fmt: off
@@ -29,26 +31,6 @@ Op = Literal[
 # fmt: on
 
 WEIGHTED: set[Op] = {"conv", "linear"}
-
-INPUT = "image"
-"""The photo, `[1, 3, size, size]` from 0 to 255. A file takes it as uint8 with the channels last."""
-
-BOXES = "boxes"
-"""A detector's second input: float32 `[1, R, 4]`."""
-
-OUTPUTS = ("probabilities", "familiarity")
-DETECTOR_OUTPUTS = (*OUTPUTS, "embedding", "scores", "offsets")
-
-# The class layers, the familiarity and a detector's voting cost little, and rounding there moves all answers.
-FLOAT_LAYERS = {
-    "head",
-    "texture_head",
-    "exemplars",
-    "exemplars.ballots",
-    "exemplars.say",
-    "familiarity",
-    "voting",
-}
 
 
 @dataclass(frozen=True)
@@ -74,55 +56,63 @@ class Node:
     axes: tuple[int, ...] = ()
     start: int = 0
     activation: Activation | None = None
-    int8: bool = False
-    """An int8 node reads its inputs and writes its output on their grids; any other computes in float."""
+    dtype: DType = FLOAT32
+    """What it computes in. With integers, its inputs and its output are rounded by their `qparams`."""
+
+    @property
+    def quantized(self) -> bool:
+        return self.dtype.is_integer
 
 
 @dataclass
 class Graph:
-    size: int
+    signature: Signature
+    """Inside the graph an image is float `[1, 3, H, W]`, from 0 to 255."""
     nodes: list[Node] = field(default_factory=list)
-    """In running order. Some have the names in `outputs`."""
+    """In running order. Some have the names of the outputs."""
     constants: dict[str, np.ndarray] = field(default_factory=dict)
-    """Float32, each used by one node. Those with a grid lie exactly on it."""
-    grids: dict[str, Grid] = field(default_factory=dict)
-    """For all that int8 nodes read or write, except biases, and for every weight. Empty in a float graph."""
-    boxes: int = 0
-    """How many a detector takes. A classifier takes none."""
+    """Float32, each used by one node. Those with `qparams` are rounded already."""
+    qparams: dict[str, QuantParams] = field(default_factory=dict)
+    """For all that quantised nodes read or write, except biases, and for every weight."""
+    keep_float: frozenset[str] = frozenset()
+    """The layers that must compute in float32."""
 
     @property
-    def float_inputs(self) -> dict[str, Shape]:
-        """What a file takes after the photo."""
-        return {BOXES: (1, self.boxes, 4)} if self.boxes else {}
+    def inputs(self) -> list[str]:
+        return [spec.name for spec in self.signature.inputs]
 
     @property
-    def outputs(self) -> tuple[str, ...]:
-        return DETECTOR_OUTPUTS if self.boxes else OUTPUTS
+    def images(self) -> list[str]:
+        return [spec.name for spec in self.signature.inputs if spec.preprocessing]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [spec.name for spec in self.signature.outputs]
 
     def copy(self) -> Self:
         nodes = [replace(node, inputs=list(node.inputs)) for node in self.nodes]
-        return replace(self, nodes=nodes, constants=dict(self.constants), grids=dict(self.grids))
+        return replace(self, nodes=nodes, constants=dict(self.constants), qparams=dict(self.qparams))
 
     def in_float(self) -> Self:
         """The same nodes and constants, with no rounding between them."""
-        return replace(self, nodes=[replace(node, int8=False) for node in self.nodes], grids={})
+        return replace(self, nodes=[replace(node, dtype=FLOAT32) for node in self.nodes], qparams={})
 
     def producer(self, tensor: str) -> Node | None:
         return next((node for node in self.nodes if node.name == tensor), None)
 
-    @property
-    def logits(self) -> list[str]:
-        """The tensors that the final softmaxes read: the photo's, then a detector's boxes'."""
-        return [node.inputs[0] for node in self.nodes if node.op == "softmax" and node.name in self.outputs]
-
     def consumers(self, tensor: str) -> list[Node]:
         return [node for node in self.nodes if tensor in node.inputs]
+
+    def only_consumer(self, tensor: str) -> Node | None:
+        """The node that reads a tensor, if no other does and it is not an output."""
+        consumers = self.consumers(tensor)
+        return consumers[0] if len(consumers) == 1 and tensor not in self.outputs else None
 
     def shape(self, tensor: str) -> Shape:
         if tensor in self.constants:
             return self.constants[tensor].shape
         producer = self.producer(tensor)
-        return producer.shape if producer else self.float_inputs.get(tensor, (1, 3, self.size, self.size))
+        return producer.shape if producer else self.signature.inputs[self.inputs.index(tensor)].graph_shape
 
     def variable_inputs(self, node: Node) -> list[str]:
         return [tensor for tensor in node.inputs if tensor not in self.constants]
@@ -130,6 +120,11 @@ class Graph:
     def add_constant(self, name: str, value: np.ndarray) -> str:
         self.constants[name] = np.array(value, np.float32, order="C")
         return name
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        for node in self.nodes:
+            node.name = names.get(node.name, node.name)
+            node.inputs = [names.get(tensor, tensor) for tensor in node.inputs]
 
     def bypass(self, node: Node) -> None:
         """Remove a node whose work is now done elsewhere; its readers read its first input."""
@@ -139,10 +134,14 @@ class Graph:
         for reader in self.consumers(node.name):
             reader.inputs = [node.inputs[0] if tensor == node.name else tensor for tensor in reader.inputs]
 
-    def bias_grid(self, node: Node) -> Grid:
+    def bias_qparams(self, node: Node) -> QuantParams:
         """An int8 layer's bias is int32, in the units of its input times its weights."""
-        return Grid(self.grids[node.inputs[0]].scale * self.grids[node.inputs[1]].scale)
+        return QuantParams(
+            self.qparams[node.inputs[0]].scale * self.qparams[node.inputs[1]].scale, dtype=INT32
+        )
 
     def float_layers(self) -> list[str]:
         """The layers with a convolution or a linear map that does not compute in int8."""
-        return list(dict.fromkeys(node.layer for node in self.nodes if node.op in WEIGHTED and not node.int8))
+        return list(
+            dict.fromkeys(node.layer for node in self.nodes if node.op in WEIGHTED and not node.quantized)
+        )

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from leafmobile.compiler.ir.graph import INPUT, WEIGHTED, Graph, Node
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
+from leafmobile.compiler.passes.normalization import fold_normalization
 from leafmobile.compiler.passes.rescale import find_group, scale_outputs
 
 
 def simplify(graph: Graph) -> None:
     _drop_unread(graph)
+    for image in graph.images:
+        fold_normalization(graph, image)
     for node in list(graph.nodes):
         if node.name not in graph.outputs and not _fold_into_producer(graph, node):
             _make_depthwise(graph, node)
     for node in list(graph.nodes):
         _sink_scalar(graph, node)
-    _sink_pixel_mean(graph)
 
 
 def make_depthwise(graph: Graph, node: Node, gains: np.ndarray, offsets: np.ndarray) -> None:
@@ -46,7 +48,7 @@ def _per_channel_operand(graph: Graph, node: Node, axis: int) -> np.ndarray | No
 def _fold_into_producer(graph: Graph, node: Node) -> bool:
     """Fold batch norm, other constant gains and offsets, and ReLU into the node before."""
     producer = graph.producer(node.inputs[0])
-    if producer is None or producer.activation or len(graph.consumers(producer.name)) > 1:
+    if producer is None or producer.activation or not graph.only_consumer(producer.name):
         return False
     if node.op in ("relu", "relu6") and producer.op in (*WEIGHTED, "add"):
         producer.activation = "relu" if node.op == "relu" else "relu6"
@@ -76,24 +78,17 @@ def _make_depthwise(graph: Graph, node: Node) -> None:
 def _sink_scalar(graph: Graph, node: Node) -> None:
     """Move a positive factor into the weights of the layers downstream."""
     factor = graph.constants.get(node.inputs[-1])
-    if node.op != "mul" or factor is None or factor.size > 1 or factor.item() < 1e-3:
+    if (
+        node.op != "mul"
+        or node.name in graph.outputs
+        or factor is None
+        or factor.size > 1
+        or factor.item() < 1e-3
+    ):
         return
-    # The factor may sit on a gate: `x * (gate * factor)` is `(x * gate) * factor`.
-    readers = graph.consumers(node.name)
-    gated = len(readers) == 1 and readers[0].op == "mul" and readers[0].inputs[0] != node.name
-    scaled = readers[0] if gated else node
+    # It may sit inside a product, as in squeeze-excite: `x * (y * factor)` is `(x * y) * factor`.
+    reader = graph.only_consumer(node.name)
+    scaled = reader if reader and reader.op == "mul" and reader.inputs[0] != node.name else node
     if group := find_group(graph, scaled.name, scaled_by_caller=True):
         group.rescale(graph, np.full(scaled.shape[1], 1 / factor.item()))
         graph.bypass(node)
-
-
-def _sink_pixel_mean(graph: Graph) -> None:
-    """Move it into the first convolution's bias, where no padding has to stay grey."""
-    for centring in graph.consumers(INPUT):
-        offset, readers = graph.constants.get(centring.inputs[-1]), graph.consumers(centring.name)
-        unpadded = all(reader.op == "conv" and not any(reader.window.padding) for reader in readers)
-        if centring.op == "add" and not centring.activation and offset is not None and unpadded:
-            for reader in readers:
-                weight, bias = (graph.constants[name] for name in reader.inputs[1:])
-                graph.add_constant(reader.inputs[2], bias + offset.item() * weight.sum((1, 2, 3)))
-            graph.bypass(centring)

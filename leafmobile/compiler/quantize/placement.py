@@ -1,33 +1,34 @@
-"""Which nodes compute in int8, and which of their tensors must share a grid."""
+"""Which nodes compute in int8, and which of their tensors must share their quantisation parameters."""
 
 from collections.abc import Collection
 from math import prod
 
-from leafmobile.compiler.ir.graph import FLOAT_LAYERS, INPUT, WEIGHTED, Graph, Node, Op
+from leafmobile.compiler.ir.dtype import FLOAT32, INT8
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node, Op
 
-# These only move or pick values, and the runtimes want their inputs and output on one grid.
-MOVERS: set[Op] = {"concat", "max_pool", "relu", "relu6", "reshape", "slice", "transpose"}
+# These only move or pick values, and the runtimes want their inputs and output on one scale.
+DATA_MOVEMENT: set[Op] = {"concat", "max_pool", "relu", "relu6", "reshape", "slice", "transpose"}
 
 
 def mark_int8(graph: Graph, float_nodes: Collection[str] = ()) -> None:
-    in_int8 = {INPUT}
+    in_int8 = set(graph.images)
     for node in graph.nodes:
-        allowed = node.layer not in FLOAT_LAYERS and node.name not in (*float_nodes, *graph.outputs)
-        node.int8 = allowed and _suits_int8(graph, node, in_int8)
-        if node.int8:
+        allowed = node.layer not in graph.keep_float and node.name not in (*float_nodes, *graph.outputs)
+        node.dtype = INT8 if allowed and _suits_int8(graph, node, in_int8) else FLOAT32
+        if node.quantized:
             in_int8.add(node.name)
 
 
-def spare(int8_graph: Graph, tensors: Collection[str]) -> Graph:
+def fall_back_to_float(int8_graph: Graph, tensors: Collection[str]) -> Graph:
     """A copy that leaves these tensors unrounded: the nodes that write or read them compute in float."""
     graph = int8_graph.copy()
-    # With all that share their grids: ONNX Runtime carries a grid through a mover, and rounds what follows.
-    spared = set().union(*(sharers for sharers in grid_sharers(graph) if sharers & set(tensors)))
-    touching = {node.name for node in graph.nodes if {node.name, *node.inputs} & spared}
-    mark_int8(graph, touching | {node.name for node in graph.nodes if not node.int8})
-    rounded = {tensor for node in graph.nodes if node.int8 for tensor in (node.name, *node.inputs)}
+    # With all that share their scale: ONNX Runtime carries it through a reshape, and rounds what follows.
+    unrounded = set().union(*(group for group in shared_qparams_groups(graph) if group & set(tensors)))
+    touching = {node.name for node in graph.nodes if {node.name, *node.inputs} & unrounded}
+    mark_int8(graph, touching | {node.name for node in graph.nodes if not node.quantized})
+    rounded = {tensor for node in graph.nodes if node.quantized for tensor in (node.name, *node.inputs)}
     rounded |= {node.inputs[1] for node in graph.nodes if node.op in WEIGHTED}
-    graph.grids = {tensor: grid for tensor, grid in graph.grids.items() if tensor in rounded}
+    graph.qparams = {tensor: qparams for tensor, qparams in graph.qparams.items() if tensor in rounded}
     return graph
 
 
@@ -46,19 +47,19 @@ def _suits_int8(graph: Graph, node: Node, in_int8: set[str]) -> bool:
         case "mean":
             return node.axes == (2, 3) and len(node.shape) == 4
         case "concat" if len(node.shape) == 2:
-            return False  # vectors are too short to be worth squeezing onto one grid
-    return node.op in MOVERS and len(sizes) == len(node.inputs)
+            return False  # vectors are too short to be worth squeezing onto one scale
+    return node.op in DATA_MOVEMENT and len(sizes) == len(node.inputs)
 
 
-def grid_sharers(graph: Graph) -> list[set[str]]:
-    """Every variable tensor that int8 nodes touch, in sets that need one grid each."""
+def shared_qparams_groups(graph: Graph) -> list[set[str]]:
+    """Every variable tensor that int8 nodes touch, in sets that need one scale and zero point each."""
     sets: dict[str, set[str]] = {}
     for node in graph.nodes:
-        if node.int8:
+        if node.quantized:
             tensors = [node.name, *graph.variable_inputs(node)]
             for tensor in tensors:
                 sets.setdefault(tensor, {tensor})
-            if node.op in MOVERS:
+            if node.op in DATA_MOVEMENT:
                 merged = set().union(*(sets[tensor] for tensor in tensors))
                 sets |= dict.fromkeys(merged, merged)
     return list({id(members): members for members in sets.values()}.values())

@@ -1,4 +1,4 @@
-"""What a graph's tensors hold on real photos."""
+"""What a graph's tensors hold on real inputs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leafmobile.compiler.ir.execute import Batch, walk
+from leafmobile.compiler.ir.execute import Batch, inputs_of, walk
 from leafmobile.compiler.ir.graph import Graph
-from leafmobile.compiler.quantize.gates import SHUT, find_gates
+from leafmobile.compiler.quantize.swish import NEGLIGIBLE, find_swishes
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,14 @@ class ChannelStatistics:
 
 @torch.no_grad()
 def values_that_matter(graph: Graph, batch: Batch) -> Iterator[tuple[str, Tensor]]:
-    """Every tensor of a batch. Behind a shut gate a value counts as zero: clipping it changes nothing."""
-    gates = {gate.product.name: gate for gate in find_gates(graph)}
-    gated = {gate.source for gate in gates.values()}
+    """Every tensor of a batch. A value that a swish discards counts as zero: clipping it does no harm."""
+    swishes = {swish.product.name: swish for swish in find_swishes(graph)}
+    sources = {swish.source for swish in swishes.values()}
+    yield from zip(graph.inputs, inputs_of(batch), strict=True)
     for node, inputs, output in walk(graph, batch):
-        if gate := gates.get(node.name):
-            yield gate.source, inputs[0] * (inputs[1] > SHUT)
-        if node.name not in gated:
+        if swish := swishes.get(node.name):
+            yield swish.source, inputs[0] * (inputs[1] > NEGLIGIBLE)
+        if node.name not in sources:
             yield node.name, output
 
 

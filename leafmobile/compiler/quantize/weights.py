@@ -1,11 +1,12 @@
-"""Grids for weights and other constants."""
+"""Rounding weights and other constants."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from leafmobile.compiler.ir.dtype import INT8
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
-from leafmobile.compiler.ir.qparams import HIGHEST, Grid
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.passes.rescale import mixes_channels
 from leafmobile.compiler.quantize.statistics import ChannelStatistics
 
@@ -16,40 +17,40 @@ SMALLEST_RESCALE = 2**-30
 
 
 def round_constants(graph: Graph, statistics: Mapping[str, ChannelStatistics]) -> None:
-    """Put weights on int8 grids, to save bytes in float layers too. Needs the activations' grids."""
+    """Weights become int8 in float layers too, to save bytes. The activations must have their `qparams`."""
     for node in graph.nodes:
         if node.op in WEIGHTED:
             _round_weights(graph, node, statistics.get(node.inputs[0]))
             round_bias(graph, node)
-        elif node.int8:
+        elif node.quantized:
             for name in graph.constants.keys() & node.inputs:
                 values = graph.constants[name]
-                graph.grids[name] = Grid.spanning(float(values.min()), float(values.max()))
-                graph.constants[name] = graph.grids[name].snap(values)
+                graph.qparams[name] = QuantParams.from_range(float(values.min()), float(values.max()))
+                graph.constants[name] = graph.qparams[name].fake_quantize(values)
 
 
 def round_bias(graph: Graph, layer: Node) -> None:
-    if layer.int8:
-        grid, bias = graph.bias_grid(layer), layer.inputs[2]
-        graph.add_constant(bias, grid.values(grid.levels(graph.constants[bias], np.int32)))
+    if layer.quantized:
+        qparams, bias = graph.bias_qparams(layer), layer.inputs[2]
+        graph.add_constant(bias, qparams.fake_quantize(graph.constants[bias]))
 
 
-def _weight_grid(graph: Graph, layer: Node) -> Grid:
+def _weight_qparams(graph: Graph, layer: Node) -> QuantParams:
     weight, bias = (graph.constants[name] for name in layer.inputs[1:])
-    scale = np.abs(weight).reshape(len(weight), -1).max(1) / HIGHEST
-    if layer.int8:
+    scale = np.abs(weight).reshape(len(weight), -1).max(1) / INT8.max
+    if layer.quantized:
         # A dead channel has weights near zero and a real bias, which overflows at the weights' own scale.
-        input_scale, output_scale = graph.grids[layer.inputs[0]].scale, graph.grids[layer.name].scale
+        input_scale, output_scale = graph.qparams[layer.inputs[0]].scale, graph.qparams[layer.name].scale
         floor = np.maximum(np.abs(bias) / LARGEST_BIAS_LEVEL, output_scale * SMALLEST_RESCALE) / input_scale
         scale = np.maximum(scale, floor)
-    return Grid(np.maximum(scale, 1e-20).astype(np.float32))
+    return QuantParams(np.maximum(scale, 1e-20).astype(np.float32))
 
 
 def _round_weights(graph: Graph, layer: Node, inputs: ChannelStatistics | None) -> None:
     _, weight_name, bias_name = layer.inputs
     weight = graph.constants[weight_name]
-    grid = graph.grids[weight_name] = _weight_grid(graph, layer)
-    graph.constants[weight_name] = grid.snap(weight)
+    qparams = graph.qparams[weight_name] = _weight_qparams(graph, layer)
+    graph.constants[weight_name] = qparams.fake_quantize(weight)
     if inputs is not None and mixes_channels(layer):
         # Bias correction: rounding errors times the mean input would shift each output.
         errors = weight - graph.constants[weight_name]

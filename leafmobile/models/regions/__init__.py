@@ -21,6 +21,6 @@ class RCNNOptions(RegionOptions):
 _RECIPE = Recipe(size=256, batch_size=8, learning_rate=6e-4)
 
 DETECTORS = {
-    "rcnn-rfcn": Architecture(RFCN, RegionOptions, _RECIPE, size_multiple=STRIDES[-1]),
-    "rcnn": Architecture(RCNN, RCNNOptions, _RECIPE, size_multiple=STRIDES[-1]),
+    "rcnn-rfcn": Architecture(RFCN, RegionOptions, _RECIPE, size_multiple=STRIDES[-1], task="detection"),
+    "rcnn": Architecture(RCNN, RCNNOptions, _RECIPE, size_multiple=STRIDES[-1], task="detection"),
 }

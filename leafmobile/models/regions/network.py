@@ -1,17 +1,17 @@
 """What the region networks share: an image and boxes go in, and the contract's five outputs come out."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from statistics import fmean
 from typing import ClassVar, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from leafmobile.imaging.pixels import Pixels
-from leafmobile.models.classifier import to_images
+from leafmobile.artifacts.contract import BOXES, DETECTOR_OUTPUTS, signature_of
+from leafmobile.compiler.signature import Preprocessing, Signature, TensorSpec
+from leafmobile.models.backbone import add_normalization
 from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.network import Network
 from leafmobile.models.timm_backbone import timm_backbone
 from leafmobile.util.errors import InputError
 
@@ -28,7 +28,7 @@ class RegionActivations(NamedTuple):
     """`[N, R, 4]`"""
 
 
-class RegionNetwork(nn.Module, ABC):
+class RegionNetwork(Network):
     POSITIVE_OVERLAP: ClassVar[float]
     """From this IoU with a true box on, a region trains as that box's class."""
     TRAINING_REGIONS: ClassVar[int]
@@ -38,17 +38,24 @@ class RegionNetwork(nn.Module, ABC):
     pixel_scale: Tensor
 
     def __init__(self, classes: int, size: int, pretrained: bool, backbone: str, boxes: int) -> None:
-        super().__init__()
+        super().__init__(Preprocessing.stretch(size))
         self.classes, self.size, self.boxes = classes, size, boxes
         self.backbone = timm_backbone(backbone, pretrained)
         self._stages = _stages_by_stride(self.backbone, backbone)
         self.backbone.prune_intermediate_layers(self._stages, prune_head=True)
-        config = self.backbone.pretrained_cfg
-        self.register_buffer("pixel_mean", torch.tensor(255 * fmean(config["mean"])).round())
-        self.register_buffer("pixel_scale", torch.tensor(1 / (255 * fmean(config["std"]))))
+        add_normalization(self, self.backbone)
         with torch.no_grad():
             self.widths = [each.shape[1] for each in self.eval().feature_maps(torch.zeros(1, 3, 64, 64))]
         self.familiarity = Familiarity(classes, self.widths[-1])
+
+    @property
+    def signature(self) -> Signature:
+        boxes = TensorSpec(name=BOXES, shape=(1, self.boxes, 4))
+        return signature_of(self.preprocessing, DETECTOR_OUTPUTS, [boxes])
+
+    @property
+    def keep_float(self) -> list[str]:
+        return ["familiarity", "voting"]
 
     def feature_maps(self, images: Tensor) -> Sequence[Tensor]:
         """One for each of `STRIDES`."""
@@ -68,19 +75,12 @@ class RegionNetwork(nn.Module, ABC):
         embedding, logits, region_logits, offsets = self.activations(images, boxes)
         return logits.softmax(1), self.familiarity(embedding), embedding, region_logits.softmax(2), offsets
 
-    @torch.no_grad()
-    def run(self, pixels: Pixels, boxes: np.ndarray) -> tuple[np.ndarray, ...]:
-        """As an exported file's runner does."""
-        device = self.pixel_mean.device
-        outputs = self.eval()(to_images(pixels, device), torch.tensor(boxes, device=device))
-        return tuple(output.numpy(force=True) for output in outputs)
-
 
 def _stages_by_stride(backbone: nn.Module, name: str) -> list[int]:
     listed = getattr(backbone, "feature_info", [])
-    places = {stage["reduction"]: place for place, stage in enumerate(listed)}
-    if not (places.keys() >= set(STRIDES) and hasattr(backbone, "forward_intermediates")):
+    indices = {stage["reduction"]: index for index, stage in enumerate(listed)}
+    if not (indices.keys() >= set(STRIDES) and hasattr(backbone, "forward_intermediates")):
         raise InputError(
             f"{name} has no feature maps at the strides {STRIDES}. Choose a backbone such as a MobileNet."
         )
-    return [places[stride] for stride in STRIDES]
+    return [indices[stride] for stride in STRIDES]

@@ -3,6 +3,8 @@
 from torch import Tensor, nn
 from torchvision.ops import roi_align
 
+from leafmobile.compiler.frontend.program import UnexportableError
+from leafmobile.compiler.ir.graph import Graph
 from leafmobile.models.regions.network import RegionActivations, RegionNetwork
 
 WARP_SHARE = 3 / 8
@@ -19,6 +21,9 @@ class RCNN(RegionNetwork):
         # Fine-tuned under a softmax. After the last epoch, a linear SVM for each class takes its place.
         self.region_head = nn.Linear(self.widths[-1], 1 + classes)
         self.regression = nn.Linear(self.widths[-1], 4)
+
+    def trace(self) -> Graph:
+        raise UnexportableError("R-CNN warps each region, and the graph has no such operation")
 
     def region_features(self, images: Tensor, boxes: Tensor) -> Tensor:
         """`[N, R, D]`"""

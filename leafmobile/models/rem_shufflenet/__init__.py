@@ -6,7 +6,7 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from leafmobile.artifacts.settings import Recipe
-from leafmobile.models.architecture import Architecture, Options
+from leafmobile.models.architecture import Architecture, Options, with_linear_head
 from leafmobile.models.rem_shufflenet.attention import Attention
 from leafmobile.models.rem_shufflenet.layers import Branches, conv, depthwise
 from leafmobile.models.rem_shufflenet.stems import STEM_CHANNELS, STEMS, Stem
@@ -78,7 +78,7 @@ def _mdfem(channels: int) -> nn.Module:
 
 
 REM_SHUFFLENET = Architecture(
-    RemShuffleNet,
+    with_linear_head(RemShuffleNet),
     options=RemOptions,
     recipe=Recipe(
         init="none",

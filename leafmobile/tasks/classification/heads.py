@@ -9,6 +9,7 @@ from leafmobile.data.sampling import balanced_order
 from leafmobile.imaging.augment import augment
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.exemplars import EXEMPLARS, support
+from leafmobile.models.leafnet import TextureClassifier
 from leafmobile.models.summary import Summary
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.calibration import calibrate_heads, enough_support
@@ -22,30 +23,33 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
     """Leave `model` on the CPU, and give its answers to the validation photos."""
     random, targets = np.random.default_rng(seed), torch.from_numpy(train.targets)
     seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
-    decoys = list(map(model.summarise, outliers_by_kind(train, model.size, random)))
+    decoys = list(map(model.summarise, outliers_by_kind(train, model.preprocessing.height, random)))
     relit = model.summarise(relit_photos(train, random))
-    viewed = balanced_order(train.targets, _view_count(len(train)) if model.exemplars else 0, random)
+    textured = model if isinstance(model, TextureClassifier) else None
+    exemplars = textured and textured.exemplars
+    viewed = balanced_order(train.targets, _view_count(len(train)) if exemplars else 0, random)
     views = [model.summarise([augment(train.pixels(batch), random)]) for batch in in_batches(viewed)]
     leaves = Summary.joined([seen, *views])
 
-    heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().head, unseen.embedding)]
-    if texture_head := model.texture_head:
-        texture_head.fit(seen.texture, targets)
-        heads.append((texture_head, texture_head.saturated(unseen.texture)))
+    heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().get_submodule("head"), unseen.embedding)]
+    if textured:
+        texture_head = textured.texture_head
+        texture_head.fit(seen.extra, targets)
+        heads.append((texture_head, texture_head.saturated(unseen.extra)))
         # It helps LeafNet. On MS-Net it turns no more away, and doubles what int8 does to familiarity.
         model.familiarity.level_channels(seen.embedding)
-        if model.exemplars:
+        if exemplars:
             classes = torch.cat([targets, targets[viewed]])
-            model.exemplars.fit(texture_head.saturated(leaves.texture), classes, random)
-            heads.append((model.exemplars.say, model.verdict(unseen).votes))
+            exemplars.fit(texture_head.saturated(leaves.extra), classes, random)
+            heads.append((exemplars.say, textured.logits_and_votes(unseen)[1]))
     calibrate_heads(heads, torch.from_numpy(val.targets))
 
     model.familiarity.fit(seen.embedding, targets)
     model.familiarity.fit_decoys(Summary.joined([leaves, relit]), decoys)
-    if model.exemplars:
-        logits, votes = model.verdict(unseen)
+    if textured and exemplars:
+        logits, votes = textured.logits_and_votes(unseen)
         supports, right = support(votes, logits.softmax(1)), logits.argmax(1).numpy() == val.targets
-        model.exemplars.enough_support.fill_(enough_support(supports.numpy(), right, val.sources))
+        exemplars.enough_support.fill_(enough_support(supports.numpy(), right, val.sources))
     return Answers(*(output.numpy() for output in model.outputs(unseen)))
 
 

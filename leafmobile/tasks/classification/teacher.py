@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
+from leafmobile.models.stored import load_classifier
 from leafmobile.util.errors import InputError
 from leafmobile.util.wording import some
 
@@ -23,13 +24,14 @@ class Teacher:
                 f"The teacher {run.path} has no class {some(lacking)}; its classes are {some(known)}. "
                 "Rename the data's classes with a --class-map, or choose another --teacher."
             )
-        self.run, self.model = run, run.classifier()
+        self.run, self.model = run, load_classifier(run)
 
     @torch.no_grad()
     def logits(self, images: Tensor) -> Tensor:
         """For the student's pictures and the student's classes."""
-        if images.shape[-1] != self.model.size:
-            images = nn.functional.interpolate(images, self.model.size, mode="bilinear", antialias=True)
+        size = self.model.preprocessing.height, self.model.preprocessing.width
+        if images.shape[2:] != size:
+            images = nn.functional.interpolate(images, size, mode="bilinear", antialias=True)
         return self.model.activations(images).logits[:, self._columns]
 
     def blend(self, label_loss: Tensor, logits: Tensor, images: Tensor) -> Tensor:

@@ -1,16 +1,43 @@
 """Whether two forms of one detector find the same."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.compiler.verify import Runner
 from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.parity import BoxParity, DetectorParity, Parity
 from leafmobile.tasks.detection.boxes import areas, box_iou
 from leafmobile.tasks.detection.metrics import MATCHING_OVERLAP
-from leafmobile.tasks.detection.pipeline import Detections, Findings
+from leafmobile.tasks.detection.pipeline import Detections, Detector, Findings
+from leafmobile.tasks.detection.survey import survey
+from leafmobile.tasks.task import ParitySample
 
 SAME_SCORE = 0.15
+
+
+def parity_with(
+    reference: Runner, record: DetectorRecord, sample: ParitySample
+) -> Callable[[Runner], Parity]:
+    """The proposals cost more than the network, so they are made once."""
+    surveys = [
+        survey(each, record.boxes) for each in chain.from_iterable(sample.batches("Proposing regions"))
+    ]
+
+    def findings(network: Runner, description: str) -> list[Findings]:
+        photos = chain.from_iterable(sample.batches(description))
+        return list(map(Detector(network, record).find, photos, surveys))
+
+    expected = findings(reference, "Running the reference")
+    return lambda candidate: parity_between(
+        expected,
+        findings(candidate, "Checking the file"),
+        record.least_score,
+        sample.targets,
+        sample.thresholds,
+    )
 
 
 def parity_between(

@@ -58,10 +58,10 @@ def moved(proposals: Boxes, offsets: np.ndarray) -> Boxes:
 
 
 def nms(boxes: Boxes, limit: float) -> np.ndarray:
-    """Non-maximum suppression of boxes that come best first: the places of those that stay."""
+    """Non-maximum suppression of boxes that come best first: the indices of those that stay."""
     rivals = box_iou(boxes, boxes) > limit
     kept = np.ones(len(boxes), bool)
-    for place in range(len(boxes)):
-        if kept[place]:
-            kept[place + 1 :] &= ~rivals[place, place + 1 :]
+    for index in range(len(boxes)):
+        if kept[index]:
+            kept[index + 1 :] &= ~rivals[index, index + 1 :]
     return np.flatnonzero(kept)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.dataset import Photo
 from leafmobile.data.photos import read_pixels
 from leafmobile.tasks.detection.metrics import average_precision, proposal_recall
@@ -24,7 +25,7 @@ class BoxFigures:
 
 
 def score_boxes(
-    detector: Detector, labels: Sequence[str], size: int, photos: Sequence[Photo]
+    detector: Detector, labels: Sequence[str], size: Preprocessing, photos: Sequence[Photo]
 ) -> BoxFigures | None:
     """For photos that can be read. None where they have no box."""
     truths = [Truth.of(photo, labels) for photo in photos]
@@ -37,6 +38,6 @@ def score_boxes(
         ap=precision.ap,
         ap50=precision.ap50,
         ap75=precision.ap75,
-        ap50_by_class={labels[place]: value for place, value in precision.ap50_by_class.items()},
+        ap50_by_class={labels[index]: value for index, value in precision.ap50_by_class.items()},
         proposal_recall=proposal_recall(truths, [each.proposals for each in findings]),
     )

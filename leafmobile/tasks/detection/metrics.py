@@ -67,9 +67,9 @@ def _matches(truth: Truth, found: Detections) -> np.ndarray:
     """Which detections are right. The best go first, and each true box serves one."""
     fits = box_iou(found.boxes, truth.boxes) * (found.classes[:, None] == truth.classes)
     right = np.zeros(len(fits), bool)
-    for place, row in enumerate(fits):
+    for index, row in enumerate(fits):
         if row.max(initial=0) >= MATCHING_OVERLAP:
-            right[place] = True
+            right[index] = True
             fits[:, row.argmax()] = 0
     return right
 

@@ -88,7 +88,7 @@ class Detector:
 
 
 def _survivors(boxes: Boxes, scores: np.ndarray) -> np.ndarray:
-    """The places that NMS leaves, best first. A spot has one class, so all classes compete."""
+    """The indices that NMS leaves, best first. A spot has one class, so all classes compete."""
     order = np.argsort(-scores, kind="stable")
     order = order[(scores[order] >= LEAST_KEPT_SCORE) & (areas(boxes[order]) > 0)]
     return order[nms(boxes[order], NMS_OVERLAP)]

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import leafmobile
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.bench.budget.file import Budget, BudgetFile, Entry
 from leafmobile.bench.budget.verdict import Finding
-from leafmobile.compiler.backends import TARGETS
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.models.classifier import Classifier
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.models.classifier import LinearClassifier
 from tests import networks
 
 BUDGET = Path("budget.toml")
@@ -58,9 +58,9 @@ def test_a_model_grown_by_five_percent_fails_until_the_budget_is_updated(mobile,
     assert command("check", "--add", "m.tflite").returncode == 0
     assert command("check").returncode == 0
     labels = [*networks.LABELS, *"uvwxy"]
-    grown = trace(Classifier(networks.mobile(), len(labels), networks.SIZE))
+    grown = LinearClassifier(networks.mobile(), len(labels), networks.SIZE).trace()
     card = networks.card("mobile").model_copy(update={"labels": labels})
-    TARGETS["tflite"].write(grown, card, "fp32", file)
+    write_exported(TARGETS["tflite"], grown, card, "fp32", file)
 
     done = command("check", "--summary", "summary.md")
 

@@ -3,8 +3,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.bench.phone import run_on_phone
-from leafmobile.compiler.backends import TARGETS
+from leafmobile.compiler.targets import TARGETS
 from leafmobile.util.errors import InputError
 from tests import networks
 
@@ -19,7 +20,9 @@ def exported(tmp_path_factory):
     @cache
     def export(target, precision):
         path = folder / f"{precision}{TARGETS[target].suffix}"
-        TARGETS[target].write(networks.graph("mobile", precision), networks.card("mobile"), precision, path)
+        write_exported(
+            TARGETS[target], networks.graph("mobile", precision), networks.card("mobile"), precision, path
+        )
         return path
 
     return export
@@ -33,7 +36,7 @@ def run(exported):
 @pytest.mark.parametrize("target", ["tflite", "onnx", "executorch"])
 def test_each_runtime_answers_as_on_the_host_and_counts_the_same_twice(phones, exported, run, target):
     path, first = exported(target, "int8"), run(target, "int8", "a55")
-    probabilities, familiarity = TARGETS[target].open_runner(path)(PHOTO)
+    probabilities, familiarity = TARGETS[target].open(path)(PHOTO)
     np.testing.assert_allclose(first.outputs["probabilities"], probabilities, atol=0.02, strict=True)
     np.testing.assert_allclose(first.outputs["familiarity"], familiarity, atol=0.02, strict=True)
     assert sum(kernel.instructions for kernel in first.kernels) == first.instructions

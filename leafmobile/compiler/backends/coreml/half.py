@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from leafmobile.compiler.ir.graph import FLOAT_LAYERS, INPUT, WEIGHTED, Graph, Node
-from leafmobile.compiler.ir.qparams import HIGHEST, LOWEST, Grid
+from leafmobile.compiler.ir.dtype import FLOAT32, INT8
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.passes.rescale import ScaleGroup, find_group
 
 SMALLEST_NORMAL = float(np.finfo(np.float16).smallest_normal)
@@ -21,7 +22,7 @@ TYPICAL_LEVEL = 64
 
 def nodes_in_half(graph: Graph) -> set[str]:
     # A layer with a root is a normalisation: its squares overflow from 256 on, and its epsilon is subnormal.
-    wide_layers = FLOAT_LAYERS | {node.layer for node in graph.nodes if node.op == "sqrt"}
+    wide_layers = graph.keep_float | {node.layer for node in graph.nodes if node.op == "sqrt"}
     return {
         node.name
         for node in graph.nodes
@@ -32,53 +33,59 @@ def nodes_in_half(graph: Graph) -> set[str]:
 def with_small_pixels(original: Graph) -> Graph:
     """Take the pixels' normalisation back out of the first weights, many of which it makes subnormal."""
     graph = original.copy()
-    centred = graph.consumers(INPUT)[0]
-    if centred.op == "add" and (group := find_group(graph, centred.name, scaled_by_caller=True)):
-        group.rescale(graph, np.full(3, 1 / PIXEL_UNIT))
-        factor = graph.add_constant("small_pixels.1", np.full((1, 1, 1, 1), 1 / PIXEL_UNIT))
-        small = Node("small_pixels", "mul", [centred.name, factor], centred.layer, centred.shape)
-        for reader in graph.consumers(centred.name):
-            reader.inputs = [small.name if name == centred.name else name for name in reader.inputs]
-        graph.nodes.insert(graph.nodes.index(centred) + 1, small)
-        _rescale_grids(graph, group, 1 / PIXEL_UNIT)
-        centred.int8 = False  # pixels are exact in fp16
-        if centred.name in graph.grids:
-            graph.grids[small.name] = graph.grids.pop(centred.name)
+    for centred in filter(None, map(graph.only_consumer, graph.images)):
+        if centred.op == "add" and (group := find_group(graph, centred.name, scaled_by_caller=True)):
+            _shrink(graph, centred, group)
     return graph
 
 
-def weight_grid_in_half(grid: Grid) -> Grid:
-    """The nearest grid whose scales are normal numbers. A dead channel's own scale would round to zero."""
-    return Grid(np.maximum(grid.scale, SMALLEST_NORMAL).astype(np.float16))
+def _shrink(graph: Graph, centred: Node, group: ScaleGroup) -> None:
+    group.rescale(graph, np.full(3, 1 / PIXEL_UNIT))
+    factor = graph.add_constant(f"{centred.name}_small.1", np.full((1, 1, 1, 1), 1 / PIXEL_UNIT))
+    small = Node(f"{centred.name}_small", "mul", [centred.name, factor], centred.layer, centred.shape)
+    for reader in graph.consumers(centred.name):
+        reader.inputs = [small.name if name == centred.name else name for name in reader.inputs]
+    graph.nodes.insert(graph.nodes.index(centred) + 1, small)
+    _rescale_qparams(graph, group, 1 / PIXEL_UNIT)
+    centred.dtype = FLOAT32  # fp16 holds pixels well enough, and they are rounded after the factor
+    if centred.name in graph.qparams:
+        graph.qparams[small.name] = graph.qparams.pop(centred.name)
 
 
-def _rescale_grids(graph: Graph, group: ScaleGroup, factor: float) -> None:
+def weight_qparams_in_half(qparams: QuantParams) -> QuantParams:
+    """With every scale a normal number. A dead channel's own scale would round to zero."""
+    return QuantParams(np.maximum(qparams.scale, SMALLEST_NORMAL).astype(np.float16))
+
+
+def _rescale_qparams(graph: Graph, group: ScaleGroup, factor: float) -> None:
     """Follow a rescaled group, so that all its values and weights keep their levels."""
     scaled = [*group.tensors, *(writer.inputs[1] for writer in group.writers)]
     undoing = [reader.inputs[1] for reader in group.readers]
     for names, change in [(scaled, factor), (undoing, 1 / factor)]:
-        for name in graph.grids.keys() & names:
-            graph.grids[name] = replace(graph.grids[name], scale=graph.grids[name].scale * np.float32(change))
+        for name in graph.qparams.keys() & names:
+            graph.qparams[name] = replace(
+                graph.qparams[name], scale=graph.qparams[name].scale * np.float32(change)
+            )
 
 
 def _fits(graph: Graph, node: Node) -> bool:
-    if node.int8 and node.op in WEIGHTED and _levels_lost_to_coarser_weights(graph, node) > 1 / 2:
+    if node.quantized and node.op in WEIGHTED and _levels_lost_to_coarser_weights(graph, node) > 1 / 2:
         return False
-    spared = not node.int8 and node.op in WEIGHTED and node.inputs[1] in graph.grids
-    if spared and graph.grids[node.inputs[1]].scale.min() < SMALLEST_NORMAL:
+    fell_back = not node.quantized and node.op in WEIGHTED and node.inputs[1] in graph.qparams
+    if fell_back and graph.qparams[node.inputs[1]].scale.min() < SMALLEST_NORMAL:
         return False  # it is in float for its accuracy, which coarser weights would undo
     constants = [graph.constants[name] for name in node.inputs if name in graph.constants]
     activations = [node.name, *graph.variable_inputs(node)]
-    scales = [float(graph.grids[name].scale) for name in activations if name in graph.grids]
+    scales = [float(graph.qparams[name].scale) for name in activations if name in graph.qparams]
     return all(np.abs(values).max() <= LARGEST for values in constants) and all(
-        SMALLEST_NORMAL <= scale <= LARGEST / (HIGHEST - LOWEST) for scale in scales
+        SMALLEST_NORMAL <= scale <= LARGEST / (INT8.max - INT8.min) for scale in scales
     )
 
 
 def _levels_lost_to_coarser_weights(graph: Graph, layer: Node) -> float:
-    """About how many levels an output moves when the smallest weights go onto `weight_grid_in_half`."""
+    """About how many levels an output moves when `weight_qparams_in_half` rounds the weights."""
     source, name, _ = layer.inputs
-    weight, grid = graph.constants[name], graph.grids[name]
-    errors = (weight_grid_in_half(grid).snap(weight) - weight).reshape(len(weight), -1)
-    largest = np.linalg.norm(errors[grid.scale < SMALLEST_NORMAL], axis=1).max(initial=0)
-    return float(largest * TYPICAL_LEVEL * graph.grids[source].scale / graph.grids[layer.name].scale)
+    weight, qparams = graph.constants[name], graph.qparams[name]
+    errors = (weight_qparams_in_half(qparams).fake_quantize(weight) - weight).reshape(len(weight), -1)
+    largest = np.linalg.norm(errors[qparams.scale < SMALLEST_NORMAL], axis=1).max(initial=0)
+    return float(largest * TYPICAL_LEVEL * graph.qparams[source].scale / graph.qparams[layer.name].scale)

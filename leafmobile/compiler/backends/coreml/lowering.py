@@ -12,10 +12,9 @@ from coremltools import target
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import Function, Program, Var, types
 
-from leafmobile.artifacts.card import Precision
-from leafmobile.compiler.backends.coreml.half import nodes_in_half, weight_grid_in_half, with_small_pixels
-from leafmobile.compiler.backends.target import UnsupportedNodeError
-from leafmobile.compiler.ir.graph import INPUT, WEIGHTED, Graph, Node, Op
+from leafmobile.compiler.backends.backend import Precision, UnsupportedNodeError
+from leafmobile.compiler.backends.coreml.half import nodes_in_half, weight_qparams_in_half, with_small_pixels
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node, Op
 
 HIGHEST_RANK = 5
 HIGHEST_LINEAR_RANK = 3
@@ -88,11 +87,11 @@ _OPERATIONS: dict[Op, Callable[..., Var]] = {
 }
 
 
-def lower(graph: Graph, precision: Precision, opset: target) -> Program:
+def lower(graph: Graph, precision: Precision, opset: target, is_classifier: bool) -> Program:
     if precision != "fp32":
         graph = with_small_pixels(graph)
     in_half = set() if precision == "fp32" else nodes_in_half(graph)
-    placeholders = {name: mb.placeholder(graph.shape(name)) for name in [INPUT, *graph.float_inputs]}
+    placeholders = {name: mb.placeholder(graph.shape(name)) for name in graph.inputs}
     with Function(placeholders, opset_version=opset) as function:
         tensors = _Tensors(graph, function.inputs)
         for node in graph.nodes:
@@ -104,7 +103,7 @@ def lower(graph: Graph, precision: Precision, opset: target) -> Program:
         outputs = [tensors.floats[name] for name in graph.outputs]
         for output, name in zip(outputs, graph.outputs, strict=True):
             output.set_name(name)
-        if not graph.boxes:
+        if is_classifier:
             outputs.insert(0, mb.identity(x=outputs[0], name=CLASS_SCORES))
         function.set_outputs(outputs)
     program = Program()
@@ -129,37 +128,40 @@ class _Tensors:
         ]
 
     def write(self, node: Node, result: Var) -> None:
-        if node.int8:
+        if node.quantized:
             self._quantize(node.name, result)
         else:
             self.floats[node.name] = result
 
     def _variable(self, reader: Node, name: str, dtype: Float) -> Var:
-        if name in self.floats and not reader.int8:
+        if name in self.floats and not reader.quantized:
             return _cast(self.floats[name], dtype)
         if name not in self.levels:
             self._quantize(name, _cast(self.floats[name], dtype))
         # One for each reader, so that Core ML can fuse it into that reader.
-        grid = self.graph.grids[name]
+        qparams = self.graph.qparams[name]
         return mb.dequantize(
-            input=self.levels[name], scale=dtype(grid.scale), zero_point=np.int8(grid.zero_point)
+            input=self.levels[name], scale=dtype(qparams.scale), zero_point=np.int8(qparams.zero_point)
         )
 
     def _quantize(self, name: str, values: Var) -> None:
-        grid, dtype = self.graph.grids[name], types.nptype_from_builtin(values.dtype)
+        qparams, dtype = self.graph.qparams[name], types.nptype_from_builtin(values.dtype)
         self.levels[name] = mb.quantize(
-            input=values, scale=dtype(grid.scale), zero_point=np.int8(grid.zero_point), output_dtype="int8"
+            input=values,
+            scale=dtype(qparams.scale),
+            zero_point=np.int8(qparams.zero_point),
+            output_dtype="int8",
         )
 
     def _constant(self, reader: Node, name: str, dtype: Float) -> Var:
-        values, grid = self.graph.constants[name], self.graph.grids.get(name)
-        if grid is None or reader.op not in WEIGHTED:
+        values, qparams = self.graph.constants[name], self.graph.qparams.get(name)
+        if qparams is None or reader.op not in WEIGHTED:
             return mb.const(val=values.astype(dtype))
         if dtype is np.float16:
-            grid = weight_grid_in_half(grid)
+            qparams = weight_qparams_in_half(qparams)
         return mb.constexpr_affine_dequantize(
-            quantized_data=grid.levels(values),
-            scale=grid.scale,
+            quantized_data=qparams.quantize(values),
+            scale=qparams.scale,
             zero_point=np.zeros(len(values), np.int8),
             axis=0,
         )

@@ -1,7 +1,7 @@
 """The graph's operations as XNNPACK's.
 
-Written directly, because ExecuTorch 1.5's compiler takes most of a minute over MS-Net, and leaves the uint8
-input and most reductions outside the delegate. This way the whole network is one call of XNNPACK.
+Written directly, because ExecuTorch 1.5's compiler takes most of a minute over a MobileNetV3, and leaves
+the uint8 input and most reductions outside the delegate. This way all is one call of XNNPACK.
 """
 
 from math import prod
@@ -13,9 +13,9 @@ from executorch.backends.xnnpack.utils.xnnpack_constants import (
     XNN_MAX_TENSOR_DIMS,
 )
 
+from leafmobile.compiler.backends.backend import UnsupportedNodeError
 from leafmobile.compiler.backends.executorch.subgraph import Bounds, Subgraph, Value
 from leafmobile.compiler.backends.executorch.tensors import CHANNELS_LAST, Form, Tensors
-from leafmobile.compiler.backends.target import UnsupportedNodeError
 from leafmobile.compiler.ir.graph import Graph, Node, Window
 
 MOST_CONCATENATED = 5
@@ -52,7 +52,7 @@ class _Lowering:
 
     def emit(self, node: Node) -> None:
         kind = "unary" if node.op in _UNARY else "binary" if node.op in _BINARY else node.op
-        getattr(self, f"_{kind}")(node, Form(node.int8, self._order(node)))
+        getattr(self, f"_{kind}")(node, Form(node.dtype, self._order(node)))
 
     def _order(self, node: Node) -> tuple[int, ...]:
         if node.op in ("conv", "max_pool"):
@@ -82,7 +82,7 @@ class _Lowering:
             "filter_id": self.tensors.weight(node, (0, 1)).id,
         }
         bias = self.tensors.bias(node)
-        if node.int8 or node.inputs[1] not in self.graph.grids:
+        if node.quantized or node.inputs[1] not in self.graph.qparams:
             self._apply("FullyConnected", node, form, bias_id=bias.id, **operands)
             return
         # With floats times int8 weights, the XNNPACK of ExecuTorch 1.5 gets the bias wrong.
@@ -128,7 +128,7 @@ class _Lowering:
             x = self.tensors.reshaped(x, (1, prod(x.shape[: len(node.axes)]), 1, prod(node.shape)))
         batch, height, width, channels = x.shape
         pooled = self.subgraph.variable(
-            (batch, 1, 1, channels), self.graph.grids[node.name] if node.int8 else None
+            (batch, 1, 1, channels), self.graph.qparams[node.name] if node.quantized else None
         )
         if node.op == "mean":
             self.subgraph.node("GlobalAvgPooling2d", pooled, input_id=x.id, flags=XNN_FLAG_KEEP_DIMS)
@@ -150,7 +150,7 @@ class _Lowering:
         shape[axis] = sum(part.shape[axis] for part in parts)
         ids = [part.id for part in parts] + [XNN_INVALID_VALUE_ID] * (MOST_CONCATENATED - len(parts))
         inputs = {f"input{number}_id": part for number, part in enumerate(ids, start=1)}
-        result = self.subgraph.variable(tuple(shape), parts[0].grid)
+        result = self.subgraph.variable(tuple(shape), parts[0].qparams)
         return self.subgraph.node(f"Concatenate{len(parts)}", result, axis=axis, **inputs)
 
     def _slice(self, node: Node, form: Form) -> None:

@@ -2,6 +2,7 @@
 
 from math import prod
 
+import numpy as np
 from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import CONSTANT_TENSOR_ALIGNMENT
 from executorch.exir import schema
 from executorch.exir._serialize._named_data_store import NamedDataStore
@@ -10,9 +11,12 @@ from executorch.exir.scalar_type import ScalarType
 from executorch.exir.version import EXECUTORCH_SCHEMA_VERSION
 
 from leafmobile.compiler.backends.executorch.subgraph import Subgraph
-from leafmobile.compiler.ir.graph import Graph, Shape
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.signature import Shape
 
 TENSOR_ALIGNMENT = 64
+
+_SCALAR_TYPES = {"uint8": ScalarType.BYTE, "float32": ScalarType.FLOAT}
 
 
 def serialise(graph: Graph, subgraph: Subgraph, texts: dict[str, str]) -> bytes:
@@ -32,22 +36,21 @@ def serialise(graph: Graph, subgraph: Subgraph, texts: dict[str, str]) -> bytes:
 
 
 def _forward(graph: Graph) -> schema.ExecutionPlan:
-    image = ((1, graph.size, graph.size, 3), ScalarType.BYTE, 1)
-    floats = [(graph.shape(name), ScalarType.FLOAT, 4) for name in [*graph.float_inputs, *graph.outputs]]
     values, arena = [], 0
-    for shape, scalar_type, item_size in [image, *floats]:
-        values.append(schema.EValue(_tensor(shape, scalar_type, arena)))
+    for spec in (*graph.signature.inputs, *graph.signature.outputs):
+        assert spec.shape
+        values.append(schema.EValue(_tensor(spec.shape, _SCALAR_TYPES[spec.dtype], arena)))
         # With a gap after each, since XNNPACK's kernels read a little past a tensor's end.
-        arena += (prod(shape) * item_size // TENSOR_ALIGNMENT + 2) * TENSOR_ALIGNMENT
-    places = list(range(len(values)))
-    call = schema.Instruction(schema.DelegateCall(delegate_index=0, args=places))
+        arena += (prod(spec.shape) * np.dtype(spec.dtype).itemsize // TENSOR_ALIGNMENT + 2) * TENSOR_ALIGNMENT
+    indices = list(range(len(values)))
+    call = schema.Instruction(schema.DelegateCall(delegate_index=0, args=indices))
     subgraph = schema.BackendDelegateDataReference(schema.DataLocation.INLINE, 0)
     return schema.ExecutionPlan(
         name="forward",
         container_meta_type=schema.ContainerMetadata("", ""),
         values=values,
-        inputs=places[: -len(graph.outputs)],
-        outputs=places[-len(graph.outputs) :],
+        inputs=indices[: -len(graph.outputs)],
+        outputs=indices[-len(graph.outputs) :],
         chains=[schema.Chain([], [], [call], stacktrace=None)],
         operators=[],
         delegates=[schema.BackendDelegate("XnnpackBackend", subgraph, compile_specs=[])],

@@ -13,8 +13,8 @@ from executorch.backends.xnnpack.utils.xnnpack_constants import (
     XNN_VALUE_FLAG_EXTERNAL_OUTPUT,
 )
 
-from leafmobile.compiler.ir.graph import Shape
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.qparams import RAW_PIXELS, QuantParams
+from leafmobile.compiler.signature import Shape
 
 Bounds = tuple[float, float | str]
 """The schema spells infinity as text."""
@@ -26,7 +26,7 @@ _DATATYPES_BY_CHANNEL = {"int8": "qcint8", "int32": "qcint32"}
 class Value(NamedTuple):
     id: int
     shape: Shape
-    grid: Grid | None
+    qparams: QuantParams | None
 
 
 class Subgraph:
@@ -45,15 +45,15 @@ class Subgraph:
             constant_data=[schema.ConstantDataOffset(0, 0)],  # buffer 0 stands for none
         )
 
-    def variable(self, shape: Shape, grid: Grid | None = None) -> Value:
-        return self._define(shape, "int8" if grid else "float32", grid)
+    def variable(self, shape: Shape, qparams: QuantParams | None = None) -> Value:
+        return self._define(shape, "int8" if qparams else "float32", qparams)
 
-    def constant(self, values: np.ndarray, grid: Grid | None = None, axis: int = 0) -> Value:
-        """`axis` is the one that a grid's several scales run along."""
-        return self._define(values.shape, values.dtype.name, grid, self._buffer(values), axis)
+    def constant(self, values: np.ndarray, qparams: QuantParams | None = None, axis: int = 0) -> Value:
+        """`axis` is the one that the scales of `qparams` run along."""
+        return self._define(values.shape, values.dtype.name, qparams, self._buffer(values), axis)
 
     def add_pixel_input(self, shape: Shape) -> Value:
-        image = self._define(shape, "uint8", Grid(np.array(1, np.float32)))
+        image = self._define(shape, "uint8", RAW_PIXELS)
         self.add_input(image)
         return image
 
@@ -73,8 +73,10 @@ class Subgraph:
     def serialise(self) -> bytes:
         return serialize_xnnpack_binary(self.description, bytearray())
 
-    def _define(self, shape: Shape, dtype: str, grid: Grid | None, buffer: int = 0, axis: int = 0) -> Value:
-        datatypes = _DATATYPES_BY_CHANNEL if grid and grid.scale.ndim else _DATATYPES
+    def _define(
+        self, shape: Shape, dtype: str, qparams: QuantParams | None, buffer: int = 0, axis: int = 0
+    ) -> Value:
+        datatypes = _DATATYPES_BY_CHANNEL if qparams and qparams.scale.ndim else _DATATYPES
         tensor = schema.XNNTensorValue(
             datatype=schema.XNNDatatype[f"xnn_datatype_{datatypes[dtype]}"],
             num_dims=len(shape),
@@ -85,19 +87,25 @@ class Subgraph:
             id_out=len(self._tensors),
         )
         self._tensors.append(tensor)
-        value = schema.XNNQuantizedTensorValue(tensor, self._quantization(grid, axis)) if grid else tensor
+        value = (
+            schema.XNNQuantizedTensorValue(tensor, self._quantization(qparams, axis)) if qparams else tensor
+        )
         self.description.xvalues.append(schema.XValue(value))
-        return Value(tensor.id_out, shape, grid)
+        return Value(tensor.id_out, shape, qparams)
 
-    def _quantization(self, grid: Grid, axis: int) -> schema.PerChannelQuant | schema.PerTensorQuant:
-        if grid.scale.ndim:
-            return schema.PerChannelQuant([], axis, self._buffer(grid.scale), num_scales=grid.scale.size)
-        return schema.PerTensorQuant(float(grid.scale), grid.zero_point)
+    def _quantization(
+        self, qparams: QuantParams, axis: int
+    ) -> schema.PerChannelQuant | schema.PerTensorQuant:
+        if qparams.scale.ndim:
+            return schema.PerChannelQuant(
+                [], axis, self._buffer(qparams.scale), num_scales=qparams.scale.size
+            )
+        return schema.PerTensorQuant(float(qparams.scale), qparams.zero_point)
 
     def _buffer(self, values: np.ndarray) -> int:
         content = values.tobytes()
         # The runtime's cache shares packed weights by name, between layers and between loaded models. Packing
-        # takes in the layer's grids, so equal bytes are not enough: the name hashes all constants so far.
+        # takes in the layer's scales, so equal bytes are not enough: the name hashes all constants so far.
         self._constants_so_far.update(content)
         key = self._constants_so_far.hexdigest()
         self.named_data[key] = content

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from leafmobile.artifacts.card import Precision
+from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.backends.onnx.protobuf import ModelFile
 from leafmobile.compiler.backends.onnx.tensors import Tensors
-from leafmobile.compiler.ir.graph import WEIGHTED, Activation, Graph, Node, Shape
-from leafmobile.compiler.ir.qparams import HIGHEST, LOWEST
+from leafmobile.compiler.ir.dtype import FLOAT32
+from leafmobile.compiler.ir.graph import WEIGHTED, Activation, Graph, Node
+from leafmobile.compiler.signature import Shape
 
 _PLAIN = {
     "add": "Add",
@@ -29,7 +30,7 @@ def lower(graph: Graph, precision: Precision) -> ModelFile:
     for node in graph.nodes:
         lowering.emit(node)
     for name in graph.outputs:
-        lowering.file.add_output(name, graph.shape(name), lowering.tensors.read(name, int8=False))
+        lowering.file.add_output(name, graph.shape(name), lowering.tensors.read(name, FLOAT32))
     return lowering.file
 
 
@@ -41,26 +42,29 @@ class _Lowering:
 
     def emit(self, node: Node) -> None:
         operands = node.inputs[:1] if node.op in WEIGHTED else node.inputs
-        result = self._operation(node.op, node, *(self.tensors.read(name, node.int8) for name in operands))
-        if node.activation and not self._grid_clips(node, node.activation):
+        result = self._operation(node.op, node, *(self.tensors.read(name, node.dtype) for name in operands))
+        if node.activation and not self._range_clips(node, node.activation):
             result = self._operation(node.activation, node, self._rounded(node, node.name, result))
-        self.tensors.write(node.name, result, node.int8)
+        self.tensors.write(node.name, result, node.dtype)
 
     def _operation(self, op: str, node: Node, *inputs: str) -> str:
         return self.file.node(_PLAIN[op], inputs) if op in _PLAIN else getattr(self, f"_{op}")(node, *inputs)
 
-    def _grid_clips(self, node: Node, activation: Activation) -> bool:
+    def _range_clips(self, node: Node, activation: Activation) -> bool:
         """Whether rounding the node's output does its activation's work too."""
-        if not node.int8:
+        if not node.quantized:
             return False
-        return self.graph.grids[node.name].levels(np.array(_BOUNDS[activation])).tolist() == [LOWEST, HIGHEST]
+        return self.graph.qparams[node.name].quantize(np.array(_BOUNDS[activation])).tolist() == [
+            node.dtype.min,
+            node.dtype.max,
+        ]
 
     def _rounded(self, node: Node, tensor: str, values: str) -> str:
         """Between two steps of an int8 node: an operator is fused only with conversions on both its sides."""
-        if not node.int8:
+        if not node.quantized:
             return values
-        grid = self.graph.grids[tensor]
-        return self.tensors.dequantize(self.tensors.quantize(values, grid), grid)
+        qparams = self.graph.qparams[tensor]
+        return self.tensors.dequantize(self.tensors.quantize(values, qparams), qparams)
 
     def _conv(self, node: Node, x: str) -> str:
         inputs = [x, *self.tensors.weights(node)]

@@ -8,7 +8,7 @@ import onnx
 import onnxsim
 from onnx import helper, numpy_helper
 
-from leafmobile.compiler.ir.graph import Shape
+from leafmobile.compiler.signature import Shape
 
 # ONNX Runtime has read this since 1.13.
 OPSET = 17

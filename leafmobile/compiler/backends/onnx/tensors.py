@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from leafmobile.artifacts.card import Precision
+from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.backends.onnx.protobuf import ModelFile
-from leafmobile.compiler.ir.graph import INPUT, Graph, Node
-from leafmobile.compiler.ir.qparams import LOWEST, Grid
+from leafmobile.compiler.ir.dtype import INT8, DType
+from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.signature import TensorSpec
 
 
 class Tensors:
@@ -13,68 +15,81 @@ class Tensors:
 
     def __init__(self, graph: Graph, precision: Precision, file: ModelFile) -> None:
         self.graph, self.precision, self.file = graph, precision, file
-        image = file.add_input(INPUT, (1, graph.size, graph.size, 3), np.uint8)
-        pixels = file.node("Transpose", [image], perm=(0, 3, 1, 2))
-        # Pixels are their own levels.
-        self._levels = {INPUT: pixels} if INPUT in graph.grids else {}
-        self._floats = {} if INPUT in graph.grids else {INPUT: file.cast_to_float(pixels)}
-        for name, shape in graph.float_inputs.items():
-            self._floats[name] = file.add_input(name, shape, np.float32)
+        self._levels: dict[str, str] = {}
+        self._floats: dict[str, str] = {}
+        for spec in graph.signature.inputs:
+            self._add_input(spec)
 
-    def write(self, name: str, values: str, int8: bool) -> None:
-        if int8:
-            self._levels[name] = self.quantize(values, self.graph.grids[name])
+    def _add_input(self, spec: TensorSpec) -> None:
+        assert spec.shape
+        values = self.file.add_input(spec.name, spec.shape, np.dtype(spec.dtype).type)
+        if not spec.preprocessing:
+            self._floats[spec.name] = values
+            return
+        pixels = self.file.node("Transpose", [values], perm=(0, 3, 1, 2))
+        if spec.name in self.graph.qparams:
+            self._levels[spec.name] = pixels  # they are their own levels
+        else:
+            self._floats[spec.name] = self.file.cast_to_float(pixels)
+
+    def write(self, name: str, values: str, dtype: DType) -> None:
+        if dtype.is_integer:
+            self._levels[name] = self.quantize(values, self.graph.qparams[name])
         else:
             self._floats[name] = values
 
-    def read(self, name: str, int8: bool) -> str:
+    def read(self, name: str, dtype: DType) -> str:
         if name in self.graph.constants:
             values = self.graph.constants[name]
-            return self._unsigned(values, self.graph.grids[name]) if int8 else self.file.constant(values)
-        if not int8 and name in self._floats:
+            return (
+                self._unsigned(values, self.graph.qparams[name])
+                if dtype.is_integer
+                else self.file.constant(values)
+            )
+        if not dtype.is_integer and name in self._floats:
             return self._floats[name]
         if name not in self._levels:
-            self.write(name, self._floats[name], int8=True)
-        return self.dequantize(self._levels[name], self.graph.grids[name])
+            self.write(name, self._floats[name], dtype)
+        return self.dequantize(self._levels[name], self.graph.qparams[name])
 
-    def quantize(self, values: str, grid: Grid) -> str:
-        return self.file.node("QuantizeLinear", [values, *self._unsigned_grid(grid)])
+    def quantize(self, values: str, qparams: QuantParams) -> str:
+        return self.file.node("QuantizeLinear", [values, *self._unsigned_qparams(qparams)])
 
-    def dequantize(self, levels: str, grid: Grid) -> str:
-        return self.file.node("DequantizeLinear", [levels, *self._unsigned_grid(grid)], axis=0)
+    def dequantize(self, levels: str, qparams: QuantParams) -> str:
+        return self.file.node("DequantizeLinear", [levels, *self._unsigned_qparams(qparams)], axis=0)
 
     def weights(self, layer: Node) -> tuple[str, str]:
         """A layer's weight and its bias."""
         _, weight_name, bias_name = layer.inputs
         weight, bias = self.graph.constants[weight_name], self.graph.constants[bias_name]
-        grid = self.graph.grids.get(weight_name)
-        if grid is None or not layer.int8:
-            return self._expanded_on_loading(weight, grid), self.file.constant(bias)
+        qparams = self.graph.qparams.get(weight_name)
+        if qparams is None or not layer.quantized:
+            return self._expanded_on_loading(weight, qparams), self.file.constant(bias)
         # On x86 without VNNI, uint8 times int8 saturates at 16 bits and changes answers, so weights are
         # uint8 too. Depthwise kernels are exact either way, and faster with int8.
         depthwise = layer.groups > 1 and weight.shape[:2] == (layer.groups, 1)
-        stored = self._signed(weight, grid, np.int8) if depthwise else self._unsigned(weight, grid)
-        return stored, self._signed(bias, self.graph.bias_grid(layer), np.int32)
+        stored = self._signed(weight, qparams) if depthwise else self._unsigned(weight, qparams)
+        return stored, self._signed(bias, self.graph.bias_qparams(layer))
 
-    def _expanded_on_loading(self, weight: np.ndarray, grid: Grid | None) -> str:
-        if grid:
-            # ONNX Runtime folds these two once. It would run a DequantizeLinear for every photo.
-            levels = self.file.cast_to_float(self.file.constant(grid.levels(weight)))
-            return self.file.node("Mul", [levels, self.file.constant(grid.scale_for(weight))])
+    def _expanded_on_loading(self, weight: np.ndarray, qparams: QuantParams | None) -> str:
+        if qparams:
+            # ONNX Runtime folds these two once. It would run a DequantizeLinear on every call.
+            levels = self.file.cast_to_float(self.file.constant(qparams.quantize(weight)))
+            return self.file.node("Mul", [levels, self.file.constant(qparams.scale_for(weight))])
         if self.precision == "fp16":
             return self.file.cast_to_float(self.file.constant(weight.astype(np.float16)))
         return self.file.constant(weight)
 
-    def _signed(self, values: np.ndarray, grid: Grid, dtype: type[np.signedinteger]) -> str:
-        parts = [grid.levels(values, dtype), grid.scale]
-        if dtype == np.int8:
-            parts.append(np.zeros(grid.scale.shape, dtype))  # QLinearConv wants the weight's zero points
+    def _signed(self, values: np.ndarray, qparams: QuantParams) -> str:
+        parts = [qparams.quantize(values), qparams.scale]
+        if qparams.dtype == INT8:
+            parts.append(np.zeros(qparams.scale.shape, np.int8))  # QLinearConv wants the weight's zero points
         return self.file.node("DequantizeLinear", [self.file.constant(part) for part in parts], axis=0)
 
-    def _unsigned(self, values: np.ndarray, grid: Grid) -> str:
-        levels = grid.levels(values).astype(np.int16) - LOWEST
-        return self.dequantize(self.file.constant(levels.astype(np.uint8)), grid)
+    def _unsigned(self, values: np.ndarray, qparams: QuantParams) -> str:
+        return self.dequantize(self.file.constant(qparams.unsigned().quantize(values)), qparams)
 
-    def _unsigned_grid(self, grid: Grid) -> tuple[str, str]:
-        zero_point = np.full(grid.scale.shape, grid.zero_point - LOWEST, np.uint8)
-        return self.file.constant(grid.scale), self.file.constant(zero_point)
+    def _unsigned_qparams(self, qparams: QuantParams) -> tuple[str, str]:
+        unsigned = qparams.unsigned()
+        zero_point = np.full(unsigned.scale.shape, unsigned.zero_point, unsigned.dtype.numpy)
+        return self.file.constant(unsigned.scale), self.file.constant(zero_point)

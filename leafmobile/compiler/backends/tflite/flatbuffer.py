@@ -7,7 +7,7 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.qparams import QuantParams
 
 # XNNPACK and memory-mapped readers want weights aligned; the generated classes align to single bytes.
 BUFFER_ALIGNMENT = 16
@@ -45,22 +45,24 @@ class ModelFile:
         name: str,
         shape: Sequence[int],
         dtype: type[np.generic],
-        grid: Grid | None = None,
+        qparams: QuantParams | None = None,
         axis: int = 0,
     ) -> int:
-        """A tensor's index. `axis` is the one that a grid's several scales run along."""
+        """A tensor's index. `axis` is the one that the scales of `qparams` run along."""
         tensor = schema.TensorT(name=name, shape=list(shape), hasRank=True)
         tensor.type = getattr(schema.TensorType, np.dtype(dtype).name.upper())
-        if grid is not None:
-            zero_points = np.full(grid.scale.size, grid.zero_point, np.int64)
+        if qparams is not None:
+            zero_points = np.full(qparams.scale.size, qparams.zero_point, np.int64)
             tensor.quantization = schema.QuantizationParametersT(
-                scale=grid.scale.ravel(), zeroPoint=zero_points, quantizedDimension=axis
+                scale=qparams.scale.ravel(), zeroPoint=zero_points, quantizedDimension=axis
             )
         self._subgraph.tensors.append(tensor)
         return len(self._subgraph.tensors) - 1
 
-    def constant(self, name: str, values: np.ndarray, grid: Grid | None = None, axis: int = 0) -> int:
-        index = self.tensor(name, values.shape, values.dtype.type, grid, axis)
+    def constant(
+        self, name: str, values: np.ndarray, qparams: QuantParams | None = None, axis: int = 0
+    ) -> int:
+        index = self.tensor(name, values.shape, values.dtype.type, qparams, axis)
         self._subgraph.tensors[index].buffer = self._buffer(values.tobytes())
         return index
 

@@ -1,7 +1,7 @@
 """The graph's operations as TFLite's.
 
 Written directly, because litert-torch 0.10 leaves dozens of TRANSPOSEs in a graph quantised beforehand.
-Feature maps stay channels-last from the photo to the pooling, so XNNPACK takes the network in one piece.
+Feature maps stay channels-last from the image to the pooling, so XNNPACK takes the network in one piece.
 """
 
 import math
@@ -9,8 +9,7 @@ import math
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from leafmobile.artifacts.card import Precision
-from leafmobile.compiler.backends.target import UnsupportedNodeError
+from leafmobile.compiler.backends.backend import Precision, UnsupportedNodeError
 from leafmobile.compiler.backends.tflite.flatbuffer import ModelFile
 from leafmobile.compiler.backends.tflite.padding import with_whole_kernels
 from leafmobile.compiler.backends.tflite.tensors import PLAIN_FLOAT, Form, Tensors
@@ -52,7 +51,7 @@ class _Lowering:
         self.tensors = Tensors(graph, precision, self.file)
 
     def emit(self, node: Node) -> None:
-        form = Form(node.int8, self._channels_last(node))
+        form = Form(node.dtype, self._channels_last(node))
         emit = self._plain if node.op in _PLAIN else getattr(self, f"_{node.op}")
         emit(node, form)
 
@@ -65,7 +64,9 @@ class _Lowering:
 
     def _apply(self, name: str, node: Node, form: Form, *constants: int, options: object = None) -> None:
         inputs = [*(self.tensors.read(tensor, form) for tensor in node.inputs), *constants]
-        self.file.operator(name, inputs, self.tensors.create(node.name, form), options, 2 if node.int8 else 1)
+        self.file.operator(
+            name, inputs, self.tensors.create(node.name, form), options, 2 if node.quantized else 1
+        )
 
     def _plain(self, node: Node, form: Form) -> None:
         name, make_options = _PLAIN[node.op]
@@ -98,7 +99,7 @@ class _Lowering:
 
     def _transpose(self, node: Node, form: Form) -> None:
         source = node.inputs[0]
-        stored = self.tensors.first_form(source)._replace(int8=node.int8)
+        stored = self.tensors.first_form(source)._replace(dtype=node.dtype)
         order = [stored.order(len(node.shape)).index(axis) for axis in node.axes]
         shape = stored.arrange(self.graph.shape(source))
         self.tensors.transpose(
@@ -128,7 +129,7 @@ class _Lowering:
     def _linear(self, node: Node, form: Form) -> None:
         source, shape = node.inputs[0], self.graph.shape(node.inputs[1])
         x, output = self.tensors.read(source, form), self.tensors.create(node.name, form)
-        if not node.int8:
+        if not node.quantized:
             options = schema.FullyConnectedOptionsT(
                 fusedActivationFunction=_activation(node), keepNumDims=True
             )
@@ -139,10 +140,10 @@ class _Lowering:
         # As a 1x1 convolution: TFLite 2.14 has no FULLY_CONNECTED with a scale per channel.
         row = (1, 1, math.prod(node.shape[:-1]))
         x = self.tensors.reshape(
-            x, (*row, shape[1]), self.tensors.scratch(source, (*row, shape[1]), int8=True)
+            x, (*row, shape[1]), self.tensors.scratch(source, (*row, shape[1]), node.dtype)
         )
         inputs = [x, *self.tensors.weights(node, (shape[0], 1, 1, shape[1]), (0, 1, 2, 3))]
-        result = self.tensors.scratch(node.name, (*row, shape[0]), int8=True)
+        result = self.tensors.scratch(node.name, (*row, shape[0]), node.dtype)
         options = schema.Conv2DOptionsT(strideH=1, strideW=1, fusedActivationFunction=_activation(node))
         self.tensors.reshape(self.file.operator("CONV_2D", inputs, result, options, 3), node.shape, output)
 
@@ -167,13 +168,13 @@ class _Lowering:
         producer = self.graph.producer(source)
         if node.op == "max_pool" and not (producer and producer.activation):
             # Zeros would win over negative values. After a ReLU they cannot, and XNNPACK takes only PAD.
-            lowest = np.array(-128, np.int8) if node.int8 else np.array(np.finfo(np.float32).min)
+            lowest = np.array(-128, np.int8) if node.quantized else np.array(np.finfo(np.float32).min)
             name = "PADV2"
             inputs.append(
-                self.file.constant("lowest", lowest, self.graph.grids[source] if node.int8 else None)
+                self.file.constant("lowest", lowest, self.graph.qparams[source] if node.quantized else None)
             )
         padded = self.tensors.scratch(
-            source, (batch, top + height + bottom, left + width + right, channels), node.int8
+            source, (batch, top + height + bottom, left + width + right, channels), node.dtype
         )
         return self.file.operator(name, inputs, padded, version=2), schema.Padding.VALID
 

@@ -5,11 +5,10 @@ ai-edge-litert has no writer for it. A table here maps the schema's field number
 
 import flatbuffers
 
-from leafmobile.artifacts.card import Card
-from leafmobile.compiler.backends.target import DESCRIPTIONS
-from leafmobile.compiler.ir.graph import INPUT, Graph
+from leafmobile.compiler.backends.backend import Metadata
+from leafmobile.compiler.ir.graph import Graph
 
-LABELS_FILE, CARD_FILE = "labels.txt", "card.json"
+LABELS_FILE = "labels.txt"
 
 Table = dict[int, "int | str | Table | list[Table]"]
 
@@ -18,35 +17,33 @@ _RGB = 1
 _DESCRIPTIONS, _TENSOR_AXIS_LABELS = 1, 2
 
 
-def describe(graph: Graph, card: Card) -> bytes:
-    probabilities, *others = graph.outputs
-    image_content: Table = {0: _IMAGE_PROPERTIES, 1: {0: _RGB}}
-    feature_content: Table = {0: _FEATURE_PROPERTIES, 1: {}}
-    labels = _file(LABELS_FILE, "The classes, in order.", _TENSOR_AXIS_LABELS)
-    inputs = [_tensor(INPUT, "The whole photo, upright and stretched, from 0 to 255.", image_content)]
-    inputs += [_tensor(name, DESCRIPTIONS[name], feature_content) for name in graph.float_inputs]
-    outputs = [
-        _tensor(probabilities, "One per class.", feature_content, labels),
-        *(_tensor(name, DESCRIPTIONS[name], feature_content) for name in others),
-    ]
+def associated_files(metadata: Metadata) -> dict[str, str]:
+    labels = {LABELS_FILE: "".join(f"{label}\n" for label in metadata.labels)} if metadata.labels else {}
+    return {**labels, **metadata.files}
+
+
+def describe(graph: Graph, metadata: Metadata) -> bytes:
+    def tensor(name: str) -> Table:
+        is_labelled = metadata.labels and name == graph.outputs[0]
+        return {
+            0: name,
+            1: metadata.tensor_descriptions.get(name, ""),
+            3: {0: _IMAGE_PROPERTIES, 1: {0: _RGB}}
+            if name in graph.images
+            else {0: _FEATURE_PROPERTIES, 1: {}},
+            6: [{0: LABELS_FILE, 2: _TENSOR_AXIS_LABELS}] if is_labelled else [],
+        }
+
     model: Table = {
-        0: card.architecture,
-        1: f"A plant-disease {'detector' if graph.boxes else 'classifier'} exported by leafmobile.",
-        3: [{2: inputs, 3: outputs}],  # subgraph_metadata
-        6: [_file(CARD_FILE, "Thresholds, measured figures and credits.", _DESCRIPTIONS)],
+        0: metadata.name,
+        1: metadata.description,
+        3: [{2: list(map(tensor, graph.inputs)), 3: list(map(tensor, graph.outputs))}],  # subgraph_metadata
+        6: [{0: name, 2: _DESCRIPTIONS} for name in metadata.files],
         7: "1.0.0",  # min_parser_version
     }
     builder = flatbuffers.Builder()
     builder.Finish(_pack(builder, model), file_identifier=b"M001")
     return bytes(builder.Output())
-
-
-def _tensor(name: str, description: str, content: Table, *files: Table) -> Table:
-    return {0: name, 1: description, 3: content, 6: list(files)}
-
-
-def _file(name: str, description: str, kind: int) -> Table:
-    return {0: name, 1: description, 2: kind}
 
 
 def _pack(builder: flatbuffers.Builder, value: str | Table | list[Table]) -> int:

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafmobile.artifacts.card import Precision
+from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.backends.tflite.flatbuffer import ModelFile
-from leafmobile.compiler.ir.graph import INPUT, Graph, Node, Shape
-from leafmobile.compiler.ir.qparams import Grid
+from leafmobile.compiler.ir.dtype import FLOAT32, INT8, DType
+from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.compiler.ir.qparams import RAW_PIXELS
+from leafmobile.compiler.signature import Shape, TensorSpec
 
 TO_CHANNELS_LAST = (0, 2, 3, 1)
 TO_CHANNELS_FIRST = (0, 3, 1, 2)
 
 
 class Form(NamedTuple):
-    int8: bool
+    dtype: DType
     channels_last: bool
 
     def order(self, rank: int) -> tuple[int, ...]:
@@ -26,7 +28,7 @@ class Form(NamedTuple):
         return tuple(by_axis[axis] for axis in self.order(len(by_axis)))
 
 
-PLAIN_FLOAT = Form(int8=False, channels_last=False)
+PLAIN_FLOAT = Form(FLOAT32, channels_last=False)
 
 
 class Tensors:
@@ -35,38 +37,45 @@ class Tensors:
     def __init__(self, graph: Graph, precision: Precision, file: ModelFile) -> None:
         self.graph, self.precision, self.file = graph, precision, file
         self._written: dict[str, dict[Form, int]] = {}
-        image = file.tensor(INPUT, (1, graph.size, graph.size, 3), np.uint8, Grid(np.array(1, np.float32)))
-        form = Form(INPUT in graph.grids, channels_last=True)
-        file.operator("QUANTIZE" if form.int8 else "DEQUANTIZE", [image], self.create(INPUT, form))
-        self.inputs = {INPUT: image} | {name: self.create(name, PLAIN_FLOAT) for name in graph.float_inputs}
+        self.inputs = {spec.name: self._input(spec) for spec in graph.signature.inputs}
+
+    def _input(self, spec: TensorSpec) -> int:
+        if not spec.preprocessing:
+            return self.create(spec.name, PLAIN_FLOAT)
+        form = Form(INT8 if spec.name in self.graph.qparams else FLOAT32, channels_last=True)
+        image = self.file.tensor(spec.name, form.arrange(spec.graph_shape), np.uint8, RAW_PIXELS)
+        self.file.operator(_conversion_to(form.dtype), [image], self.create(spec.name, form))
+        return image
 
     def first_form(self, name: str) -> Form:
         return next(iter(self._written[name]))
 
     def create(self, name: str, form: Form) -> int:
-        index = self.scratch(name, form.arrange(self.graph.shape(name)), form.int8)
+        index = self.scratch(name, form.arrange(self.graph.shape(name)), form.dtype)
         self._written.setdefault(name, {})[form] = index
         return index
 
-    def scratch(self, name: str, shape: Shape, int8: bool) -> int:
+    def scratch(self, name: str, shape: Shape, dtype: DType) -> int:
         """A tensor with the values of `name`, in a shape of an operator's own."""
-        if int8:
-            return self.file.tensor(name, shape, np.int8, self.graph.grids[name])
+        if dtype.is_integer:
+            return self.file.tensor(name, shape, dtype.numpy.type, self.graph.qparams[name])
         return self.file.tensor(name, shape, np.float32)
 
     def read(self, name: str, form: Form) -> int:
         if name in self.graph.constants:
             values = self.graph.constants[name].transpose(form.order(len(self.graph.shape(name))))
-            if form.int8:
-                return self.file.constant(name, self.graph.grids[name].levels(values), self.graph.grids[name])
+            if form.dtype.is_integer:
+                return self.file.constant(
+                    name, self.graph.qparams[name].quantize(values), self.graph.qparams[name]
+                )
             return self.file.constant(name, values)
         if form in self._written[name]:
             return self._written[name][form]
         first = self.first_form(name)
-        if first.int8 != form.int8:
-            source = self.read(name, form._replace(int8=first.int8))
+        if first.dtype != form.dtype:
+            source = self.read(name, form._replace(dtype=first.dtype))
             return self.file.operator(
-                "QUANTIZE" if form.int8 else "DEQUANTIZE", [source], self.create(name, form), version=2
+                _conversion_to(form.dtype), [source], self.create(name, form), version=2
             )
         order = TO_CHANNELS_LAST if form.channels_last else TO_CHANNELS_FIRST
         source = self._written[name][first]
@@ -85,17 +94,25 @@ class Tensors:
         """A layer's weight, reshaped and then transposed, and its bias."""
         _, weight_name, bias_name = layer.inputs
         weight, bias = self.graph.constants[weight_name].reshape(shape), self.graph.constants[bias_name]
-        grid = self.graph.grids.get(weight_name)
+        qparams = self.graph.qparams.get(weight_name)
         stored = (
-            grid.levels(weight) if grid else weight.astype(np.float16) if self.precision == "fp16" else weight
+            qparams.quantize(weight)
+            if qparams
+            else weight.astype(np.float16)
+            if self.precision == "fp16"
+            else weight
         )
         stored = stored.transpose(order)
-        index = self.file.constant(layer.layer, stored, grid, axis=list(order).index(0))
-        if layer.int8:
-            bias_grid = self.graph.bias_grid(layer)
-            return index, self.file.constant(bias_name, bias_grid.levels(bias, np.int32), bias_grid)
+        index = self.file.constant(layer.layer, stored, qparams, axis=list(order).index(0))
+        if layer.quantized:
+            bias_qparams = self.graph.bias_qparams(layer)
+            return index, self.file.constant(bias_name, bias_qparams.quantize(bias), bias_qparams)
         if stored.dtype != np.float32:
             # XNNPACK expands these once, when it loads the file.
             expanded = self.file.tensor(weight_name, stored.shape, np.float32)
-            index = self.file.operator("DEQUANTIZE", [index], expanded, version=5 if grid else 3)
+            index = self.file.operator("DEQUANTIZE", [index], expanded, version=5 if qparams else 3)
         return index, self.file.constant(bias_name, bias)
+
+
+def _conversion_to(dtype: DType) -> str:
+    return "QUANTIZE" if dtype.is_integer else "DEQUANTIZE"

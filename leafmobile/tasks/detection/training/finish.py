@@ -1,5 +1,6 @@
 """What follows a detector's last epoch: familiarity, SVMs, thresholds, the validation score, and int8."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 
@@ -8,13 +9,11 @@ import torch
 from torch import Tensor
 
 from leafmobile.artifacts.detector_record import DetectorRecord
-from leafmobile.compiler.frontend.trace import trace
-from leafmobile.compiler.ir.execute import Batch, run_as_file
-from leafmobile.compiler.quantize.prepare import prepare_int8
+from leafmobile.compiler.ir.execute import Batch, run_as_file, to_batch, to_images
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.data.examples import BATCH_SIZE
 from leafmobile.data.labels import UNKNOWN_CLASS
 from leafmobile.data.sampling import balanced_order
-from leafmobile.models.classifier import to_images
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.scoring.answers import Answers, Thresholds
@@ -24,11 +23,11 @@ from leafmobile.scoring.screening import screening
 from leafmobile.tasks.detection.agreement import parity_between
 from leafmobile.tasks.detection.metrics import average_precision, best_least_score
 from leafmobile.tasks.detection.pipeline import LEAST_FAMILIARITY, Detector, Findings
+from leafmobile.tasks.detection.training.objective import region_batch
 from leafmobile.tasks.detection.training.sampling import vary
 from leafmobile.tasks.detection.training.scenes import Scenes
 from leafmobile.tasks.detection.training.svm import Labelled, fit_svms
-from leafmobile.tasks.detection.training.trainer import region_batch
-from leafmobile.tasks.outcome import Finished
+from leafmobile.tasks.learner import Finished
 from leafmobile.util.progress import note
 
 LEAST_CONFIDENCE = 0.5
@@ -69,14 +68,12 @@ def finish_detector(
     findings = val.findings(Detector(network.run, record))
     val_score, figures = judge(findings, val, labels)
     record = record.model_copy(update={"figures": {"val": figures}})
-    finished = Finished(_thresholds(findings, val.diagnoses), val_score)
+    finished = Finished(_thresholds(findings, val.diagnoses), {"val": val_score})
     if with_int8 and not isinstance(network, RCNN):
-        int8 = prepare_int8(
-            trace(network, network.boxes), partial(_draw, network, train, np.random.default_rng(seed))
-        )
+        int8 = quantize(network.trace(), _calibration_batches(network, train, seed))
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
-        finished = finished.quantised(int8, _thresholds(in_int8, val.diagnoses), compare)
+        finished = finished.quantized(int8, _thresholds(in_int8, val.diagnoses), compare)
     return finished, record
 
 
@@ -101,15 +98,15 @@ def _thresholds(findings: list[Findings], diagnoses: np.ndarray) -> Thresholds:
 def least_confidence(answers: Answers, diagnoses: np.ndarray) -> float:
     """Votes are not calibrated: a weak detector finds no box, and is confident that there is nothing."""
     right = answers.classes == diagnoses
-    for bar in np.linspace(LEAST_CONFIDENCE, 0.95, 10).tolist():
-        if (reached := answers.confidence >= bar).any() and right[reached].mean() >= SURE_ACCURACY:
-            return bar
+    for threshold in np.linspace(LEAST_CONFIDENCE, 0.95, 10).tolist():
+        if (reached := answers.confidence >= threshold).any() and right[reached].mean() >= SURE_ACCURACY:
+            return threshold
     return NEVER_SURE
 
 
 @torch.no_grad()
 def _embed(network: RegionNetwork, scenes: Scenes) -> Tensor:
-    device = network.pixel_mean.device
+    device = network.device
     leaves = torch.tensor(np.stack([survey.proposals[:1] for survey in scenes.surveys]), device=device)
     batches = (to_images(pixels, device) for pixels in scenes.batches())
     return torch.cat(
@@ -130,20 +127,22 @@ def _put_svms_in_head(network: RCNN, train: Scenes, val: Scenes, seed: int) -> N
         order = random.permutation(len(scenes))[:MOST_PHOTOS_FOR_REGION_SVMS]
         features, targets = [], []
         for start in range(0, len(order), BATCH):
-            images, boxes, classes, _ = region_batch(
-                network, scenes.scenes(order[start : start + BATCH]), random
+            inputs, (classes, _) = region_batch(network, scenes.scenes(order[start : start + BATCH]), random)
+            features.append(
+                network.region_features(*to_batch(network.signature, inputs, network.device)).flatten(0, 1)
             )
-            features.append(network.region_features(images, boxes).flatten(0, 1))
             targets.append(classes.flatten())
-        return Labelled(torch.cat(features).numpy(force=True), torch.cat(targets).numpy(force=True))
+        return Labelled(torch.cat(features).numpy(force=True), np.concatenate(targets))
 
     svms = fit_svms(regions_of(train), regions_of(val), 1 + network.classes, seed, select=False)
     network.region_head.weight.copy_(torch.tensor(svms.weights))
     network.region_head.bias.copy_(torch.tensor(svms.biases))
 
 
-def _draw(network: RegionNetwork, train: Scenes, random: np.random.Generator) -> Batch:
-    """Varied photos, each with as many proposals as the graph takes."""
-    scenes = [vary(scene, random) for scene in train.scenes(balanced_order(train.targets, BATCH, random))]
-    boxes = np.stack([np.resize(scene.proposals, (network.boxes, 4)) for scene in scenes])
-    return to_images(np.stack([scene.pixels for scene in scenes])), torch.tensor(boxes)
+def _calibration_batches(network: RegionNetwork, train: Scenes, seed: int) -> Iterator[Batch]:
+    """Augmented photos, each with as many proposals as the graph takes."""
+    random = np.random.default_rng(seed)
+    while True:
+        scenes = [vary(scene, random) for scene in train.scenes(balanced_order(train.targets, BATCH, random))]
+        boxes = np.stack([np.resize(scene.proposals, (network.boxes, 4)) for scene in scenes])
+        yield to_images(np.stack([scene.pixels for scene in scenes])), torch.tensor(boxes)

@@ -11,7 +11,7 @@ RIDGE = 0.1
 
 
 def select_features(features: np.ndarray, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The places of a good few among standardised `features` `[N, D]`."""
+    """The indices of a good few among standardised `features` `[N, D]`."""
     fitness = _Fitness(features, targets, random)
     width = features.shape[1]
     population = random.random((POPULATION, width)) < FIRST_SHARE

@@ -48,7 +48,7 @@ class Scenes(Examples):
         self.targets = with_empty_photos_dealt_out(self.leaf_classes)
         """Batches are balanced by these."""
         self.diagnoses = np.where(self.leaf_classes == UNKNOWN_CLASS, len(classes), self.leaf_classes)
-        """Places among the card's labels."""
+        """Indices into the card's labels."""
         if drawn:
             self.truths = [Truth.of(photo, classes) for photo in photos]
         else:

@@ -1,0 +1,41 @@
+"""A file that leafmobile exported: a network with its card inside."""
+
+from pathlib import Path
+
+from leafmobile.artifacts.card import Card, ExportRecord
+from leafmobile.artifacts.contract import DESCRIPTIONS, IMAGE, describe_image
+from leafmobile.compiler.backends.backend import Metadata, Precision
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.runtimes.runtime import Session
+from leafmobile.compiler.targets import Target
+from leafmobile.util.errors import InputError
+
+CARD_FILE = "card.json"
+
+
+def write_exported(
+    target: Target, graph: Graph, card: Card, precision: Precision, path: Path, verbose: bool = False
+) -> None:
+    float_layers = graph.float_layers() if precision == "int8" else []
+    record = ExportRecord(target=target.name, precision=precision, float_layers=float_layers)
+    metadata = Metadata(
+        name=card.architecture,
+        description=f"Plant-disease {card.task}, exported by leafmobile.",
+        tensor_descriptions={IMAGE: describe_image(card.preprocessing), **DESCRIPTIONS},
+        labels=card.labels,
+        files={CARD_FILE: card.model_copy(update={"export": record}).to_json()},
+    )
+    target.write(graph, metadata, precision, path, verbose)
+
+
+def read_card(target: Target, path: Path) -> Card:
+    return Card.from_json(target.read_text(path, CARD_FILE), path)
+
+
+def open_exported(
+    target: Target, path: Path, threads: int = 1, verbose: bool = False
+) -> tuple[Card, Session]:
+    card, session = read_card(target, path), target.open(path, threads, verbose)
+    if session.signature.inputs[0].shape != (1, card.preprocessing.height, card.preprocessing.width, 3):
+        raise InputError(f"{path} is damaged: its card gives another size than it takes. Export it again.")
+    return card, session

@@ -1,0 +1,47 @@
+"""What every backend provides, and what it is given."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Literal, Protocol
+
+from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.util.errors import InputError
+
+Precision = Literal["int8", "fp16", "fp32"]
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file holds beside its network."""
+
+    name: str = ""
+    description: str = ""
+    tensor_descriptions: Mapping[str, str] = field(default_factory=dict)
+    """For the formats that describe their inputs and outputs."""
+    labels: Sequence[str] = ()
+    """The classes of the first output."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Texts by their file names. A format that has keys in place of files drops the suffix."""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The files and the labels, by key."""
+        labels = {"labels": json.dumps(list(self.labels), ensure_ascii=False)} if self.labels else {}
+        return labels | {PurePosixPath(name).stem: text for name, text in self.files.items()}
+
+
+class Backend(Protocol):
+    """The module `leafmobile.compiler.backends.<name>`. It may fail to import where its extra is missing."""
+
+    def write(self, graph: Graph, metadata: Metadata, precision: Precision, path: Path) -> None:
+        """The graph is a quantised one for int8, and a float one otherwise."""
+
+
+class UnsupportedNodeError(InputError):
+    def __init__(self, format_name: str, node: Node) -> None:
+        super().__init__(
+            f"{format_name} has no form of {node.op} that layer {node.layer} can use. "
+            "Choose another --target or architecture."
+        )

@@ -1,0 +1,105 @@
+"""Operations that only move values about."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from leafmobile.compiler.frontend.builder import Builder, Operand
+from leafmobile.compiler.frontend.lowering.registry import (
+    IN_TRAINING_MODE,
+    UnsupportedError,
+    rule,
+)
+from leafmobile.compiler.signature import Shape
+
+
+@rule("alias", "clone", "contiguous", "detach", "to", "_to_copy", "type_as")
+def _identity(b: Builder, shape: Shape, input: str, **_: Any) -> str:
+    """A cast to any other type than float is refused by the check of each result."""
+    return input
+
+
+@rule("dropout", "feature_dropout", "alpha_dropout")
+def _dropout(b: Builder, shape: Shape, input: str, p: float, train: bool) -> str:
+    if train and p:
+        raise UnsupportedError(IN_TRAINING_MODE)
+    return input
+
+
+@rule(
+    "flatten", "reshape", "reshape_as", "squeeze", "unflatten", "unsqueeze", "view", "view_as", "_unsafe_view"
+)
+def _reshape(b: Builder, result: Shape, input: str, **_: Any) -> str:
+    return b.reshape(input, result)
+
+
+@rule("permute")
+def _permute(b: Builder, _: Shape, input: str, dims: Sequence[int]) -> str:
+    order = tuple(b.axis(input, axis) for axis in dims)
+    return input if list(order) == sorted(order) else b.emit("transpose", input, axes=order)
+
+
+@rule("transpose", "swapdims")
+def transpose(b: Builder, shape: Shape, input: str, dim0: int, dim1: int) -> str:
+    order = list(range(len(b.shape(input))))
+    order[dim0], order[dim1] = order[dim1], order[dim0]
+    return _permute(b, shape, input, order)
+
+
+@rule("mT", "t")
+def _transpose_matrices(b: Builder, shape: Shape, input: str) -> str:
+    return transpose(b, shape, input, -2, -1)
+
+
+@rule("channel_shuffle")
+def _channel_shuffle(b: Builder, shape: Shape, input: str, groups: int) -> str:
+    # With the map as one axis, since GPU delegates refuse rank 5.
+    grouped = b.reshape(input, (shape[0], groups, shape[1] // groups, prod(shape[2:])))
+    return b.reshape(transpose(b, shape, grouped, 1, 2), shape)
+
+
+@rule("cat", "concat", "concatenate")
+def _cat(b: Builder, _: Shape, tensors: Sequence[Operand], dim: int) -> Operand:
+    return b.emit("concat", *tensors, axes=(b.axis(tensors[0], dim),)) if len(tensors) > 1 else tensors[0]
+
+
+@rule("stack")
+def _stack(b: Builder, shape: Shape, tensors: Sequence[str], dim: int) -> Operand:
+    axis = dim % len(shape)
+    return _cat(b, shape, [b.reshape(part, (*shape[:axis], 1, *shape[axis + 1 :])) for part in tensors], axis)
+
+
+def narrow(b: Builder, x: str, dim: int, start: int, length: int) -> str:
+    axis, whole = b.axis(x, dim), b.shape(x)
+    if length == whole[axis]:
+        return x
+    shape = (*whole[:axis], length, *whole[axis + 1 :])
+    return b.emit("slice", x, axes=(axis,), start=start % whole[axis], shape=shape)
+
+
+@rule("narrow")
+def _narrow(b: Builder, _: Shape, input: str, dim: int, start: int, length: int) -> str:
+    return narrow(b, input, dim, start, length)
+
+
+@rule("slice")
+def _slice(b: Builder, shape: Shape, input: str, dim: int, start: int | None, step: int, **_: Any) -> str:
+    if step != 1:
+        raise UnsupportedError(f"its step is {step}")
+    return narrow(b, input, dim, start or 0, shape[dim])
+
+
+@rule("select")
+def _select(b: Builder, shape: Shape, input: str, dim: int, index: int) -> str:
+    return b.reshape(narrow(b, input, dim, index, 1), shape)
+
+
+@rule("unbind")
+def _unbind(b: Builder, shapes: list[Shape], input: str, dim: int) -> list[str]:
+    return [_select(b, shape, input, dim, index) for index, shape in enumerate(shapes)]
+
+
+@rule("chunk", "split", "split_with_sizes")
+def _split(b: Builder, shapes: list[Shape], input: str, dim: int, **_: Any) -> list[str]:
+    lengths = [shape[dim] for shape in shapes]
+    return [narrow(b, input, dim, sum(lengths[:index]), length) for index, length in enumerate(lengths)]

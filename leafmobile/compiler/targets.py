@@ -1,0 +1,100 @@
+"""The file formats. A new one is a backend, a runtime, an extra of the same name, and a line in `TARGETS`."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from leafmobile.compiler.backends.backend import Backend, Metadata, Precision
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.runtimes.runtime import Runtime, Session
+from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean, first_line
+from leafmobile.util.extras import how_to_install, requirements_of
+from leafmobile.util.output import suppress_output
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    suffix: str
+    precisions: tuple[Precision, ...]
+
+    @property
+    def runs_here(self) -> bool:
+        """False on a system for which its libraries are not made."""
+        return bool(requirements_of(self.name))
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._module("runtimes")
+
+    def write(
+        self, graph: Graph, metadata: Metadata, precision: Precision, path: Path, verbose: bool = False
+    ) -> None:
+        backend: Backend = self._module("backends")
+        with suppress_output(verbose):
+            backend.write(graph, metadata, precision, path)
+
+    def open(self, path: Path, threads: int = 1, verbose: bool = False) -> Session:
+        with self._reading(path), suppress_output(verbose):
+            session = self.runtime.open_session(path, threads)
+            # Runtimes do their printing, and find most damage, on the first run.
+            session.run_one(*session.signature.random_inputs())
+        return session
+
+    def read_text(self, path: Path, name: str) -> str | bytes:
+        with self._reading(path):
+            return self.runtime.read_text(path, name)
+
+    def _module(self, package: str) -> Any:
+        if not self.runs_here:
+            raise InputError(
+                f"The libraries for {self.name} are not made for {platform.system()} on "
+                f"{platform.machine()}. Use another format, or Linux on x86-64."
+            )
+        try:
+            with suppress_output():
+                return import_module(f"leafmobile.compiler.{package}.{self.name}")
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"{self.name} needs {error.name}, which is not installed. {how_to_install(self.name)}"
+            ) from error
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except LeafmobileError:
+            raise
+        except Exception as error:  # each runtime has its own kinds for a bad file
+            raise InputError(
+                f"{path} is damaged, or not a model that leafmobile exported ({first_line(error)}). "
+                "Export it again."
+            ) from error
+
+
+TARGETS = {
+    target.name: target
+    for target in [
+        Target("tflite", ".tflite", ("int8", "fp16", "fp32")),
+        Target("onnx", ".onnx", ("int8", "fp16", "fp32")),
+        Target("executorch", ".pte", ("int8", "fp32")),
+        Target("coreml", ".mlpackage", ("int8", "fp16", "fp32")),
+    ]
+}
+
+
+def find_target(name: str) -> Target:
+    if name not in TARGETS:
+        raise InputError(
+            f"Unknown target '{name}'.{did_you_mean(name, TARGETS)} Choose from {', '.join(TARGETS)}."
+        )
+    return TARGETS[name]
+
+
+def target_of(path: Path) -> Target | None:
+    """The format that a path's suffix stands for."""
+    return next((target for target in TARGETS.values() if target.suffix == path.suffix.lower()), None)

@@ -1,0 +1,64 @@
+"""What a classifier trains on, and its loss."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from leafmobile.artifacts.settings import Settings
+from leafmobile.compiler.ir.execute import to_batch
+from leafmobile.data.examples import Examples
+from leafmobile.data.sampling import balanced_order
+from leafmobile.models.classifier import Activations, Classifier
+from leafmobile.tasks.classification.augmentations import AUGMENTATIONS
+from leafmobile.tasks.classification.losses import classification_loss
+from leafmobile.tasks.classification.teacher import Teacher
+from leafmobile.tasks.learner import Objective, TrainingBatch
+from leafmobile.util import distributed
+
+NORM_BATCHES = 8
+
+
+class ClassificationObjective(Objective):
+    def __init__(
+        self,
+        model: Classifier,
+        train: Examples,
+        val: Examples,
+        settings: Settings,
+        teacher: Teacher | None = None,
+    ) -> None:
+        self.train, self.val = train, val
+        self.helpers = [teacher.model] if teacher else []
+        self._model, self._settings, self._teacher = model, settings, teacher
+        self._augment = AUGMENTATIONS[settings.augmentation](train)
+
+    def draw(self, indices: np.ndarray, random: np.random.Generator) -> TrainingBatch:
+        return TrainingBatch((self._augment(indices, random),), (self.train.targets[indices],))
+
+    def loss(self, activations: Activations, inputs: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
+        loss = classification_loss(activations.logits, targets[0], activations.features, self._settings)
+        return self._teacher.blend(loss, activations.logits, inputs[0]) if self._teacher else loss
+
+    def plain_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+        size, random = self._settings.batch_size, np.random.default_rng(self._settings.seed)
+        batches = np.clip(len(self.train) // size, 1, NORM_BATCHES)
+        order = balanced_order(self.train.targets, batches * size, random)
+        return ((self.train.pixels(batch),) for batch in order.reshape(-1, size))
+
+    def validate(self) -> tuple[Tensor, float]:
+        """The processes take turns at whole batches, so the figures are those that one process gets."""
+        own = islice(self.val.batches(), distributed.rank(), None, distributed.world_size())
+        shares = distributed.all_gather([self._logits(pixels) for pixels in own])
+        turns = range(sum(map(len, shares)))
+        logits = torch.cat([shares[turn % len(shares)][turn // len(shares)] for turn in turns])
+        targets = torch.from_numpy(self.val.targets)
+        accuracy = (logits.argmax(1) == targets).double().mean().item()
+        return torch.nn.functional.cross_entropy(logits, targets), accuracy
+
+    def _logits(self, pixels: np.ndarray) -> Tensor:
+        return self._model.activations(
+            *to_batch(self._model.signature, [pixels], self._model.device)
+        ).logits.cpu()

@@ -1,0 +1,54 @@
+"""Detection. Its host code is imported late, since OpenCV and scikit-image would slow every command."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.compiler.verify import Runner
+from leafmobile.data.dataset import Dataset
+from leafmobile.imaging.pixels import Pixels
+from leafmobile.scoring.parity import Parity
+from leafmobile.tasks.detection.truth import for_detection
+from leafmobile.tasks.task import Decoder, ParitySample, Task
+
+if TYPE_CHECKING:
+    from leafmobile.models.network import Network
+    from leafmobile.tasks.learner import Learner
+
+
+class Detection(Task):
+    FINDS_BOXES = True
+    TIMING_NOTES = ("The network alone. `eval` times the proposals and the other host code.",)
+
+    def view(self, dataset: Dataset) -> Dataset:
+        return for_detection(dataset)
+
+    def network_inputs(self, card: Card, batch: Pixels) -> tuple[np.ndarray, ...]:
+        from leafmobile.tasks.detection.survey import survey
+
+        assert card.detector
+        return batch, np.stack([survey(pixels, card.detector.boxes).proposals for pixels in batch])
+
+    def untrained_card_fields(self, network: "Network") -> dict[str, Any]:
+        _, boxes, _ = network.signature.inputs[1].graph_shape
+        record = DetectorRecord(boxes=boxes, boxes_from="lesion step", needs_leaf=False, least_score=0.5)
+        return {"detector": record}
+
+    def decoder(self, card: Card, network: Runner) -> Decoder:
+        from leafmobile.tasks.detection.decoder import DetectionDecoder
+
+        return DetectionDecoder(card, network)
+
+    def parity_with(self, reference: Runner, card: Card, sample: ParitySample) -> Callable[[Runner], Parity]:
+        from leafmobile.tasks.detection.agreement import parity_with
+
+        assert card.detector
+        return parity_with(reference, card.detector, sample)
+
+    def learner(self) -> "type[Learner]":
+        from leafmobile.tasks.detection.training.learner import DetectionLearner
+
+        return DetectionLearner

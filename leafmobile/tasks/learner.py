@@ -1,0 +1,114 @@
+"""A task's part in training: its examples, its loss, and what it fits after the last epoch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from torch import Tensor, nn
+
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.artifacts.settings import Settings
+from leafmobile.compiler.frontend.program import UnexportableError
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.data.cache import PixelCache
+from leafmobile.data.dataset import Dataset, Photo, Split
+from leafmobile.data.examples import Examples
+from leafmobile.data.folds import Fold
+from leafmobile.models.network import Network
+from leafmobile.scoring.answers import Thresholds
+from leafmobile.scoring.metrics import Score
+from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.util.progress import note
+
+
+class TrainingBatch(NamedTuple):
+    inputs: tuple[np.ndarray, ...]
+    """As the network's file takes them, but for their number."""
+    targets: tuple[np.ndarray, ...]
+
+
+class Objective(ABC):
+    """What the training loop minimises."""
+
+    train: Examples
+    val: Examples
+    helpers: Sequence[nn.Module] = ()
+    """Other networks that the loss runs, which have to be on the same device."""
+
+    @abstractmethod
+    def draw(self, indices: np.ndarray, random: np.random.Generator) -> TrainingBatch:
+        """These training examples, augmented."""
+
+    @abstractmethod
+    def loss(self, activations: Any, inputs: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor: ...
+
+    @abstractmethod
+    def plain_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """A few batches that are not augmented, to measure the batch norms' statistics on."""
+
+    @abstractmethod
+    def validate(self) -> tuple[Tensor, float]:
+        """The loss and the accuracy on the validation examples."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What a run stores beside its float weights."""
+
+    thresholds: Thresholds
+    scores: dict[str, Score]
+    card_fields: dict[str, Any] = field(default_factory=dict)
+    """The task's own."""
+    int8: Graph | None = None
+    int8_parity: Parity | None = None
+
+    def quantized(self, int8: Graph, its_thresholds: Thresholds, compare: Callable[..., Parity]) -> Self:
+        """`compare` gives the parity on the validation photos, at some `thresholds`."""
+        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
+        thresholds = self.thresholds if Limits().breaches(compare()) else its_thresholds
+        parity = compare(thresholds=thresholds)
+        note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
+        return replace(self, thresholds=thresholds, int8=int8, int8_parity=parity)
+
+
+def trace_if_exportable(network: Network) -> Graph | None:
+    """A network that cannot be exported still trains, as a baseline to compare with."""
+    try:
+        return network.trace()
+    except UnexportableError as error:
+        note(f"{error} This run will only serve `eval` and `predict`.")
+        return None
+
+
+class Learner(ABC):
+    """For one run, on one data set."""
+
+    UNSUPPORTED_SETTINGS: ClassVar[tuple[str, ...]] = ()
+    DISTRIBUTED: ClassVar[bool] = True
+    """Whether several processes can train together."""
+
+    classes: list[str]
+    """Those that the network tells apart."""
+    labels: list[str]
+    """The card's."""
+
+    @abstractmethod
+    def __init__(self, listed: Dataset, scratch: Path, teacher: RunFolder | None) -> None:
+        """The folder `scratch` outlasts a kill, and serves every fold."""
+
+    @abstractmethod
+    def prepare(self, cache: PixelCache, seed: int, fold: Fold | None) -> Dataset:
+        """Decode the photos into the cache, and split them."""
+
+    @abstractmethod
+    def examples(self, network: Any, photos: Sequence[Photo], cache: PixelCache) -> Examples: ...
+
+    @abstractmethod
+    def objective(self, network: Any, examples: Mapping[Split, Any], settings: Settings) -> Objective: ...
+
+    @abstractmethod
+    def finish(self, network: Any, examples: Mapping[Split, Any], settings: Settings) -> Finished:
+        """Complete the network, leave it on the CPU, and score it on each held-out split that is given."""
