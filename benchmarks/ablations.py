@@ -123,7 +123,7 @@ def int8_files(run: RunFolder) -> Figures:
         for target, file in files.items()
     }
     [fp32] = leafmobile.export(run.path, target="tflite", precision="fp32")
-    photo = read_pixels(held_out_photos()[0].path, run.card().input_size)[None]
+    photo = read_pixels(held_out_photos()[0].path, run.card().preprocessing)[None]
     figures["tflite"]["test_accuracy"] = on_test_photos(files["tflite"].path)["accuracy"]
     figures["tflite"]["a55_instructions"] = {
         file.precision: run_on_phone(file.path, "a55", photo, estimate=False).instructions

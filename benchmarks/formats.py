@@ -97,7 +97,7 @@ class Comparison:
     def figures(self) -> Figures:
         return {
             "input_size": self.card.input_size,
-            "epochs": self.card.training.epochs,
+            "epochs": self.card.training and self.card.training.epochs,
             **self._kept("float", self._float),
             "ours": self._kept("ours", self._ours),
             "vendor": {name: self._kept(f"vendor-{name}", partial(self._vendor, name)) for name in RECIPES},
@@ -196,7 +196,8 @@ class Comparison:
         recipe, path = RECIPES[name], self._vendor_file(name)
         normalise = partial(self.usual_model.normalise, channels_last=recipe.channels_last)
         calibration, test = normalise(decoded("calibration", self.card.input_size)), self._test
-        model = UsualModel(load_classifier(self.run))  # its own copy, since a recipe may change it
+        # Its own copy, since a recipe may change it.
+        model = UsualModel(cast(LinearClassifier, load_classifier(self.run)))
         try:
             with suppress_output():
                 answer = recipe.quantize(model, calibration, path)

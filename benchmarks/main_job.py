@@ -73,7 +73,7 @@ def measure(name: str) -> dict[str, object]:
     expected, answers = Answers.joined(map(model.answer, photos)), Answers.joined(map(run_int8, photos))
     parity = Parity.between(expected, answers, targets, model.card.thresholds)
     return {
-        "epochs": model.card.training.epochs,
+        "epochs": model.card.training and model.card.training.epochs,
         "val_accuracy": model.card.scores["val"].accuracy,
         "float_accuracy": np.mean(expected.classes == targets),
         "int8_accuracy": np.mean(answers.classes == targets),

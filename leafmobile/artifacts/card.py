@@ -44,6 +44,15 @@ class ExportRecord(_Record):
     """In an int8 file, the convolutions and linear layers that compute in float on purpose."""
 
 
+class ImportRecord(_Record):
+    """Of a model that was trained elsewhere, and so cannot be built again by its architecture's name."""
+
+    parameters: int
+    macs: int
+    has_familiarity: bool
+    """Without it, the output of that name is always 1."""
+
+
 class Card(_Record):
     format_version: int = Field(default=FORMAT_VERSION, ge=FORMAT_VERSION)
     task: TaskName = "classification"
@@ -54,7 +63,8 @@ class Card(_Record):
     """From the class names of the data sets that it was trained on to `labels`."""
     preprocessing: Preprocessing
     thresholds: Thresholds
-    training: Settings
+    training: Settings | None = None
+    imported: ImportRecord | None = None
     training_sample: list[str] = []
     """The hashes of a few training photos, by which `eval` recognises the set."""
     scores: dict[str, Score] = {}
@@ -77,6 +87,8 @@ class Card(_Record):
     def _has_what_its_task_needs(self) -> Self:
         if (self.task == "detection") != (self.detector is not None):
             raise ValueError("a detector's card, and no other, has `detector`")
+        if (self.training is None) == (self.imported is None):
+            raise ValueError("a card has either `training` or `imported`")
         return self
 
     @computed_field  # type: ignore[prop-decorator]
@@ -102,7 +114,8 @@ class Card(_Record):
         return self.detector.figures[split] if self.detector else {}
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=2, exclude=None if self.detector else {"detector"}) + "\n"
+        absent = {name for name in ("training", "imported", "detector") if getattr(self, name) is None}
+        return self.model_dump_json(indent=2, exclude=absent) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes, source: object) -> Self:

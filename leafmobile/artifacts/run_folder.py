@@ -116,7 +116,10 @@ class RunFolder:
         return RunFolder(self.fold_runs / f"fold-{number}")
 
     def require_int8(self) -> None:
-        if not self.card().training.int8:
+        card = self.card()
+        if card.imported and not card.int8_parity:
+            raise InputError(f"{self.path} was imported with --no-int8. Export with --precision fp16.")
+        if card.training and not card.training.int8:
             raise InputError(
                 f"{self.path} was trained without int8. Export with --precision fp16, or train it again with "
                 f"--config {self.settings_file} --int8."

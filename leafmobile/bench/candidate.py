@@ -71,6 +71,8 @@ class Candidate:
 
     @cached_property
     def cost(self) -> Cost:
+        if imported := self.card.imported:
+            return Cost(imported.parameters, imported.macs)
         architecture, classes, size, options = self.design
         return count_cost(build_network(architecture, classes, size, options=dict(options)))
 

@@ -23,7 +23,8 @@ BETWEEN = "between layers"
 def profile_layers(candidates: Sequence[Candidate], threads: int) -> list[LayerTimes]:
     """One profile for each network, however many files were made of it."""
     sharing = defaultdict(list)
-    for candidate in candidates:
+    # An imported network has no modules left to time.
+    for candidate in (each for each in candidates if not each.card.imported):
         sharing[candidate.design].append(candidate)
     with torch_threads(threads):
         return [

@@ -7,7 +7,7 @@ import numpy as np
 
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo
-from leafmobile.data.labels import indices_of
+from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
 from leafmobile.data.photos import UnreadablePhotoError, read_pixels
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.util.progress import note, track
@@ -43,6 +43,10 @@ class Examples:
             except UnreadablePhotoError as error:
                 note(f"Skipping {error.path}: {error.reason}.")
         return cls(readable, labels, cache)
+
+    @property
+    def labelled(self) -> bool:
+        return UNKNOWN_CLASS not in self.targets
 
     def __len__(self) -> int:
         return len(self._paths)

@@ -152,7 +152,7 @@ def _examples(run: RunFolder, data: str | Path | None, cache: PixelCache) -> Exa
         return examples
     provenance = run.provenance()
     present = provenance.still_there("val") if provenance else []
-    if provenance and len(present) < (count := card.scores["val"].count):
+    if provenance and len(present) < (count := sum(photo.split == "val" for photo, _ in provenance.photos)):
         note(f"{count - len(present)} of the run's {count} validation photos have moved, changed or gone.")
     return Examples.decode(present, card.labels, cache) or None
 

@@ -14,6 +14,8 @@ SATURATION_CHANGE = 0.3
 COLOUR_CAST = 0.07
 
 _ORIENTATIONS = [None, *Image.Transpose]
+_FLIPS = [None, Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM, Image.Transpose.ROTATE_180]
+"""Those that keep the shape of an input that is not square."""
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
@@ -34,7 +36,8 @@ def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:
         left, top = random.uniform(0, image.width - width), random.uniform(0, image.height - height)
         # Bicubic, because bilinear enlarging would make training photos softer than real ones.
         image = image.resize(image.size, Image.Resampling.BICUBIC, (left, top, left + width, top + height))
-    orientation = _ORIENTATIONS[random.integers(len(_ORIENTATIONS))]
+    orientations = _ORIENTATIONS if image.width == image.height else _FLIPS
+    orientation = orientations[random.integers(len(orientations))]
     return image if orientation is None else image.transpose(orientation)
 
 

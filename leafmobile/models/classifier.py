@@ -27,12 +27,19 @@ class Activations(NamedTuple):
 
 
 class Classifier(Network):
+    head: nn.Module
+    """Gives logits, and scaling its parameters scales them."""
+    has_familiarity = True
+
     @abstractmethod
     def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
         """The last feature map, and what is pooled."""
 
-    @abstractmethod
-    def logits(self, summary: Summary) -> Tensor: ...
+    def head_input(self, summary: Summary) -> Tensor:
+        return summary.embedding
+
+    def logits(self, summary: Summary) -> Tensor:
+        return self.head(self.head_input(summary))
 
     @property
     def signature(self) -> Signature:
@@ -63,6 +70,7 @@ class Classifier(Network):
 class LinearClassifier(Classifier):
     """A backbone under one linear layer."""
 
+    head: nn.Linear
     pixel_mean: Tensor
     pixel_scale: Tensor
 
@@ -85,9 +93,6 @@ class LinearClassifier(Classifier):
         features = self.backbone.forward_features(self.normalize(images))
         embedding = self.backbone.forward_head(features)
         return features, Summary(embedding, embedding.new_empty(len(images), 0))
-
-    def logits(self, summary: Summary) -> Tensor:
-        return self.head(summary.embedding)
 
     @torch.no_grad()
     def _embedding_width(self, size: int) -> int:

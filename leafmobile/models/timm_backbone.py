@@ -18,12 +18,16 @@ def size_option(name: str, size: int | tuple[int, int]) -> dict[str, Any]:
     return {"img_size": size} if config and config.fixed_input_size else {}
 
 
-def timm_backbone(name: str, pretrained: bool, **options: Any) -> Any:
+def require_timm_model(name: str) -> None:
     if not timm.is_model(name):
         raise InputError(
             f"timm has no model '{name}'.{did_you_mean(name, timm.list_models())} "
             "Its names are at huggingface.co/timm."
         )
+
+
+def timm_backbone(name: str, pretrained: bool, **options: Any) -> Any:
+    require_timm_model(name)
     try:
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except Exception as error:  # the hub's client, its HTTP library and timm each raise their own kinds

@@ -31,6 +31,10 @@ class Plan(Recipe):
 
     @classmethod
     def of_finished(cls, card: Card) -> Self:
+        if not card.training:
+            raise InputError(
+                "That run was imported, so there is no training to resume. Choose another --out."
+            )
         return cls(
             arch=card.architecture,
             size=card.preprocessing.height,

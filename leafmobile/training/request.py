@@ -87,6 +87,8 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
 def _default_architecture(init: object) -> str:
     """A run's weights fit its own architecture, whatever the default has become since."""
     if isinstance(init, str) and (run := run_named(init)) and run.card_file.is_file():
+        if run.card().imported:
+            raise InputError(f"{run.path} was imported, and cannot be trained on. Give it as --teacher.")
         return run.card().architecture
     return DEFAULT_ARCHITECTURE
 

@@ -56,7 +56,7 @@ class Search(BaseModel):
 def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
     """Improve a fitted model whose backbone asks for it, or leave it as it was. `folder` keeps progress."""
     model, settings = trainer.model, trainer.settings
-    backbone = model.get_submodule("backbone")
+    backbone: Any = model.get_submodule("backbone")
     shares = backbone.shares_to_search() if isinstance(backbone, Searchable) else None
     if shares is None:
         return None

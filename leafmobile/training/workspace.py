@@ -70,6 +70,11 @@ class Workspace:
         return run.card() if run.card_file.exists() else None
 
     def begin(self, plan: Plan, overwrite: bool) -> None:
+        self.clear(overwrite)
+        write_file(self._plan_file, plan.model_dump_json())
+
+    def clear(self, overwrite: bool) -> None:
+        """Make way for a new draft. An earlier run stays until that is published."""
         if not overwrite and self._holds_work:
             raise InputError(
                 f"{self.run.path} holds an unfinished run. Add --resume, or --overwrite to start anew."
@@ -85,7 +90,6 @@ class Workspace:
         self._plan_file.unlink(missing_ok=True)
         for path in set(self.draft.path.iterdir()) - {self._lock}:
             remove(path)
-        write_file(self._plan_file, plan.model_dump_json())
 
     def record_photos(self, provenance: Provenance, place: str) -> None:
         earlier = self.draft.provenance()

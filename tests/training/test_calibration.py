@@ -92,9 +92,7 @@ def test_a_run_turns_away_more_pictures_of_nothing_than_distance_alone_would(tra
         trained_run.card().thresholds,
         np.random.default_rng(9),
     )
-    pictures = np.concatenate(
-        [draw_outliers(paint, 30, model.preprocessing.height, random) for paint in PAINTERS]
-    )
+    pictures = np.concatenate([draw_outliers(paint, 30, model.preprocessing, random) for paint in PAINTERS])
 
     passed = model.answer(pictures).familiar(thresholds).mean()
     model.familiarity.decoy_offsets.fill_(-1e6)

@@ -1,6 +1,6 @@
 """A PyTorch program as a flat list of ATen operations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -64,5 +64,9 @@ def operation_of(node: fx.Node) -> str:
 
 def layer_of(node: fx.Node) -> str:
     """The path of the innermost module that computes it."""
-    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+    return layer_in(node.meta.get("nn_module_stack", {}))
+
+
+def layer_in(module_stack: Mapping[str, tuple[str, str]]) -> str:
+    paths = [path for path, _kind in module_stack.values()]
     return (paths and paths[-1]) or TOP_LEVEL

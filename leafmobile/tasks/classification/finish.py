@@ -26,7 +26,7 @@ def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_in
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
     thresholds = choose_thresholds(answers, val.targets, val.sources)
-    finished = Finished(thresholds, {"val": score_answers(answers, val.targets)})
+    finished = Finished(thresholds, {"val": score_answers(answers, val.targets)} if val.labelled else {})
     if not with_int8 or (graph := trace_if_exportable(model)) is None:
         return finished
     int8 = quantize(graph, _calibration_batches(train, seed))

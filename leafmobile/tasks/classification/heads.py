@@ -23,7 +23,7 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
     """Leave `model` on the CPU, and give its answers to the validation photos."""
     random, targets = np.random.default_rng(seed), torch.from_numpy(train.targets)
     seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
-    decoys = list(map(model.summarise, outliers_by_kind(train, model.preprocessing.height, random)))
+    decoys = list(map(model.summarise, outliers_by_kind(train, model.preprocessing, random)))
     relit = model.summarise(relit_photos(train, random))
     textured = model if isinstance(model, TextureClassifier) else None
     exemplars = textured and textured.exemplars
@@ -31,7 +31,7 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
     views = [model.summarise([augment(train.pixels(batch), random)]) for batch in in_batches(viewed)]
     leaves = Summary.joined([seen, *views])
 
-    heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().get_submodule("head"), unseen.embedding)]
+    heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().head, model.head_input(unseen))]
     if textured:
         texture_head = textured.texture_head
         texture_head.fit(seen.extra, targets)
@@ -42,7 +42,10 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
             classes = torch.cat([targets, targets[viewed]])
             exemplars.fit(texture_head.saturated(leaves.extra), classes, random)
             heads.append((exemplars.say, textured.logits_and_votes(unseen)[1]))
-    calibrate_heads(heads, torch.from_numpy(val.targets))
+    if val.labelled:
+        calibrate_heads(heads, torch.from_numpy(val.targets))
+    if not model.has_familiarity:
+        return Answers(*(output.numpy() for output in model.outputs(unseen)))
 
     model.familiarity.fit(seen.embedding, targets)
     model.familiarity.fit_decoys(Summary.joined([leaves, relit]), decoys)

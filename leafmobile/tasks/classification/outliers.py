@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
 from leafmobile.imaging.augment import relight
 from leafmobile.imaging.pixels import Pixels, fit_to_input
@@ -20,11 +21,13 @@ LARGEST_SIDE = 256
 MOST_BATCHES = 20
 
 
-def outliers_by_kind(train: Examples, size: int, random: Random) -> Iterator[list[Pixels]]:
+def outliers_by_kind(train: Examples, size: Preprocessing, random: Random) -> Iterator[list[Pixels]]:
     """Some batches of each kind."""
     batches = _batches_for(train)
     for paint in PAINTERS:
         yield [draw_outliers(paint, BATCH_SIZE, size, random) for _ in range(batches)]
+    if size.height != size.width:  # leaves are only cut out of squares
+        return
     # A network that trained on swapped grounds overlooks them, but only real field photos earn it trust.
     cutouts = Cutouts(train)
     leaves = filter(cutouts.has, random.choice(len(train), batches * BATCH_SIZE))
@@ -42,8 +45,10 @@ def _batches_for(train: Examples) -> int:
     return min(1 + len(train) // 100, MOST_BATCHES)
 
 
-def draw_outliers(paint: Painter, count: int, size: int, random: Random) -> Pixels:
-    levels = (paint(min(2 * size, LARGEST_SIDE), random).clip(0, 255).astype(np.uint8) for _ in range(count))
+def draw_outliers(paint: Painter, count: int, size: Preprocessing, random: Random) -> Pixels:
+    levels = (
+        paint(min(2 * size.height, LARGEST_SIDE), random).clip(0, 255).astype(np.uint8) for _ in range(count)
+    )
     return np.stack([fit_to_input(relight(Image.fromarray(each), random), size) for each in levels])
 
 

@@ -1,0 +1,115 @@
+"""A classifier that was trained elsewhere. It is kept as a graph, so it opens without its author's code."""
+
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.graph_file import load_graph, save_graph
+from leafmobile.compiler.ir.execute import compute
+from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.models.classifier import Classifier
+from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.summary import Summary
+from leafmobile.util.tensor_files import read_tensors
+
+LOGITS, EMBEDDING = "logits", "embedding"
+"""The graph's outputs."""
+
+
+class ImportedClassifier(Classifier):
+    def __init__(self, graph: Graph, preprocessing: Preprocessing, has_familiarity: bool) -> None:
+        super().__init__(preprocessing)
+        self.graph, self.has_familiarity = graph, has_familiarity
+        self.backbone = nn.ModuleList(_Operation(graph, node) for node in graph.nodes)
+        self.head = _LogitScale()
+        classes, width = graph.shape(LOGITS)[1], graph.shape(EMBEDDING)[1]
+        self.familiarity = Familiarity(classes, width) if has_familiarity else Familiarity(1, 1)
+
+    @classmethod
+    def load(cls, path: Path, card: Card) -> Self:
+        assert card.imported
+        network = cls(load_graph(path), card.preprocessing, card.imported.has_familiarity)
+        arrays, _ = read_tensors(path)
+        network.load_state_dict({name: torch.tensor(arrays[name]) for name in network._fitted}, strict=False)
+        return network
+
+    def save(self, path: Path) -> None:
+        save_graph(self.graph, path, {name: value.numpy(force=True) for name, value in self._fitted.items()})
+
+    @property
+    def keep_float(self) -> list[str]:
+        class_layers = [path for path, layer in self._layers.items() if layer in self.graph.keep_float]
+        return [*class_layers, "head", *(["familiarity"] if self.has_familiarity else [])]
+
+    def trace(self) -> Graph:
+        """Under the layer names that the model's author knows."""
+        graph, layers = super().trace(), self._layers
+        for node in graph.nodes:
+            node.layer = layers.get(node.layer, node.layer)
+        graph.keep_float = frozenset(layers.get(layer, layer) for layer in graph.keep_float)
+        return graph
+
+    def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
+        values = {self.graph.inputs[0]: images}
+        last_reader = {name: node.name for node in self.graph.nodes for name in node.inputs}
+        for node, operation in zip(self.graph.nodes, self.backbone, strict=True):
+            values[node.name] = operation(values)
+            for name in set(node.inputs) - {LOGITS, EMBEDDING}:
+                if last_reader[name] == node.name:
+                    values.pop(name, None)
+        return values[EMBEDDING], Summary(values[EMBEDDING], values[LOGITS])
+
+    def head_input(self, summary: Summary) -> Tensor:
+        return summary.extra
+
+    def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
+        if self.has_familiarity:
+            return super().outputs(summary)
+        probabilities = self.logits(summary).softmax(1)
+        # A file's outputs must be computed from its input, so this is how it gives a constant 1.
+        return probabilities, 1 + 0 * probabilities[:, :1]
+
+    @property
+    def _layers(self) -> dict[str, str]:
+        return {f"backbone.{index}": node.layer for index, node in enumerate(self.graph.nodes)}
+
+    @property
+    def _fitted(self) -> dict[str, Tensor]:
+        """All that is not in the graph."""
+        return {name: value for name, value in self.state_dict().items() if not name.startswith("backbone.")}
+
+
+class _Operation(nn.Module):
+    """One node, with its constants."""
+
+    def __init__(self, graph: Graph, node: Node) -> None:
+        super().__init__()
+        self.node = node
+        self.constants = nn.ParameterDict(
+            {
+                str(index): nn.Parameter(torch.tensor(graph.constants[name]), requires_grad=False)
+                for index, name in enumerate(node.inputs)
+                if name in graph.constants
+            }
+        )
+
+    def forward(self, values: dict[str, Tensor]) -> Tensor:
+        inputs = enumerate(self.node.inputs)
+        return compute(
+            self.node, [values[name] if name in values else self.constants[str(i)] for i, name in inputs]
+        )
+
+
+class _LogitScale(nn.Module):
+    """The inverse of a temperature, which never changes the class that wins."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(1))
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return logits * self.scale
