@@ -4,7 +4,7 @@ import java.text.Bidi;
 import org.robolectric.annotation.Implementation;
 import org.robolectric.annotation.Implements;
 
-/** Robolectric's Android 8 takes all text for left-to-right. This gives it Unicode's algorithm, as phones have. */
+/** Robolectric's Android 8 takes all text for left-to-right. This gives it Unicode's algorithm. */
 @Implements(className = "android.text.AndroidBidi", maxSdk = 27)
 public final class ShadowBidi {
     @Implementation

@@ -8,6 +8,7 @@ import static org.junit.Assert.assertThrows;
 import static org.robolectric.Shadows.shadowOf;
 
 import android.app.AlertDialog;
+import android.content.ContentResolver;
 import android.content.Intent;
 import android.database.Cursor;
 import android.net.Uri;
@@ -56,6 +57,7 @@ public final class HistoryTest extends Phone {
     @Test
     public void aSeasonsEntriesAreSent() throws Exception {
         Map<String, String> classes = Map.of("blight", BLIGHT, "healthy", HEALTHY, "rust", RUST);
+        app().chooseCrop("Tomato"); // which must not get into the label of a bean
         for (String drawn : classes.keySet()) {
             for (int number = 1; number <= 6; number++) {
                 open(share("field/" + drawn + "-" + number + ".jpg"));
@@ -64,6 +66,7 @@ public final class HistoryTest extends Phone {
                 tap(R.id.save);
             }
         }
+        app().chooseCrop("");
         open(share("leaf-blight.jpg"));
         save("unchecked");
         open(share("leaf-rust.jpg", "leaf-none.jpg"));
@@ -86,7 +89,8 @@ public final class HistoryTest extends Phone {
         open(share("leaf-blight.jpg"));
         tap(R.id.wrong);
         tap(R.id.back);
-        assertEquals(R.id.do_not_know, screen.get().<RadioGroup>findViewById(R.id.verdicts).getCheckedRadioButtonId());
+        RadioGroup verdicts = screen.get().findViewById(R.id.verdicts);
+        assertEquals(R.id.do_not_know, verdicts.getCheckedRadioButtonId());
         tap(R.id.wrong);
         choose(RUST);
         tap(R.id.back);
@@ -171,10 +175,10 @@ public final class HistoryTest extends Phone {
         Path folder = Files.createDirectories(app().getNoBackupFilesDir().toPath().resolve("history"));
         byte[] photo = Files.readAllBytes(PHOTOS.resolve("leaf-rust.jpg"));
         String record = """
-                {"format": 1, "id": "20260301-080000-0123abcd", "crop": "Cassava", "guess": "Cassava___mosaic",
-                 "confidence": 0.91, "sure": true, "model": "0123456789ab", "used": [true],
-                 "saved_at": 1772352000000, "note": "old", "label": "Cassava___brown_streak",
-                 "something_else": false}""";
+                {"format": 1, "id": "20260301-080000-0123abcd", "crop": "Cassava",
+                 "guess": "Cassava___mosaic", "confidence": 0.91, "sure": true, "model": "0123456789ab",
+                 "used": [true], "saved_at": 1772352000000, "note": "old",
+                 "label": "Cassava___brown_streak", "something_else": false}""";
         Path file = folder.resolve("20260301-080000-0123abcd.zip");
         try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(file))) {
             for (String name : List.of("entry.json", "thumbnail.jpg", "1.jpg")) {
@@ -241,7 +245,8 @@ public final class HistoryTest extends Phone {
         Intent chooser = shadowOf(screen.get()).getNextStartedActivityForResult().intent;
         Intent send = chooser.getParcelableExtra(Intent.EXTRA_INTENT);
         Uri zip = send.getParcelableExtra(Intent.EXTRA_STREAM);
-        assertEquals(List.of(Intent.ACTION_SEND, "application/zip"), List.of(send.getAction(), send.getType()));
+        assertEquals(Intent.ACTION_SEND, send.getAction());
+        assertEquals("application/zip", send.getType());
         assertEquals(Intent.FLAG_GRANT_READ_URI_PERMISSION, send.getFlags());
         assertEquals(zip, send.getClipData().getItemAt(0).getUri());
         return zip;
@@ -249,8 +254,9 @@ public final class HistoryTest extends Phone {
 
     /** As a messaging app does. */
     private static byte[] read(Uri zip) throws Exception {
-        try (InputStream in = app().getContentResolver().openAssetFileDescriptor(zip, "r").createInputStream();
-                Cursor about = app().getContentResolver().query(zip, null, null, null, null)) {
+        ContentResolver android = app().getContentResolver();
+        try (InputStream in = android.openAssetFileDescriptor(zip, "r").createInputStream();
+                Cursor about = android.query(zip, null, null, null, null)) {
             byte[] bytes = in.readAllBytes();
             about.moveToFirst();
             assertEquals(bytes.length, about.getLong(about.getColumnIndex(OpenableColumns.SIZE)));

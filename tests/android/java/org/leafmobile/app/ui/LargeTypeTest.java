@@ -49,9 +49,8 @@ public final class LargeTypeTest extends Phone {
             tap(R.id.history);
             inspect("history");
             tap(R.id.delete_all);
-            if (isPictured()) {
-                screenshot(ShadowAlertDialog.getLatestAlertDialog().getWindow().getDecorView(), name("delete"));
-            }
+            View dialog = ShadowAlertDialog.getLatestAlertDialog().getWindow().getDecorView();
+            if (isPictured()) screenshot(dialog, name("delete"));
         }
         assertEquals("", String.join("\n", faults));
     }
@@ -103,7 +102,8 @@ public final class LargeTypeTest extends Phone {
     }
 
     private static View scrollingParent(View view) {
-        return view.getParent() instanceof View parent ? scrolls(parent) ? parent : scrollingParent(parent) : null;
+        if (!(view.getParent() instanceof View parent)) return null;
+        return scrolls(parent) ? parent : scrollingParent(parent);
     }
 
     private static boolean scrolls(View view) {

@@ -187,8 +187,8 @@ public abstract class Phone {
             behind.push(screen.pause());
             Intent sent = new Intent(next.intent);
             if (sent.getExtras() != null) sent.replaceExtras(parcelled(sent.getExtras()));
-            screen = Robolectric.buildActivity(Class.forName(own.getClassName()).asSubclass(Activity.class), sent);
-            screen.setup();
+            Class<? extends Activity> page = Class.forName(own.getClassName()).asSubclass(Activity.class);
+            screen = Robolectric.buildActivity(page, sent).setup();
         } else if (screen.get().isFinishing()) {
             screen.pause().stop().destroy();
             screen = behind.pop();

@@ -65,7 +65,8 @@ public final class Entry implements Serializable {
     /** Sorts by time, and differs between phones without saying which phone it is. */
     public static String newId() {
         DateTimeFormatter time = DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss-", Locale.ROOT);
-        return time.format(Instant.now().atOffset(ZoneOffset.UTC)) + UUID.randomUUID().toString().substring(0, 8);
+        String random = UUID.randomUUID().toString().substring(0, 8);
+        return time.format(Instant.now().atOffset(ZoneOffset.UTC)) + random;
     }
 
     public int photoCount() {

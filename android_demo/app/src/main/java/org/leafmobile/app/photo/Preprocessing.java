@@ -30,8 +30,8 @@ public final class Preprocessing {
             scaledHeight = Math.max(resizeTo[0], (long) photo.height() * resizeTo[1] / photo.width());
             scaledWidth = Math.max(resizeTo[1], (long) photo.width() * resizeTo[0] / photo.height());
         }
-        return Resizer.resize(
-                photo, centre(photo.width(), scaledWidth, width), centre(photo.height(), scaledHeight, height));
+        Resizer.Axis across = centre(photo.width(), scaledWidth, width);
+        return Resizer.resize(photo, across, centre(photo.height(), scaledHeight, height));
     }
 
     /** The middle `size` pixels of a side of `length`, once that is scaled to `scaled`. */

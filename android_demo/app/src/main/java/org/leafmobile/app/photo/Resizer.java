@@ -32,7 +32,7 @@ final class Resizer {
     static final class Axis {
         final Window[] windows;
 
-        /** Turns the stretch `from` to `to`, of a side of `length`, into `size` pixels. Pillow uses floats. */
+        /** Turns the part `from` to `to` of a side of `length` into `size` pixels. Pillow uses floats. */
         Axis(Filter filter, int length, float from, float to, int size) {
             double scale = (double) (to - from) / size;
             windows = new Window[size];

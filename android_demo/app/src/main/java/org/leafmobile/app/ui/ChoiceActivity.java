@@ -28,7 +28,7 @@ abstract class ChoiceActivity extends PageActivity implements AdapterView.OnItem
         list.setAdapter(new ArrayAdapter<String>(this, 0, names) {
             @Override
             public View getView(int position, View recycled, ViewGroup parent) {
-                Views row = recycled == null ? views.inflate(parent, R.layout.choice) : new Views(recycled, language);
+                Views row = views.row(recycled, parent, R.layout.choice);
                 row.text(R.id.choice, getItem(position));
                 return row.root;
             }

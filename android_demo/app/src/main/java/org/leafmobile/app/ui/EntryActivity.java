@@ -34,7 +34,8 @@ public final class EntryActivity extends PageActivity
 
     /** With `wrong`, it first asks for the right class. */
     static Intent forPlant(LeafApp app, Plant plant, boolean wrong) {
-        Entry entry = new Entry(plant.id, app.crop(), plant.diagnose(app), app.getString(R.string.model_sha256));
+        String model = app.getString(R.string.model_sha256);
+        Entry entry = new Entry(plant.id, app.crop(), plant.diagnose(app), model);
         Entry earlier = app.history().find(plant.id);
         if (earlier != null) entry.keepWhatTheUserSaid(earlier);
         return forSaved(app, entry).putExtra(PLANT, plant).putExtra(WRONG, wrong);
@@ -43,7 +44,8 @@ public final class EntryActivity extends PageActivity
     /** Into the entry_summary layout. */
     static void summarize(Views views, Language language, Entry entry) {
         String answer = entry.sure ? language.label(entry.guess) : language.word("not_sure");
-        String verdict = entry.isSomethingElse() ? language.word("something_else") : language.label(entry.label());
+        String verdict =
+                entry.isSomethingElse() ? language.word("something_else") : language.label(entry.label());
         views.text(R.id.time, language.time(entry.savedAt));
         views.text(R.id.app_said, language.word("app_said", "answer", answer));
         views.text(R.id.you_said, entry.isChecked() ? language.word("you_said", "answer", verdict) : "");
@@ -56,7 +58,8 @@ public final class EntryActivity extends PageActivity
         plant = (Plant) getIntent().getSerializableExtra(PLANT);
         views = setPage(R.layout.page, plant == null ? "history" : "save").append(R.id.page, R.layout.entry);
         views.onClick(this, R.id.right, R.id.wrong, R.id.do_not_know, R.id.save, R.id.delete);
-        views.picture(R.id.picture, plant == null ? app.history().thumbnail(entry) : plant.photos.get(0).thumbnail);
+        byte[] thumbnail = plant == null ? app.history().thumbnail(entry) : plant.photos.get(0).thumbnail;
+        views.picture(R.id.picture, thumbnail);
         views.get(R.id.picture).setContentDescription(language.word("photo_number", "number", 1));
         views.<EditText>get(R.id.note).setText(entry.note);
         views.showIf(R.id.delete, plant == null);
@@ -123,7 +126,8 @@ public final class EntryActivity extends PageActivity
         boolean right = entry.sure && entry.label().equals(entry.guess);
         views.<RadioGroup>get(R.id.verdicts)
                 .check(right ? R.id.right : entry.isChecked() ? R.id.wrong : R.id.do_not_know);
-        PlantScreen.showAdvice(views, language, entry.isChecked() || !entry.sure ? entry.label() : entry.guess);
+        boolean modelDecides = entry.sure && !entry.isChecked();
+        PlantScreen.showAdvice(views, language, modelDecides ? entry.guess : entry.label());
     }
 
     private void askForLabel() {

@@ -12,8 +12,8 @@ import org.leafmobile.app.history.Entry;
 import org.leafmobile.app.history.Outbox;
 
 /** The saved entries, and the buttons that send and delete them all. */
-public final class HistoryActivity extends PageActivity
-        implements Background.Screen<HistoryJob.Result>, View.OnClickListener, AdapterView.OnItemClickListener {
+public final class HistoryActivity extends PageActivity implements
+        Background.Screen<HistoryJob.Result>, View.OnClickListener, AdapterView.OnItemClickListener {
     private Views header;
     private ArrayAdapter<Entry> rows;
     private Background<HistoryJob.Result> history;
@@ -28,7 +28,7 @@ public final class HistoryActivity extends PageActivity
         rows = new ArrayAdapter<Entry>(this, 0) {
             @Override
             public View getView(int position, View recycled, ViewGroup parent) {
-                Views row = recycled == null ? views.inflate(parent, R.layout.history_row) : new Views(recycled, language);
+                Views row = views.row(recycled, parent, R.layout.history_row);
                 row.picture(R.id.picture, app.history().thumbnail(getItem(position)));
                 row.text(R.id.note, getItem(position).note);
                 EntryActivity.summarize(row, language, getItem(position));

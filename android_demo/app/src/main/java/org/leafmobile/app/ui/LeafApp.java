@@ -4,6 +4,7 @@ import android.app.Activity;
 import android.app.Application;
 import android.content.SharedPreferences;
 import android.os.Build;
+import android.os.LocaleList;
 import android.system.Os;
 import android.system.OsConstants;
 import android.util.Log;
@@ -63,7 +64,8 @@ public final class LeafApp extends Application {
     }
 
     Language language() {
-        return languages.pick(choices().getString(LANGUAGE, ""), getResources().getConfiguration().getLocales());
+        LocaleList phones = getResources().getConfiguration().getLocales();
+        return languages.pick(choices().getString(LANGUAGE, ""), phones);
     }
 
     void chooseLanguage(String tag) {

@@ -25,8 +25,8 @@ public final class MainActivity extends LocalizedActivity implements View.OnClic
     protected void onCreate(Bundle saved) {
         super.onCreate(saved);
         Views views = setLayout(R.layout.main, language.appName);
-        views.onClick(this, R.id.camera, R.id.gallery, R.id.add_camera, R.id.add_gallery, R.id.save, R.id.wrong);
-        views.onClick(this, R.id.language, R.id.crop, R.id.history, R.id.card, R.id.speed);
+        views.onClick(this, R.id.camera, R.id.gallery, R.id.add_camera, R.id.add_gallery, R.id.save);
+        views.onClick(this, R.id.wrong, R.id.language, R.id.crop, R.id.history, R.id.card, R.id.speed);
         screen = new PlantScreen(views, app, language);
         plant = Background.of(this, saved == null ? Plant.NONE : (Plant) saved.getSerializable(SAVED_PLANT));
         if (saved != null) return;
@@ -95,7 +95,8 @@ public final class MainActivity extends LocalizedActivity implements View.OnClic
         try {
             startActivityForResult(camera ? PhotoIntents.camera(this) : PhotoIntents.gallery(), request);
         } catch (ActivityNotFoundException error) {
-            Toast.makeText(this, language.word(camera ? "no_camera" : "no_gallery"), Toast.LENGTH_LONG).show();
+            String problem = language.word(camera ? "no_camera" : "no_gallery");
+            Toast.makeText(this, problem, Toast.LENGTH_LONG).show();
         }
     }
 

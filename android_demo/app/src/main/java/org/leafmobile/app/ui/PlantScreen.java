@@ -69,8 +69,8 @@ final class PlantScreen implements Background.Screen<Plant> {
     private String problems(Plant plant) {
         List<String> problems = new ArrayList<>();
         if (plant.modelProblem != null) problems.add(language.word(plant.modelProblem));
-        if (plant.unreadable == 1) problems.add(language.word("unreadable"));
-        if (plant.unreadable > 1) problems.add(language.word("unreadable_several", "count", plant.unreadable));
+        String unreadable = plant.unreadable == 1 ? "unreadable" : "unreadable_several";
+        if (plant.unreadable > 0) problems.add(language.word(unreadable, "count", plant.unreadable));
         if (plant.surplus > 0) problems.add(language.word("too_many", "count", Plant.MOST_PHOTOS));
         return TextUtils.join("\n", problems);
     }

@@ -38,6 +38,7 @@ final class SpeedTest implements Supplier<SpeedTest.Result> {
     }
 
     private JSONObject record(Result result) throws JSONException {
+        String note = "Timed in the app, on Android " + Build.VERSION.RELEASE + ".";
         return app.modelAssets().benchRecord()
                 .put("device", "android:" + result.phone)
                 .put("runtime", result.runtime)
@@ -46,7 +47,7 @@ final class SpeedTest implements Supplier<SpeedTest.Result> {
                 .put("latency_p90_ms", result.latency.p90)
                 .put("latency_spread_ms", result.latency.spread)
                 .put("load_ms", result.loadMilliseconds)
-                .put("notes", new JSONArray().put("Timed in the app, on Android " + Build.VERSION.RELEASE + "."));
+                .put("notes", new JSONArray().put(note));
     }
 
     static final class Result {

@@ -37,6 +37,11 @@ final class Views {
         return new Views(LayoutInflater.from(root.getContext()).inflate(layout, parent, false), language);
     }
 
+    /** For a list's adapter. */
+    Views row(View recycled, ViewGroup list, int layout) {
+        return recycled == null ? inflate(list, layout) : new Views(recycled, language);
+    }
+
     Views append(int parentId, int layout) {
         ViewGroup parent = get(parentId);
         Views child = inflate(parent, layout);
