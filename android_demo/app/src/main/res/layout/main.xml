@@ -30,13 +30,7 @@
         </LinearLayout>
     </ScrollView>
 
-    <org.leafmobile.app.ui.ButtonRow
-        android:id="@+id/sources"
-        style="@style/ButtonRow"
-        android:layout_marginTop="0dp"
-        android:background="@color/pale_green"
-        android:paddingHorizontal="16dp"
-        android:paddingVertical="10dp">
+    <org.leafmobile.app.ui.ButtonRow android:id="@+id/sources" style="@style/BottomBar">
         <Button android:id="@+id/camera" style="@style/Button.Filled" android:drawableTop="@drawable/camera" />
         <Button android:id="@+id/gallery" style="@style/Button" android:drawableTop="@drawable/gallery" android:tag="gallery" />
     </org.leafmobile.app.ui.ButtonRow>

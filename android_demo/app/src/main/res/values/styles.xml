@@ -35,6 +35,12 @@
         <item name="android:layout_marginTop">8dp</item>
     </style>
 
+    <style name="BottomBar" parent="Row">
+        <item name="android:background">@color/pale_green</item>
+        <item name="android:paddingHorizontal">16dp</item>
+        <item name="android:paddingVertical">10dp</item>
+    </style>
+
     <style name="IconButton">
         <item name="android:layout_width">56dp</item>
         <item name="android:layout_height">56dp</item>

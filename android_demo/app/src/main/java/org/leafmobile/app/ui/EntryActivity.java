@@ -56,7 +56,7 @@ public final class EntryActivity extends PageActivity
         super.onCreate(saved);
         entry = (Entry) (saved == null ? getIntent().getExtras() : saved).getSerializable(ENTRY);
         plant = (Plant) getIntent().getSerializableExtra(PLANT);
-        views = setPage(R.layout.page, plant == null ? "history" : "save").append(R.id.page, R.layout.entry);
+        views = setPage(R.layout.entry, plant == null ? "history" : "save");
         views.onClick(this, R.id.right, R.id.wrong, R.id.do_not_know, R.id.save, R.id.delete);
         byte[] thumbnail = plant == null ? app.history().thumbnail(entry) : plant.photos.get(0).thumbnail;
         views.picture(R.id.picture, thumbnail);
@@ -77,6 +77,7 @@ public final class EntryActivity extends PageActivity
     public void show(Outcome outcome, boolean busy) {
         if (outcome == Outcome.DONE) finish();
         views.text(R.id.problem, outcome == Outcome.FAILED ? language.word("storage_full") : "");
+        if (outcome == Outcome.FAILED) views.get(R.id.scroll).scrollTo(0, 0);
         views.get(R.id.save).setEnabled(!busy);
         showEntry();
     }
