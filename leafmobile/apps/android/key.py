@@ -74,7 +74,8 @@ class Key:
         require_tools(["keytool"])
         try:
             listing = run_tool(
-                *["keytool", "-J-Duser.language=en", "-list", "-rfc", "-keystore", self.store],
+                "keytool",
+                *["-J-Duser.language=en", "-list", "-rfc", "-keystore", self.store],
                 *["-storepass:env", PASSWORD_VARIABLE, *(["-alias", self.alias] if self.alias else [])],
                 folder=self.store.parent,
                 environment={PASSWORD_VARIABLE: self.password},

@@ -43,7 +43,8 @@ def try_model(project: Path, runtime: Runtime) -> bool:
     try:
         install_libraries(runtime, project / "native")
         printed = run_tool(
-            *["java", "-XX:-CreateCoredumpOnCrash", "-Djava.library.path=native"],
+            "java",
+            *["-XX:-CreateCoredumpOnCrash", "-Djava.library.path=native"],
             *["-cp", os.pathsep.join(CLASS_PATH), _HERE / "Trial.java", MODEL_ASSET, "images.rgb", _IMAGES],
             folder=project,
             environment={"LD_LIBRARY_PATH": "native"},
