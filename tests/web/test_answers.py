@@ -38,6 +38,7 @@ def photos(tmp_path_factory):
         for suffix in ("png", "webp"):
             save_turned(leaf, orientation, folder / f"same-orientation-{orientation}.{suffix}")
     leaf.save(folder / "same-bitmap.bmp")
+    leaf.save(folder / "same-xmp.jpg", xmp=b'<rdf:Description tiff:Orientation="6"/>')
     leaf.save(folder / "same-odd-exif.jpg", exif=b"Exif\0\0MM\0*\xff\xff\xff\xff")
     leaf.save(folder / "same-restart-markers.jpg", restart_marker_blocks=2)
     leaf.convert("CMYK").save(folder / "near-cmyk.jpg")

@@ -6,7 +6,7 @@
 /**
  * @typedef {object} Container
  * @property {Blob} image The file without its EXIF and its colour profile.
- * @property {number} orientation EXIF's number for the turn that makes it upright.
+ * @property {number} [orientation] EXIF's number for the turn that makes it upright.
  * @property {{ width: number, height: number }} [size] As stored, from a JPEG's or a PNG's header.
  *
  * @typedef {Uint8Array<ArrayBuffer>} Bytes
@@ -18,6 +18,7 @@ const PNG_COLOUR_CHUNKS = ["iCCP", "gAMA", "cHRM", "cICP"];
 const WEBP_METADATA_FLAGS = 0b101000;
 const EXIF_PREFIX = "Exif\0\0";
 const EXIF_ORIENTATION = 0x0112;
+const XMP_ORIENTATION = /tiff:Orientation(?:="|>)(\d)/;
 
 /**
  * Throws a RangeError if the file is cut off. Gives null for any other format.
@@ -43,7 +44,7 @@ export function isRareFormat(bytes) {
 function readJpeg(bytes) {
   const view = viewOf(bytes);
   const parts = [bytes.subarray(0, 2)];
-  let orientation, size;
+  let orientation, xmpOrientation, size;
   let at = nextMarker(bytes, 2);
   while (bytes[at + 1] !== JPEG.startOfScan) {
     const marker = bytes[at + 1];
@@ -51,6 +52,7 @@ function readJpeg(bytes) {
     if (marker === JPEG.app1 && ascii(segment, 4, 6) === EXIF_PREFIX) {
       orientation ??= exifOrientation(segment.subarray(4));
     }
+    if (marker === JPEG.app1) xmpOrientation ??= XMP_ORIENTATION.exec(new TextDecoder().decode(segment))?.[1];
     if (JPEG_FRAME_HEADERS.includes(marker)) {
       size = { height: view.getUint16(at + 5), width: view.getUint16(at + 7) };
     }
@@ -61,7 +63,7 @@ function readJpeg(bytes) {
   let end = at;
   while (bytes[end + 1] !== JPEG.end) end = nextMarker(bytes, end + 2);
   parts.push(bytes.subarray(at, end + 2));
-  return { image: new Blob(parts, { type: "image/jpeg" }), orientation: orientation ?? 1, size };
+  return { image: joined(parts, "image/jpeg"), orientation: orientation ?? Number(xmpOrientation), size };
 }
 
 /**
@@ -79,7 +81,7 @@ function nextMarker(bytes, from) {
 function readPng(bytes) {
   const view = viewOf(bytes);
   const parts = [bytes.subarray(0, 8)];
-  let orientation = 1;
+  let orientation;
   for (let at = 8, type = ""; type !== "IEND";) {
     const chunk = bytes.subarray(at, at + 12 + view.getUint32(at));
     type = ascii(chunk, 4, 4);
@@ -88,7 +90,7 @@ function readPng(bytes) {
     at += chunk.length;
   }
   const size = { width: view.getUint32(16), height: view.getUint32(20) };
-  return { image: new Blob(parts, { type: "image/png" }), orientation, size };
+  return { image: joined(parts, "image/png"), orientation, size };
 }
 
 /** @param {Bytes} bytes Changed in place. */
@@ -96,7 +98,7 @@ function readWebp(bytes) {
   const view = viewOf(bytes);
   const end = 8 + view.getUint32(4, true);
   if (end > bytes.length) throw new RangeError("The WebP is cut off.");
-  let orientation = 1;
+  let orientation;
   for (let at = 12; at < end;) {
     const [type, length] = [ascii(bytes, at, 4), view.getUint32(at + 4, true)];
     if (type === "EXIF") orientation = exifOrientation(bytes.subarray(at + 8));
@@ -120,7 +122,21 @@ function exifOrientation(exif) {
   } catch {
     // Cameras often write odd EXIF, and the pixels are sound all the same.
   }
-  return 1;
+}
+
+/**
+ * Firefox cannot decode a blob that was made from several parts.
+ * @param {Bytes[]} parts
+ * @param {string} type
+ */
+function joined(parts, type) {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return new Blob([whole], { type });
 }
 
 /** @param {Bytes} bytes */

@@ -23,7 +23,7 @@ export async function decodePhoto(file) {
   const container = readContainer(bytes);
   if (container) return new Photo(await decode(container), container.orientation, container.size);
   try {
-    return new Photo(await decode({ image: file, orientation: 1 }), 1);
+    return new Photo(await decode({ image: file }));
   } catch (error) {
     throw isRareFormat(bytes) ? new Problem("unknown_format", { cause: error }) : error;
   }
@@ -70,7 +70,7 @@ class Photo {
    * @param {number} orientation
    * @param {Size} storedSize
    */
-  constructor(bitmap, orientation, storedSize = bitmap) {
+  constructor(bitmap, orientation = 1, storedSize = bitmap) {
     const [swap, mirrorX, mirrorY] = Object.values(ORIENTATIONS).map((each) => each.includes(orientation));
     const upright = (/** @type {Size} */ { width, height }) =>
       swap ? { width: height, height: width } : { width, height };

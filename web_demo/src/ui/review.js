@@ -77,10 +77,10 @@ function reviewView(entry, jpegs, save, saidWrong = false) {
   return {
     body: [
       title(appSaid(entry)),
-      photoGrid(jpegs, entry.used),
       entry.sure && isRight,
       whatIsIt,
       field("note", t("note"), note),
+      photoGrid(jpegs, entry.used), // last, so that a small screen shows the questions beside Save
     ],
     actions: [backButton(), button(t("save"), () => attempt(submit), { style: "filled" })],
   };
