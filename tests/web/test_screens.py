@@ -118,6 +118,10 @@ def test_corrections_survive_a_reload_and_their_zip_is_a_data_set(phone, no_leaf
     phone.press(WORDS["history"])
     phone.sees(WORDS["you_said"].format(answer=RUST_NAME))
     assert NOTE in phone.text
+    phone.page.locator(".entry").first.click()
+    phone.page.get_by_label(WORDS["what_is_it"]).select_option(label="Bean blight")
+    assert ADVICE in phone.text
+    phone.press(WORDS["back"])  # which saves nothing
     archive = phone.download(WORDS["send"], tmp_path)
     phone.sees(WORDS["downloaded"].format(name=archive.name))
 

@@ -12,10 +12,10 @@ export async function archiveHistory() {
 }
 
 /** @param {Entry} entry */
-export function feedbackOf({ review, sure, guess }) {
+export function feedbackOf({ review, guess }) {
   if (review.somethingElse) return "something_else";
   if (review.label === null) return "unchecked";
-  return sure && review.label === guess ? "confirmed" : "corrected";
+  return review.label === guess ? "confirmed" : "corrected";
 }
 
 async function* files() {

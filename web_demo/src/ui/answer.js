@@ -29,14 +29,19 @@ export function answerSections({ photos }, diagnosis) {
     return [verdict(t("not_sure"), reason, false), ...pictures, heading(t("retake")), tips(), ...closest];
   }
   const [{ label, probability }] = guesses;
-  const { name, advice } = settings.language.labels[label];
   return [
-    verdict(name, t("confidence", { percent: percent(probability) }), true),
+    verdict(labelName(label), t("confidence", { percent: percent(probability) }), true),
     ...pictures,
-    ...(advice ? [heading(t("advice")), element("p", { class: "as-typed" }, advice)] : []),
+    ...adviceFor(label),
     caution(),
     ...guessList(t("runners_up"), guesses.slice(1, MOST_GUESSES)),
   ];
+}
+
+/** @param {string | null} label */
+export function adviceFor(label) {
+  const advice = label !== null && settings.language.labels[label]?.advice;
+  return advice ? [heading(t("advice")), element("p", { class: "as-typed" }, advice)] : [];
 }
 
 const caution = () => element("p", { class: "caution" }, t("caution"));

@@ -5,11 +5,11 @@ import { current } from "../plant.js";
 import { settings } from "../settings.js";
 import { element } from "./dom.js";
 import { announce, attempt, backButton, render } from "./frame.js";
-import { appSaid } from "./review.js";
+import { appSaid, userSaid } from "./review.js";
 import { shareOrDownload } from "./share.js";
 import { storageStatus } from "./status.js";
 import { button, confirmed, paragraph, picture, title } from "./widgets.js";
-import { labelName, t } from "./wording.js";
+import { t } from "./wording.js";
 
 /** Each shows a photo, and a cheap phone has no memory for hundreds. */
 const ENTRIES_AT_ONCE = 10;
@@ -44,8 +44,7 @@ export async function historyScreen() {
 /** @param {import("../history/store.js").Entry} entry */
 async function item(entry) {
   const [jpeg] = await readPhotos(entry.id);
-  const { label, somethingElse, note } = entry.review;
-  const said = somethingElse ? t("something_else") : label !== null && labelName(label);
+  const { note } = entry.review;
   const time = entry.savedAt.toLocaleString(settings.language.tag, {
     dateStyle: "medium",
     timeStyle: "short",
@@ -56,7 +55,7 @@ async function item(entry) {
     picture(jpeg, ""),
     element("time", { datetime: entry.savedAt.toISOString() }, time),
     paragraph(appSaid(entry)),
-    said && element("p", { class: "strong" }, t("you_said", { answer: said })),
+    userSaid(entry),
     note && element("p", { class: "as-typed" }, note)
   );
   return element("li", {}, link);

@@ -8,6 +8,7 @@ import { languageName } from "./choices.js";
 import { element } from "./dom.js";
 import { attempt, problem, render, screenName } from "./frame.js";
 import { viewfinder } from "./icons.js";
+import { userSaid } from "./review.js";
 import { offlineStatus, storageStatus } from "./status.js";
 import { button, done, heading, link, row, spinner, title } from "./widgets.js";
 import { cropName, t } from "./wording.js";
@@ -75,6 +76,7 @@ function answered(plant, diagnosis) {
     cropLink(),
     ...(plant.photos.length < MOST_PHOTOS ? more : []),
     element("hr"),
+    userSaid(plant.entry()),
     saving(plant, diagnosis.doubt === null),
     offlineStatus(),
   ];

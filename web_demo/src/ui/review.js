@@ -3,7 +3,8 @@ import { card } from "../content.js";
 import { feedbackOf } from "../history/archive.js";
 import { deleteEntry, readEntries, readPhotos, saveEntry } from "../history/store.js";
 import { current } from "../plant.js";
-import { element } from "./dom.js";
+import { adviceFor } from "./answer.js";
+import { element, fill } from "./dom.js";
 import { attempt, backButton, goBack } from "./frame.js";
 import { button, confirmed, photoGrid, title } from "./widgets.js";
 import { labelName, sortedByName, t } from "./wording.js";
@@ -43,6 +44,15 @@ export function appSaid({ sure, guess }) {
 }
 
 /**
+ * Nothing, if the user has not confirmed or corrected the answer.
+ * @param {Entry} entry
+ */
+export function userSaid({ review: { label, somethingElse } }) {
+  const answer = somethingElse ? t("something_else") : label !== null && labelName(label);
+  return answer && element("p", { class: "strong" }, t("you_said", { answer }));
+}
+
+/**
  * @param {Entry} entry
  * @param {ArrayBuffer[]} jpegs
  * @param {(review: Review) => Promise<unknown>} save
@@ -63,9 +73,13 @@ function reviewView(entry, jpegs, save, saidWrong = false) {
   );
   const truth = labelChoice(entry);
   const whatIsIt = field("truth", t("what_is_it"), truth.select);
-  const showChoice = () => (whatIsIt.hidden = entry.sure && !answers.wrong.input.checked);
-  isRight.onchange = showChoice;
-  showChoice();
+  const advice = element("div", { class: "field" });
+  function followChoice() {
+    whatIsIt.hidden = entry.sure && !answers.wrong.input.checked;
+    fill(advice, adviceFor(whatIsIt.hidden ? entry.guess : truth.chosen().label));
+  }
+  isRight.onchange = whatIsIt.onchange = followChoice;
+  followChoice();
   const note = element("textarea", { rows: 3, maxlength: LONGEST_NOTE, dir: "auto" }, entry.review.note);
 
   async function submit() {
@@ -79,6 +93,7 @@ function reviewView(entry, jpegs, save, saidWrong = false) {
       title(appSaid(entry)),
       entry.sure && isRight,
       whatIsIt,
+      advice,
       field("note", t("note"), note),
       photoGrid(jpegs, entry.used), // last, so that a small screen shows the questions beside Save
     ],
