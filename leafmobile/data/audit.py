@@ -5,19 +5,31 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
-from leafmobile.data.cache import PixelCache
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.data.archives import lasting_path
 from leafmobile.data.copies import Link, find_copies
 from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.decoding import decode_all
-from leafmobile.data.kinship import connected, version_links
-from leafmobile.data.layouts import read_dataset
+from leafmobile.data.kinship import connected, shot_links, version_links
+from leafmobile.data.layouts import list_dataset, note_unusable
+from leafmobile.data.shots import find_shots
+from leafmobile.imaging.pixels import Pixels
 from leafmobile.util.progress import track
 from leafmobile.util.text import printable
 from leafmobile.util.wording import counted, some
 
 Pair = tuple[Photo, Photo]
 _NOTABLE_IMBALANCE = 3
+
+
+class PixelStore(Protocol):
+    """Takes each photo as it is decoded, as a `PixelCache` does."""
+
+    size: Preprocessing
+
+    def add(self, path: Path, pixels: Pixels) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,9 @@ class Audit:
     unreadable: dict[Path, str]
     """With the reason for each."""
     copy_links: list[Link]
-    """Between positions in `labelled`."""
+    """Between indices in `labelled`."""
+    shot_links: list[Link]
+    """Between likely shots of one leaf, by their indices in `dataset.photos`."""
 
     @cached_property
     def labelled(self) -> list[Photo]:
@@ -72,6 +86,19 @@ class Audit:
         pairs = _disagreeing(self._groups(version_links(self.labelled)), _split_order)
         return [pair for pair in pairs if pair not in known]
 
+    @cached_property
+    def divided_shots(self) -> list[Pair]:
+        """Likely shots of one leaf that the data set gives to different splits, copies aside."""
+        known = {photo for pair in self.leaks for photo in pair}
+        pairs = _disagreeing(self._groups(self.shot_links), _split_order)
+        return [pair for pair in pairs if not known.issuperset(pair)]
+
+    @cached_property
+    def leaves(self) -> list[list[int]]:
+        """The indices in `labelled`, with copies, versions and likely shots of one leaf together."""
+        named = version_links(self.labelled) + shot_links(self.labelled)
+        return connected(len(self.labelled), self.copy_links + self.shot_links + named)
+
     def findings(self) -> list[str]:
         """A sentence for each kind of fault found, unreadable photos aside."""
         found = ["A classifier needs at least two classes."] if len(self.classes) < 2 else []
@@ -79,6 +106,7 @@ class Audit:
             (self.leaks, "of copies in different splits"),
             (self.leaked_versions, "in different splits named as versions of one original"),
             (self.conflicts, "of copies with different labels"),
+            (self.divided_shots, "of likely shots of one leaf in different splits"),
         ]:
             if pairs:
                 first, second = pairs[0]
@@ -97,8 +125,9 @@ class Audit:
     def summary(self) -> str:
         headline = (
             f"{counted(len(self.dataset.photos))} in {counted(len(self.classes), 'class')}, "
-            f"from {self.dataset.layout}; {len(self.unreadable):,} unreadable; "
-            f"{counted(len(self.duplicates), 'set')} of copies."
+            f"from {self.dataset.layout or 'no labels'}; {len(self.unreadable):,} unreadable; "
+            f"{counted(len(self.duplicates), 'set')} of copies; "
+            f"{counted(len(self.leaves), 'group')} once likely shots of one leaf are put together."
         )
         unreadable = [f"Cannot read {path}: {reason}." for path, reason in self.unreadable.items()]
         return "\n".join(map(printable, [headline, *unreadable, *self.findings()]))
@@ -109,14 +138,16 @@ class Audit:
             "classes": self.classes,
             "splits": self.splits,
             "imbalance": round(self.imbalance, 2),
-            "unreadable": list(map(str, self.unreadable)),
-            "missing": list(map(str, self.dataset.missing)),
+            "unreadable": list(map(_shown, self.unreadable)),
+            "missing": list(map(_shown, self.dataset.missing)),
             "unlabelled": _paths(self.dataset.unlabelled),
-            "mixed": {str(photo.path): photo.label for photo in self.dataset.mixed},
+            "mixed": {_shown(photo.path): photo.label for photo in self.dataset.mixed},
             "duplicates": list(map(_paths, self.duplicates)),
             "leaks": list(map(_paths, self.leaks)),
             "leaked_versions": list(map(_paths, self.leaked_versions)),
             "conflicts": list(map(_paths, self.conflicts)),
+            "groups": len(self.leaves),
+            "shots": list(map(_paths, self._groups(self.shot_links))),
         }
 
     def _groups(self, links: list[Link]) -> list[list[Photo]]:
@@ -124,27 +155,30 @@ class Audit:
         return [[self.labelled[index] for index in group] for group in groups if len(group) > 1]
 
 
-def check_data(root: Path | str) -> Audit:
+def check_data(root: Path | str, *, label_source: str | None = None) -> Audit:
     """Read and decode the data set at `root`, and report on it. Writes nothing."""
-    return audit_dataset(read_dataset(Path(root)))
+    dataset = list_dataset(Path(root), label_source)
+    note_unusable(dataset)
+    return audit_dataset(dataset)
 
 
-def audit_dataset(dataset: Dataset, cache: PixelCache | None = None) -> Audit:
+def audit_dataset(dataset: Dataset, cache: PixelStore | None = None) -> Audit:
     """Decode each labelled photo once. With `cache`, its pixels are kept there."""
     paths = list(dict.fromkeys(photo.path for photo in dataset.photos + dataset.mixed))
     results = decode_all(paths, cache.size if cache else None)
-    fingerprints, unreadable = {}, {}
+    fingerprints, shots, unreadable = {}, {}, {}
     for path, result in zip(paths, track(results, "Reading photos", len(paths)), strict=True):
         if isinstance(result, str):
             unreadable[path] = result
             continue
-        fingerprints[path] = result.fingerprint
+        fingerprints[path], shots[path] = result.fingerprint, result.shot
         if cache and result.pixels is not None:
             cache.add(path, result.pixels)
     photos = [photo for photo in dataset.photos if photo.path in fingerprints]
     mixed = [photo for photo in dataset.mixed if photo.path in fingerprints]
     links = find_copies([fingerprints[photo.path] for photo in photos + mixed])
-    return Audit(replace(dataset, photos=photos, mixed=mixed), unreadable, links)
+    likely = find_shots(photos, [shots[photo.path] for photo in photos])
+    return Audit(replace(dataset, photos=photos, mixed=mixed), unreadable, links, likely)
 
 
 def _disagreeing(groups: list[list[Photo]], side: Callable[[Photo], int | str]) -> list[Pair]:
@@ -165,4 +199,8 @@ def _split_order(photo: Photo) -> int:
 
 
 def _paths(photos: Iterable[Photo]) -> list[str]:
-    return [str(photo.path) for photo in photos]
+    return [_shown(photo.path) for photo in photos]
+
+
+def _shown(path: Path) -> str:
+    return str(lasting_path(path))

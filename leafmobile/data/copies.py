@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter, uniform_filter
 
-from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.imaging.pixels import Pixels, fit_to_input
 
 Fingerprint = NDArray[np.uint8]
 """A grey thumbnail `[SIDE, SIDE]`."""
@@ -34,11 +34,15 @@ _FAINT_DETAIL = 3.0**2  # a variance, in grey levels, that JPEG noise stays belo
 
 
 def fingerprint(image: Image.Image) -> Fingerprint:
-    return np.asarray(Image.fromarray(fit_to_input(image, SIDE)).convert("L"))
+    return in_grey(fit_to_input(image, SIDE))
+
+
+def in_grey(thumbnail: Pixels) -> Fingerprint:
+    return np.asarray(Image.fromarray(thumbnail).convert("L"))
 
 
 def find_copies(fingerprints: Sequence[Fingerprint]) -> list[Link]:
-    """Pairs of positions that show the same picture: enough to connect each set of copies, not every pair."""
+    """Pairs of indices that show the same picture: enough to connect each set of copies, not every pair."""
     first_seen: dict[bytes, int] = {}
     originals = [first_seen.setdefault(item.tobytes(), index) for index, item in enumerate(fingerprints)]
     links = [(original, index) for index, original in enumerate(originals) if original != index]

@@ -33,6 +33,10 @@ class Photo:
     """In training, the name of the data set that it came from."""
     inspected: bool = False
     """A box file or a mask covers it, so that having no box means showing nothing."""
+    group: str = ""
+    """The plant, plot or farm that `--group` keeps in one split."""
+    earlier_split: Split | None = None
+    """Its split in the run that this one follows."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -61,6 +65,10 @@ class Dataset:
     """Photos that a label file names and the folder lacks."""
     further_roots: tuple[Path, ...] = ()
     """Of the sets that were joined to the one at `root`."""
+    label_sources: tuple[str, ...] = ()
+    """Each `--label-source` that it was read with, with any path starting inside its set."""
+    keep_shots_together: bool = True
+    """False with `--group none`."""
 
     @property
     def place(self) -> str:
@@ -76,6 +84,12 @@ class Dataset:
     def labels(self) -> list[str]:
         """The classes, in the order of a model's outputs."""
         return sorted({photo.label for photo in self.photos})
+
+    def with_each(self, change: Callable[[list[Photo]], list[Photo]]) -> Self:
+        """With `change` made to the photos of one class, of several and of none."""
+        return replace(
+            self, photos=change(self.photos), mixed=change(self.mixed), unlabelled=change(self.unlabelled)
+        )
 
     def split(self, name: Split) -> list[Photo]:
         return [photo for photo in self.photos if photo.split == name]

@@ -13,8 +13,9 @@ from threading import Lock
 from PIL import Image
 
 from leafmobile.compiler.signature import Preprocessing
-from leafmobile.data.copies import Fingerprint, fingerprint
+from leafmobile.data.copies import SIDE, Fingerprint, in_grey
 from leafmobile.data.photos import UnreadablePhotoError, open_photo, stored_size
+from leafmobile.data.shots import Shot, shot_of
 from leafmobile.imaging.pixels import Pixels, fit_to_input
 
 _THREADS = min(4, os.cpu_count() or 1)
@@ -29,6 +30,7 @@ Image.core.set_block_size(64 * 2**20)
 @dataclass(frozen=True)
 class Decoded:
     fingerprint: Fingerprint
+    shot: Shot
     pixels: Pixels | None
 
 
@@ -48,6 +50,8 @@ def _decode(path: Path, size: Preprocessing | None) -> Decoded | str:
     try:
         with _ONE_LARGE_PHOTO if prod(stored_size(path)) > _LARGE_PHOTO else nullcontext():
             image = open_photo(path)
-            return Decoded(fingerprint(image), fit_to_input(image, size) if size else None)
+            thumbnail = fit_to_input(image, SIDE)
+            pixels = fit_to_input(image, size) if size else None
+            return Decoded(in_grey(thumbnail), shot_of(path, image, thumbnail), pixels)
     except UnreadablePhotoError as error:
         return error.reason  # the error's traceback would keep a half-decoded photo alive

@@ -19,32 +19,40 @@ class Fold(NamedTuple):
     of: int
 
 
-def split_for_fold(photos: Sequence[Photo], same_leaf: Sequence[Link], fold: Fold, seed: int) -> list[Photo]:
+def split_for_fold(
+    photos: Sequence[Photo],
+    same_leaf: Sequence[Link],
+    fold: Fold,
+    seed: int,
+    likely_same: Sequence[Link] = (),
+) -> list[Photo]:
     """The fold's photos as `test`, and the other folds' as `train` and `val`.
 
-    Given test photos and their copies take no part. `same_leaf` links positions in `photos`.
+    Given test photos and their copies take no part. The links are as for `complete_splits`.
     """
     leaves = connected(len(photos), same_leaf)
     leaves = [leaf for leaf in leaves if all(photos[index].split != "test" for index in leaf)]
     pool = {index for leaf in leaves for index in leaf}
     # Runs of shots are cut short enough to share a class evenly among the folds.
-    links = [link for link in [*same_leaf, *shot_links(photos, 2 * fold.of)] if pool.issuperset(link)]
+    links = list(filter(pool.issuperset, [*same_leaf, *likely_same, *shot_links(photos, 2 * fold.of)]))
     groups = [group for group in connected(len(photos), links) if group[0] in pool]
     if len(groups) < fold.of:
-        raise InputError(f"There are {len(groups)} different leaves for {fold.of} folds. Use fewer --folds.")
+        kind = "groups" if any(photo.group for photo in photos) else "different leaves"
+        raise InputError(f"There are {len(groups)} {kind} for {fold.of} folds. Use fewer --folds.")
     scored = _deal(photos, groups, fold.of, seed)[fold.number - 1]
     near = {index for pair in neighbouring_shots(photos) if scored.intersection(pair) for index in pair}
 
     splits: dict[int, Split] = {
         index: "test" if index in scored else "train" for index in (pool - near) | scored
     }
-    place = {index: position for position, index in enumerate(sorted(splits))}
-    kept_leaves = [[place[index] for index in leaf if index in place] for leaf in leaves]
+    kept = {index: renumbered for renumbered, index in enumerate(sorted(splits))}
+    kept_leaves = [[kept[index] for index in leaf if index in kept] for leaf in leaves]
     return complete_splits(
-        [replace(photos[index], split=splits[index]) for index in place],
+        [replace(photos[index], split=splits[index], earlier_split=None) for index in kept],
         [(leaf[0], other) for leaf in kept_leaves for other in leaf[1:]],
         seed,
         make=["val"],
+        likely_same=[(kept[a], kept[b]) for a, b in likely_same if a in kept and b in kept],
     )
 
 

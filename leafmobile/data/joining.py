@@ -15,10 +15,19 @@ from leafmobile.util.wording import some
 
 
 def read_datasets(
-    roots: Sequence[Path], written_map: Mapping[str, Any], view: View | None = None
+    roots: Sequence[Path],
+    written_map: Mapping[str, Any],
+    view: View | None = None,
+    *,
+    label_sources: Sequence[str] = (),
+    group: str | None = None,
 ) -> tuple[Dataset, ClassMap]:
     """The photos of all sets, each with its `source`, and the map spelt out. No map gives an empty one."""
-    sets = dict(zip(_names(roots), map(list_dataset, roots), strict=True))
+    names = _names(roots)
+    choices = _choices(label_sources, names)
+    sets = {
+        name: list_dataset(root, choices.get(name), group) for name, root in zip(names, roots, strict=True)
+    }
     class_map = complete_class_map(written_map, sets)
     parts = {name: renamed(dataset, class_map[name]) for name, dataset in sets.items()}
     joined = Dataset(
@@ -28,6 +37,12 @@ def read_datasets(
         photos=[replace(photo, source=name) for name, part in parts.items() for photo in part.photos],
         mixed=[replace(photo, source=name) for name, part in parts.items() for photo in part.mixed],
         unlabelled=[replace(photo, source=name) for name, part in parts.items() for photo in part.unlabelled],
+        label_sources=tuple(
+            f"{name}={choice}" if names[1:] else choice
+            for name in names
+            for choice in sets[name].label_sources
+        ),
+        keep_shots_together=sets[names[0]].keep_shots_together,
         missing=[path for part in parts.values() for path in part.missing],
     )
     joined = view(joined) if view else joined
@@ -38,6 +53,27 @@ def read_datasets(
     if shared := [label for label, count in kept.items() if count > 1]:
         note(f"Taking {some(shared, 10)} to mean the same in each set. A --class-map can tell them apart.")
     return joined, class_map if written_map else {}
+
+
+def remembered_source(label_sources: Sequence[str], root: Path) -> str | None:
+    """Of a model's label sources, the one for a set that may be at `root`."""
+    for name, named, source in (each.partition("=") for each in label_sources):
+        if not named or f"/{name}/" in f"{full_path(root).as_posix()}/":
+            return source or name
+    return None
+
+
+def _choices(label_sources: Sequence[str], names: list[str]) -> dict[str, str]:
+    """`SET=SOURCE` is for one set, and a plain `SOURCE` for all others."""
+    own = {
+        name: source
+        for name, _, source in (each.partition("=") for each in label_sources)
+        if name in names and source
+    }
+    general = [each for each in label_sources if each.partition("=")[0] not in own]
+    if len(general) > 1:
+        raise InputError(f"Give one --label-source, or one for each set, as in '{names[0]}={general[0]}'.")
+    return (dict.fromkeys(names, general[0]) if general else {}) | own
 
 
 def _names(roots: Sequence[Path]) -> list[str]:

@@ -21,7 +21,7 @@ _SHOTS_OF_A_LEAF = 4
 
 
 def connected(count: int, links: Iterable[Link]) -> list[list[int]]:
-    """The positions below `count`, grouped so that no link leaves its group."""
+    """The indices below `count`, grouped so that no link leaves its group."""
     groups = DisjointSet(range(count))
     for first, second in links:
         groups.merge(first, second)
@@ -44,7 +44,13 @@ def version_links(photos: Sequence[Photo]) -> list[Link]:
     ]
 
 
-def shot_links(photos: Sequence[Photo], parts: int = 6) -> list[Link]:
+def group_links(photos: Sequence[Photo]) -> list[Link]:
+    """Between the photos of each plant, plot or farm that `--group` names."""
+    firsts: dict[str, int] = {}
+    return [(firsts.setdefault(photo.group, at), at) for at, photo in enumerate(photos) if photo.group]
+
+
+def shot_links(photos: Sequence[Photo], parts: int = 20) -> list[Link]:
     """Along PlantVillage's runs of shot numbers, cut so that each class falls into `parts` or more."""
     sizes = Counter(photo.label for photo in photos)
     return [
@@ -65,7 +71,7 @@ def neighbouring_shots(photos: Sequence[Photo]) -> Iterator[Link]:
 
 
 def _series(photos: Sequence[Photo]) -> dict[tuple[str, str], list[tuple[int, int]]]:
-    """For each class and series, the shot numbers in order, each with its photo's position."""
+    """For each class and series, the shot numbers in order, each with its photo's index."""
     series = defaultdict(list)
     for index, photo in enumerate(photos):
         if shot := _SHOT.match(photo.path.stem):

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from leafmobile.data.names import is_healthy
+
 UNKNOWN_CLASS = -1
 NOTHING_FOUND = "nothing found"
 """The last label of a detector that learnt from drawn boxes, where a photo may have none."""
-
-_HEALTHY = re.compile(r"(?<!un)(?<!no[nt][ _-])healthy", re.IGNORECASE)
 
 
 def indices_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
@@ -17,12 +17,13 @@ def indices_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
     return [indices.get(name.casefold(), UNKNOWN_CLASS) for name in names]
 
 
-def healthy_classes(labels: Sequence[str]) -> list[int]:
-    """Those that say so in their names, and finding nothing.
+def healthy_classes(labels: Sequence[str], also: Iterable[str] = ()) -> list[int]:
+    """Those that say so in their names, those named in `also`, and finding nothing.
 
     Among several classes with no such name, one may be a healthy leaf, and then there is no telling.
     """
-    named = [index for index, label in enumerate(labels) if _HEALTHY.search(label)]
+    chosen = indices_of(also, labels)
+    named = [index for index, label in enumerate(labels) if is_healthy(label) or index in chosen]
     if NOTHING_FOUND in labels and (named or len(labels) == 2):
         return [*named, labels.index(NOTHING_FOUND)]
     return named

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-# Besides names that start with a dot: what archivers, Windows and Synology drives leave among photos.
+# Besides names that start with a dot, and Excel's `~$` locks:
+# what archivers, Windows and Synology drives leave among photos.
 _CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir"}
 # What the commands draw below the working folder, which may be the data set's.
 _DRAWINGS = {"leafmobile-heat-maps", "leafmobile-boxes", "leafmobile-measure"}
@@ -20,7 +21,7 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     if real in ancestors:
         return  # a link back up the tree
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if path.name.startswith(".") or path.name.lower() in _CLUTTER or _is_ours(path):
+        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER or _is_ours(path):
             continue
         if path.is_dir():
             yield from _walk(path, ancestors | {real})

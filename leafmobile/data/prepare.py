@@ -1,12 +1,13 @@
 """From a listed data set to the clean, split and decoded set that training uses."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from leafmobile.data.audit import Audit, audit_dataset
 from leafmobile.data.cache import PixelCache
-from leafmobile.data.dataset import SPLITS, Dataset
+from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.folds import Fold, split_for_fold
-from leafmobile.data.kinship import connected, version_links
+from leafmobile.data.kinship import connected, group_links, version_links
 from leafmobile.data.splits import complete_splits
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
@@ -37,24 +38,57 @@ def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int, fold: Fo
 def decode(listed: Dataset, cache: PixelCache) -> Audit:
     """Fill `cache`, naming the photos that cannot be read."""
     audit = audit_dataset(listed, cache)
+    note_unreadable(audit)
+    return audit
+
+
+def note_unreadable(audit: Audit) -> None:
     for path, reason in list(audit.unreadable.items())[:_MOST_NAMED]:
         note(f"Skipping {path}: {reason}.")
     if len(audit.unreadable) > _MOST_NAMED:
         note(
             f"Skipping {len(audit.unreadable) - _MOST_NAMED:,} more; `leafmobile data check` names them all."
         )
-    return audit
 
 
 def split(audit: Audit, seed: int, fold: Fold | None = None) -> Dataset:
     usable = audit.dataset.photos
+    _require_groups_as_earlier(usable)
     # Photos of several classes get no split, but two others may be copies by way of one.
-    groups = connected(len(audit.labelled), audit.copy_links + version_links(audit.labelled))
+    links = audit.copy_links + version_links(audit.labelled) + group_links(usable)
+    groups = connected(len(audit.labelled), links)
     same_leaf = [(group[0], index) for group in groups for index in group[1:] if index < len(usable)]
-    photos = (
-        split_for_fold(usable, same_leaf, fold, seed) if fold else complete_splits(usable, same_leaf, seed)
-    )
+    shots = audit.shot_links if audit.dataset.keep_shots_together else []
+    if fold:
+        photos = split_for_fold(usable, same_leaf, fold, seed, shots)
+    else:
+        photos = complete_splits(usable, same_leaf, seed, likely_same=shots)
+    if fold or len({photo.source for photo in audit.dataset.split("val")}) < len({p.source for p in usable}):
+        _note_groups(usable, connected(len(usable), [*same_leaf, *shots]))
     return replace(audit.dataset, photos=photos)
+
+
+def _note_groups(photos: list[Photo], groups: list[list[int]]) -> None:
+    what = "by --group" if any(photo.group for photo in photos) else "of likely shots of one leaf"
+    note(f"Splitting {counted(len(photos))} as {counted(len(groups), 'group')} {what}.")
+    sides = [{photos[index].earlier_split for index in group} - {None} for group in groups]
+    if divided := sum("train" in side and len(side) > 1 for side in sides):
+        note(
+            f"The earlier run's splits stay, and divide {divided:,} of them, so scores may be too good. "
+            "A run that follows no other gets new splits."
+        )
+
+
+def _require_groups_as_earlier(photos: list[Photo]) -> None:
+    sides = defaultdict(set)
+    for photo in photos:
+        if photo.group and photo.earlier_split:
+            sides[photo.group].add(photo.earlier_split)
+    if divided := sorted(group for group, splits in sides.items() if len(splits) > 1):
+        raise InputError(
+            f"The earlier run has {some(divided)} in more than one split, so it cannot be followed with this "
+            "--group. Leave out --group, or start from no earlier run."
+        )
 
 
 def note_kept_out(audit: Audit, dataset: Dataset, fold: Fold | None) -> None:
@@ -68,7 +102,10 @@ def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset, fol
         if fold and untrained[0] in dataset.labels:
             cause = f"all show one leaf, which is scored in fold {fold.number}"
         elif untrained[0] not in _absent(untrained, readable, "train", None):
-            cause = "all are copies of validation or test photos"
+            grouped = any(photo.group for photo in listed.photos)
+            cause = (
+                f"all {'share their --group with' if grouped else 'are copies of'} validation or test photos"
+            )
         elif untrained[0] not in _absent(untrained, listed, "train", None):
             cause = "none can be read"
         else:
@@ -78,6 +115,8 @@ def _require_trainable(dataset: Dataset, listed: Dataset, readable: Dataset, fol
             f"{dataset.place} has no training photos for the class '{untrained[0]}'{others}: {cause}. "
             "Add some, or drop the class with a --class-map that sets it to false."
         )
+    if not dataset.split("val") and any(photo.group for photo in listed.photos):
+        raise InputError(f"{dataset.place} has too few groups to hold one out. Give --group a finer column.")
     if not dataset.split("val") or len(dataset.split("train")) < 2 * len(dataset.labels):
         raise InputError(
             f"{dataset.place} has too few photos of different leaves to train and validate on "

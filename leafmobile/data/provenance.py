@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from leafmobile.data.archives import lasting_path, path_on_disk
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import write_file
@@ -23,6 +25,11 @@ def content_hash(photo: Photo) -> str:
         return ""
 
 
+def on_disk(photo: Photo) -> Photo:
+    """A recorded photo with a path that can be opened, unpacking its zip if it lay in one."""
+    return replace(photo, path=path_on_disk(photo.path))
+
+
 @dataclass(frozen=True)
 class Provenance:
     photos: list[tuple[Photo, str]]
@@ -32,7 +39,10 @@ class Provenance:
     def of(cls, dataset: Dataset) -> Self:
         return cls(
             [
-                (Photo(each.path.resolve(), each.label, each.split, source=each.source), content_hash(each))
+                (
+                    Photo(lasting_path(each.path.resolve()), each.label, each.split, source=each.source),
+                    content_hash(each),
+                )
                 for each in dataset.photos
             ]
         )
@@ -68,8 +78,18 @@ class Provenance:
         return [hashed for hashes in by_source.values() for hashed in sorted(hashes)[:SAMPLE_SIZE]]
 
     def still_there(self, split: Split) -> list[Photo]:
+        listed = [(on_disk(photo), hashed) for photo, hashed in self.photos if photo.split == split]
+        return [photo for photo, hashed in listed if content_hash(photo) == hashed]
+
+    def earlier_splits(self, photos: Iterable[Photo]) -> list[Split | None]:
+        """The split that each photo had in this run, known by its bytes or, after an edit, by its path."""
+        # Of equal files in several splits, training counts.
+        ordered = sorted(self.photos, key=lambda item: item[0].split == "train")
+        by_hash = {hashed: photo.split for photo, hashed in ordered}
+        by_path = {photo.path: photo.split for photo, _ in ordered}
         return [
-            photo for photo, hashed in self.photos if photo.split == split and content_hash(photo) == hashed
+            by_hash.get(content_hash(photo)) or by_path.get(lasting_path(photo.path.resolve()))
+            for photo in photos
         ]
 
     def apply_to(self, dataset: Dataset) -> Dataset:

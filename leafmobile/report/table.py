@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from leafmobile.util.text import printable
+from leafmobile.util.text import inert, printable
 
 Row = TypeVar("Row")
 
@@ -100,16 +100,12 @@ def to_markdown(table: Table) -> str:
 def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list({heading: None for row in rows for heading in row}))
-    writer.writeheader()
-    writer.writerows({heading: _inert(cell) for heading, cell in row.items()} for row in rows)
+    writer.writerow({heading: inert(heading) for heading in writer.fieldnames})
+    writer.writerows(
+        {heading: inert(cell) if isinstance(cell, str) else cell for heading, cell in row.items()}
+        for row in rows
+    )
     return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    return ("'" if cell.lstrip().startswith(tuple("=+-@")) else "") + printable(cell)
 
 
 def escape_markdown(text: str) -> str:

@@ -21,6 +21,11 @@ def printable(text: str) -> str:
     return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
+def inert(cell: str) -> str:
+    """A CSV cell that no spreadsheet runs as a formula, even one that divides lines at semicolons."""
+    return re.sub(r"""(^|;)(?=[\s"]*[=+@-])""", r"\1'", printable(cell))
+
+
 def read_text(file: Path) -> str:
     """UTF-8, or what Windows saves: UTF-16 with a byte-order mark, or Windows-1252. Lines end in `\\n`."""
     from bs4 import UnicodeDammit  # slow to import, and most commands read no text

@@ -12,7 +12,7 @@ from tests.leaves import SPOT_COLOURS, draw_leaf, write_class_folders
 
 
 def refused(result, *phrases):
-    lines = result.stderr.splitlines()
+    lines = [line for line in result.stderr.splitlines() if not line.endswith("from class folders.")]
     return result.returncode == 2 and len(lines) == 1 and all(phrase in lines[0] for phrase in phrases)
 
 

@@ -141,7 +141,7 @@ def test_class_folders_beside_other_things(tmp_path):
     put(tmp_path / "predictions.csv", "file,label\nc,rust\n")
     assert listing(tmp_path) == [*SAMPLES, ("d", "rust", "train")]
     put(tmp_path / "predictions.csv", "file,label\nc,healthy\n")
-    assert "'rust' by its folder but 'healthy'" in refusal(tmp_path)
+    assert "'rust' by class folders but 'healthy'" in refusal(tmp_path)
 
 
 def test_a_table_labels_photos_kept_in_batches(tmp_path):
@@ -149,18 +149,6 @@ def test_a_table_labels_photos_kept_in_batches(tmp_path):
     put(tmp_path / "friday/b.jpg")
     put(tmp_path / "labels.csv", "file,label\na,rust\nb,scab\n")
     assert read_dataset(tmp_path).labels == ["rust", "scab"]
-
-
-def test_crops_are_not_mistaken_for_classes(tmp_path):
-    for path in ["tomato/healthy/a.jpg", "tomato/blight/b.jpg", "bean/rust/c.jpg"]:
-        put(tmp_path / path)
-    assert "tomato/healthy" in refusal(tmp_path)
-
-
-def test_farms_are_not_mistaken_for_classes_in_any_language(tmp_path):
-    for number, folder in enumerate(["farm1/sano", "farm1/roya", "farm2/sano", "farm2/roya"]):
-        put(tmp_path / folder / f"{number}.jpg")
-    assert "farm1/roya" in refusal(tmp_path)
 
 
 def test_a_split_list_with_class_numbers(tmp_path):

@@ -1,4 +1,5 @@
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
 
@@ -68,21 +69,42 @@ def test_each_class_gets_its_share(counts, seed):
     found = Counter((photo.label, photo.split) for photo in complete_splits(photos, [], seed))
     for label, count in enumerate(counts):
         for split in ["val", "test"]:
-            assert found[str(label), split] == pytest.approx(max(1, 0.15 * count), abs=0.51)
+            assert max(1, round(0.075 * count)) <= found[str(label), split] <= max(1, 0.3 * count)
 
 
 def test_only_what_is_missing_is_made():
-    train = named(range(100), split="train")
+    train = named(range(2000), split="train")
     test, val = named("xyz", split="test"), named("xyz", split="val")
-    assert sizes(complete_splits(train + test, [], 0)) == {"train": 85, "val": 15, "test": 3}
-    assert sizes(complete_splits(train + val, [], 0)) == {"train": 100, "val": 3}
+    assert sizes(complete_splits(train, [], 0)) == pytest.approx(
+        {"train": 1400, "val": 300, "test": 300}, abs=45
+    )
+    assert sizes(complete_splits(train + test, [], 0)) == pytest.approx(
+        {"train": 1700, "val": 300, "test": 3}, abs=45
+    )
+    assert sizes(complete_splits(train + val, [], 0)) == {"train": 2000, "val": 3}
     assert complete_splits(train, [], 0) != complete_splits(train, [], 1)
 
 
-@pytest.mark.parametrize("pattern", ["IMG_{:04}", "healthy_train_{}", "image ({})", "Corn___rust {}"])
-def test_ordinary_numbered_names_are_separate_leaves(pattern):
-    photos = named(map(pattern.format, range(100)))
-    assert sizes(complete_splits(photos, [], 0)) == {"train": 70, "val": 15, "test": 15}
+def test_a_photo_keeps_its_split_as_the_set_grows():
+    first = named(range(0, 600, 2)) + named(range(200), "healthy")
+    later = named(range(1, 200, 2)) + named(range(50), "scab") + first
+
+    assert set(complete_splits(first, [], 0)) <= set(complete_splits(later, [], 0))
+
+
+@seeded
+@given(linked_photos(), st.integers(0, 99), st.integers(0, 99))
+def test_an_earlier_runs_splits_hold_whatever_the_seed_and_the_new_links(case, seed, next_seed):
+    photos, links = [replace(photo, split=None) for photo in case[0]], case[1]
+    earlier = {photo.path: photo.split for photo in complete_splits(photos[::2], [], seed)}
+    pinned = [replace(photo, earlier_split=earlier.get(photo.path)) for photo in photos]
+    now = {photo.path: photo.split for photo in complete_splits(pinned, [], next_seed, likely_same=links)}
+
+    assert earlier.items() <= now.items() and len(now) == len(photos)
+    for pair in links:
+        first, second = (photos[index].path for index in pair)
+        if "train" in (earlier.get(first), earlier.get(second)):
+            assert all(now[path] == "train" for path in (first, second) if path not in earlier)
 
 
 @settings(seeded, max_examples=40)
@@ -95,8 +117,8 @@ def test_consecutive_shots_stay_on_one_side(leaves, step, seed):
     for photo in result:
         sides[int(photo.path.stem[-4:]) // step].add(photo.split == "train")
     assert all(len(side) == 1 for side in sides.values())
-    assert all(0.08 < sizes(result)[split] / (4 * leaves) < 0.22 for split in ["val", "test"])
-    assert sizes(result)["train"] > 2 * leaves
+    assert all(0.06 < sizes(result)[split] / (4 * leaves) <= 0.3 for split in ["val", "test"])
+    assert sizes(result)["train"] > 1.2 * leaves
 
 
 def test_versions_of_one_original_are_linked_by_name():

@@ -1,6 +1,7 @@
 """What the box formats share."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from leafmobile.data.dataset import Box
@@ -16,6 +17,20 @@ def scaled_box(label: str, edges: list[float], size: tuple[float, float] = (1, 1
         raise ValueError("a box's edge or a photo's size is not a usable number")
     x1, y1, x2, y2 = (min(max(edge / side, 0.0), 1.0) for edge, side in zip(edges, size * 2, strict=True))
     return Box(label, min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+
+def box_around(label: str, points: Sequence[Sequence[float]], size: tuple[float, float]) -> Box:
+    xs, ys = zip(*((float(x), float(y)) for x, y in points), strict=True)
+    return scaled_box(label, [min(xs), min(ys), max(xs), max(ys)], size)
+
+
+def upright_size(photo: Path) -> tuple[float, float]:
+    """For label files that record no size. An unreadable photo is reported later, with the others."""
+    try:
+        width, height = stored_size(photo)
+        return (height, width) if stored_orientation(photo) in _SIDEWAYS else (width, height)
+    except UnreadablePhotoError:
+        return 1, 1
 
 
 def turned_upright(boxes: list[Box], size: tuple[float, float], photo: Path) -> list[Box]:

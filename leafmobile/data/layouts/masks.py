@@ -1,12 +1,14 @@
 """A mask for each photo, under its name in a folder `masks`: 0 is the ground, 1 the leaf and 2 a lesion."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
-from leafmobile.data.layouts.tree import CONTAINERS, Entry, Tree
+from leafmobile.data.layouts.source import Entry, Evidence, Source
+from leafmobile.data.layouts.tree import CONTAINERS, Tree
 from leafmobile.util.errors import InputError, first_line
 from leafmobile.util.text import folded
 
@@ -20,23 +22,28 @@ def take_out(tree: Tree) -> dict[Path, Path]:
     masks = {file for file in tree.photos if FOLDER in map(folded, tree.folders(file))}
     if not masks:
         return {}
-    by_place = {_place(tree, mask): mask for mask in sorted(masks)}
+    by_location = {_location(tree, mask): mask for mask in sorted(masks)}
     photos = [photo for photo in tree.photos if photo not in masks]
-    pairs = {photo: by_place[place] for photo in photos if (place := _place(tree, photo)) in by_place}
+    pairs = {photo: by_location[key] for photo in photos if (key := _location(tree, photo)) in by_location}
     if pairs:
         tree.photos = photos
     return pairs
 
 
-def read(root: Path, pairs: dict[Path, Path]) -> list[Entry]:
+def unread(pairs: dict[Path, Path]) -> Source:
+    """Which photos the masks cover. Decoding them is slow, and can wait until they are chosen."""
+    return Source(FOLDER, "masks", [Entry(photo, (LESION_LABEL,)) for photo in pairs], form=Evidence.MASKS)
+
+
+def read(root: Path, pairs: dict[Path, Path]) -> Source:
     """A box for each 8-connected lesion of at least 8 pixels."""
     entries = [_entry(photo, mask) for photo, mask in pairs.items()]
     if not any(entry.boxes for entry in entries):
         raise InputError(f"No mask in {root} has a lesion. {_FORMAT}")
-    return entries
+    return replace(unread(pairs), entries=entries)
 
 
-def _place(tree: Tree, file: Path) -> tuple[str, ...]:
+def _location(tree: Tree, file: Path) -> tuple[str, ...]:
     names = (name for name in map(folded, tree.folders(file)) if name not in (*CONTAINERS, FOLDER))
     return (*names, folded(file.stem))
 

@@ -1,181 +1,189 @@
-"""CSV files with a row for each photo: its name, then its class or a 0 or 1 for every class."""
+"""Tables with a row for each photo: which column names the photos, and where the headings are."""
 
-import csv
-import io
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from leafmobile.data.dataset import Split
-from leafmobile.data.layouts.tree import Entry, Tree, split_named
+from leafmobile.data.layouts.sheets import (
+    JSON,
+    SUFFIXES,
+    WORKBOOKS,
+    Row,
+    Sheet,
+    read_records,
+    read_sheets,
+    sheet_of,
+)
+from leafmobile.data.layouts.tree import Tree, split_named
+from leafmobile.data.names import is_heading
 from leafmobile.data.photos import is_photo
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
-from leafmobile.util.text import folded, plain, read_text
-from leafmobile.util.wording import some
+from leafmobile.util.text import folded, read_text
 
-SUFFIXES = (".csv", ".tsv")
+LAYOUT = "a label table"
 
-_FILE_HEADING = re.compile(r"(image|img|photo|picture)?(file)?(name|path|id)?")
+_FILE_HEADING = re.compile(
+    r"(image|img|photo|picture|foto|imagen|archivo|fichier)?(file)?(name|path|id|url)?"
+)
 _SPLIT_HEADINGS = {"split", "set", "subset", "dataset", "partition"}
-# A column with one of the first names is the class whatever else the table holds.
-_LABEL_HEADINGS = ["label", "labels", "class", "classname", "labelname"]
-_LIKELY_HEADINGS = {"classes", "category", "disease", "diagnosis", "condition", "target"}
-_TICKS = {"1", "1.0", "1,0", "true", "yes", "x"}
-_BLANKS = {"0", "0.0", "0,0", "false", "no", ""}
-
-
-class NoClassColumnError(InputError):
-    """The table lists photos, but may hold something other than their labels."""
+_LABEL_FILE = re.compile("label|annot|class|metadata|etiquet|train")
+_SAMPLED_ROWS = 500
 
 
 @dataclass(frozen=True)
-class _Row:
-    line: int
-    cells: list[str]
+class Table:
+    tree: Tree
+    file: Path
+    name: str
+    """The file's path from the data set's folder, then the sheet's name if there are several."""
+    headings: list[str]
+    rows: list[Row]
+    file_column: int
+    split: Split | None
+    """As the name of the file, its folder or the sheet gives it."""
 
-    def __getitem__(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+    @cached_property
+    def split_column(self) -> int | None:
+        return next(
+            (at for at, name in enumerate(self.headings) if heading_key(name) in _SPLIT_HEADINGS), None
+        )
 
+    @cached_property
+    def other_columns(self) -> list[int]:
+        """Those that are neither names of photos nor splits nor row numbers."""
+        return [
+            column
+            for column, heading in enumerate(self.headings)
+            if column not in (self.file_column, self.split_column)
+            and not _FILE_HEADING.fullmatch(heading_key(heading))
+        ]
 
-def read(tree: Tree, files: list[Path], *, guess: bool) -> list[Entry]:
-    """With `guess`, a table's only other column is the class, whatever its heading."""
-    entries: list[Entry] = []
-    doubts = {}
-    for file in files:
-        try:
-            entries += _read_file(tree, file, guess)
-        except NoClassColumnError as doubt:
-            doubts[file] = doubt
-    # A table of something else is harmless, and so is a competition's test.csv without labels.
-    dispensable = {None, "test", *(entry.split for entry in entries)} if entries else set()
-    for file, reason in doubts.items():
-        if guess and tree.label_file_split(file) not in dispensable:
-            raise reason
-        note(f"Ignoring {file}, which has no column of photos with a column of classes.")
-    return entries
+    @cached_property
+    def located(self) -> list[tuple[Row, Path, Split | None]]:
+        """Each row with its photo and its split. Raises where one of them is unclear."""
+        splits = [self._split_of(row) for row in self.rows]
+        return [
+            (row, self.tree.locate(row[self.file_column], self.file, split), split)
+            for row, split in zip(self.rows, splits, strict=True)
+        ]
 
+    def column(self, heading: str) -> int | None:
+        keys = [heading_key(each) for each in self.headings]
+        return keys.index(key) if (key := heading_key(heading)) and key in keys else None
 
-def label_tables(tree: Tree) -> list[Path]:
-    # A competition's sample_submission.csv looks like labels, and they are all made up.
-    return [file for file in tree.files(*SUFFIXES) if "submission" not in file.name.lower()]
+    def values(self, column: int) -> set[str]:
+        return {row[column] for row in self.rows}
 
-
-def _read_file(tree: Tree, file: Path, guess: bool) -> list[Entry]:
-    rows = _parse(file)
-    file_column = _file_column(tree, rows)
-    if file_column is None:
-        raise NoClassColumnError(f"No column of {file} names a photo in {tree.root}. Put them in one folder.")
-    header, rows = _header_and_body(tree, rows, file_column)
-    keys = [_key(heading) for heading in header]
-    split_column = next((column for column, key in enumerate(keys) if key in _SPLIT_HEADINGS), None)
-    others = {
-        column: heading
-        for column, heading in enumerate(header)
-        if column not in (file_column, split_column) and not _FILE_HEADING.fullmatch(keys[column])
-    }
-    class_columns = _class_columns(file, others, rows, guess)
-
-    entries = []
-    file_split = tree.label_file_split(file)
-    for row in rows:
-        if any(row.cells[len(header) :]):
+    def _split_of(self, row: Row) -> Split | None:
+        if any(row.cells[len(self.headings) :]):
             raise InputError(
-                f"Line {row.line} of {file} has more cells than there are headings. "
+                f"Line {row.line} of {self.file} has more cells than there are headings. "
                 "Put quotes around a name that contains the separator."
             )
-        if len(class_columns) == 1:
-            classes = [row[class_columns[0]]]
-        else:
-            classes = [header[column] for column in class_columns if row[column].lower() in _TICKS]
-        split = file_split if split_column is None else _row_split(file, row, split_column)
-        entries.append(Entry(tree.locate(row[file_column], file, split), tuple(classes), split))
-    return entries
+        if self.split_column is None:
+            return self.split
+        split = split_named(written := row[self.split_column])
+        if written and not split:
+            raise InputError(
+                f"Line {row.line} of {self.file} has the split '{written}'. "
+                "Write train, val or test, or rename the column if it does not hold splits."
+            )
+        return split
 
 
-def _parse(file: Path) -> list[_Row]:
-    """The rows with two cells or more, which leaves out titles and blank lines."""
-    text = read_text(file)
-
-    def rows(separator: str) -> list[_Row]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        return [_Row(reader.line_num, cells) for cells in reader if len(cells) > 1]
-
-    try:
-        # The separator is what divides the most lines. A comma, the likeliest in a name, loses a tie.
-        found = max(map(rows, "\t;|,"), key=len)
-        if text.count('"') % 2 and any("\n" in cell for row in found for cell in row.cells):
-            raise csv.Error("a cell runs on over several lines")
-    except csv.Error as error:
-        raise InputError(f"{file} is not a valid CSV file: {error}. Look for an unclosed quote.") from error
-    return [_Row(row.line, list(map(plain, row.cells))) for row in found]
-
-
-def _file_column(tree: Tree, rows: list[_Row]) -> int | None:
-    """The column that names the most photos. Row numbers may too, so a fitting heading comes first."""
-
-    def rank(column: int) -> tuple[bool, int]:
-        cells = {row[column] for row in rows}
-        found = sum(bool(tree.matches(cell)) for cell in cells)
-        headed = any(_key(row[column]) and _FILE_HEADING.fullmatch(_key(row[column])) for row in rows[:10])
-        return headed and found > 0, found
-
-    ranks = {column: rank(column) for column in range(max((len(row.cells) for row in rows), default=0))}
-    return max((column for column in ranks if ranks[column][1]), key=ranks.__getitem__, default=None)
+def find_tables(tree: Tree, skipped: Collection[str]) -> list[Table]:
+    """Those that name photos. The JSON files that each describe one photo make one table together."""
+    tables: list[Table] = []
+    records, first = [], None
+    for file in tree.files(*SUFFIXES):
+        # A competition's sample_submission.csv looks like labels, and they are all made up.
+        if tree.name(file) in skipped or "submission" in file.name.lower():
+            continue
+        photo = _photo_described(tree, file)
+        try:
+            if not photo:
+                tables += read_tables(tree, file)
+            elif file.suffix.lower() in JSON:
+                first = first or file
+                records += [record | {"file": tree.name(photo)} for record in read_records(file)]
+        except InputError as damage:
+            if photo or _may_hold_labels(tree, file):
+                raise
+            note(f"Ignoring a file that seems not to be about the photos: {damage}")
+    if first:
+        tables += filter(None, [_table(tree, first, sheet_of(records), "*.json", None)])
+    return tables
 
 
-def _header_and_body(tree: Tree, rows: list[_Row], file_column: int) -> tuple[list[str], list[_Row]]:
-    first = next(index for index, row in enumerate(rows) if tree.matches(row[file_column]))
-    # Above the first photo that we have may stand a title, the header and rows of missing photos.
-    above = [row for row in rows[:first] if sum(map(bool, row.cells)) > 1]
-    above = [row for row in above if not is_photo(Path(row[file_column]))]
-    if not above:
-        header = [f"column {column + 1}" for column in range(len(rows[first].cells))]
-        return header, [row for row in rows if row[file_column] and sum(map(bool, row.cells)) > 1]
-    top = max(above, key=lambda row: (sum(map(_is_heading, row.cells)), sum(map(bool, row.cells))))
-    return top.cells, [
-        row for row in rows if row.line > top.line and row[file_column] and row.cells != top.cells
-    ]
+def read_tables(tree: Tree, file: Path) -> Iterator[Table]:
+    for sheet in read_sheets(file):
+        name = "/".join(filter(None, [tree.name(file), sheet.name]))
+        if table := _table(tree, file, sheet, name, split_named(sheet.name) or tree.label_file_split(file)):
+            yield table
 
 
-def _class_columns(file: Path, headings: dict[int, str], rows: list[_Row], guess: bool) -> list[int]:
-    """One column of class names, or several of ticks."""
-    by_key = {_key(heading): column for column, heading in headings.items()}
-    if named := [by_key[key] for key in _LABEL_HEADINGS if key in by_key]:
-        return named[:1]
-    not_ticks = [
-        f"'{heading}' has '{row[column]}' on line {row.line}"
-        for column, heading in headings.items()
-        if (row := next((row for row in rows if row[column].lower() not in _TICKS | _BLANKS), None))
-    ]
-    if len(headings) > 1 and not not_ticks:
-        return list(headings)
-    likely = [column for key, column in by_key.items() if key in _LIKELY_HEADINGS]
-    if len(likely) == 1:
-        return likely
-    if len(headings) == 1 and guess:
-        return list(headings)
-    raise NoClassColumnError(
-        f"Cannot tell which column of {file} holds the class ({some(not_ticks) or 'none is left'}). "
-        "Name that column 'label', or keep only columns of 0 and 1 beside the photos' names."
-    )
-
-
-def _row_split(file: Path, row: _Row, column: int) -> Split | None:
-    split = split_named(row[column])
-    if row[column] and not split:
-        raise InputError(
-            f"Line {row.line} of {file} has the split '{row[column]}'. "
-            "Write train, val or test, or rename the column if it does not hold splits."
-        )
-    return split
-
-
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
     """A heading without its spelling. The row numbers that pandas writes have none."""
     return re.sub(r"^unnamed: \d+$|[ _-]", "", folded(heading))
 
 
-def _is_heading(cell: str) -> bool:
-    key = _key(cell)
-    return bool(key) and (key in {*_LABEL_HEADINGS, *_LIKELY_HEADINGS} or bool(_FILE_HEADING.fullmatch(key)))
+def _photo_described(tree: Tree, file: Path) -> Path | None:
+    """The photo that `a.txt`, `a.json` or `a.jpg.json` is about."""
+    if file.suffix.lower() == ".txt":
+        return tree.photo_beside(file)
+    if file.suffix.lower() == ".json" and tree.matches(file.stem):
+        return tree.photo_beside(file) or tree.locate(file.stem, file, tree.folder_split(file))
+    return None
+
+
+def _may_hold_labels(tree: Tree, damaged: Path) -> bool:
+    if _LABEL_FILE.search(folded(damaged.stem)):
+        return True
+    words = [] if damaged.suffix.lower() in WORKBOOKS else re.split('[\n\t,;"]', read_text(damaged)[:10_000])
+    return any(is_photo(Path(word)) and tree.matches(word) for word in words)
+
+
+def _table(tree: Tree, file: Path, sheet: Sheet, name: str, split: Split | None) -> Table | None:
+    rows = sheet.rows
+    column = _file_column(tree, rows, rows[:: 1 + len(rows) // _SAMPLED_ROWS])
+    if column is None and len(rows) >= _SAMPLED_ROWS:
+        column = _file_column(tree, rows, rows)
+    if column is None:
+        return None
+    return Table(tree, file, name, *_headings_and_body(tree, rows, column), column, split)
+
+
+def _file_column(tree: Tree, rows: list[Row], sample: list[Row]) -> int | None:
+    """The column that names the most photos. Row numbers may too, so a file name or a heading comes first."""
+
+    def rank(column: int) -> tuple[bool, bool, int]:
+        found = [cell for cell in {row[column] for row in sample} if tree.matches(cell)]
+        headed = any((key := heading_key(row[column])) and _FILE_HEADING.fullmatch(key) for row in rows[:10])
+        return any(is_photo(Path(cell)) for cell in found), headed and bool(found), len(found)
+
+    ranks = {column: rank(column) for column in range(max((len(row.cells) for row in rows), default=0))}
+    return max((column for column in ranks if ranks[column][2]), key=ranks.__getitem__, default=None)
+
+
+def _headings_and_body(tree: Tree, rows: list[Row], file_column: int) -> tuple[list[str], list[Row]]:
+    first = next(index for index, row in enumerate(rows) if tree.matches(row[file_column]))
+    # Above the first photo that we have may stand a title, the headings and rows of missing photos.
+    above = [row for row in rows[:first] if sum(map(bool, row.cells)) > 1]
+    above = [row for row in above if not is_photo(Path(row[file_column]))]
+    if not above:
+        headings = [f"column {column + 1}" for column in range(len(rows[first].cells))]
+        return headings, [row for row in rows if row[file_column] and sum(map(bool, row.cells)) > 1]
+    top = max(above, key=lambda row: (sum(map(_is_known_heading, row.cells)), sum(map(bool, row.cells))))
+    body = [row for row in rows if row.line > top.line and row[file_column] and row.cells != top.cells]
+    return top.cells, body
+
+
+def _is_known_heading(cell: str) -> bool:
+    key = heading_key(cell)
+    return bool(key) and (
+        is_heading(cell, "label", "disease", "maybe_label") or bool(_FILE_HEADING.fullmatch(key))
+    )

@@ -1,42 +1,34 @@
-"""What every layout's reader starts from, the files under a root, and what it gives back."""
+"""What every reader starts from: the files under a root, and which photo a written name means."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from pathlib import Path
+from urllib.parse import unquote
 
-from leafmobile.data.dataset import Box, Split
+from leafmobile.data.dataset import Split
 from leafmobile.data.listing import find_files
-from leafmobile.data.photos import is_photo
+from leafmobile.data.photos import PHOTO_SUFFIXES, is_photo
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import folded
 
-_SPLIT_NAMES: dict[str, Split] = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validate", "validation"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
+_SPLIT_WORDS: dict[Split, str] = {
+    "train": "train training entrenamiento entraînement entrainement treino treinamento",
+    "val": "val valid validate validation dev development validación validacion validação validacao",
+    "test": "test testing eval evaluation prueba teste",
 }
-_SPLIT_AFFIX = re.compile(r"^images[ _-]|[ _-]?(set|data|images|imgs|\d{4})$")
-CONTAINERS = {"images", "imgs", "photos", "jpegimages", "labels", "annotations"}
+_SPLIT_NAMES = {word: split for split, words in _SPLIT_WORDS.items() for word in words.split()}
+_SPLIT_AFFIX = re.compile(r"^images[ _-]|([ _-]?(set|data|images|imgs|split|list|fold|subset|\d))+$")
+CONTAINERS = {"images", "image", "imgs", "img", "photos", "pictures", "jpegimages", "labels", "annotations"}
+CONTAINERS |= {"fotos", "imagenes", "imágenes", "imagens"}
 """Folders named for the kind of file in them, which say nothing of class or split."""
 
-
-@dataclass(frozen=True)
-class Entry:
-    """One thing that a layout says of a photo. A photo may have several."""
-
-    path: Path
-    classes: tuple[str, ...]
-    split: Split | None = None
-    boxes: tuple[Box, ...] = ()
-    inspected: bool = False
-
-    @classmethod
-    def from_boxes(cls, path: Path, boxes: list[Box], split: Split | None = None) -> "Entry":
-        return cls(path, tuple(box.label for box in boxes), split, tuple(boxes), inspected=True)
+_PHOTO_SUFFIX = re.compile(f"({'|'.join(map(re.escape, PHOTO_SUFFIXES))})$")
+_UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # Label Studio puts it before each uploaded file's name
 
 
+@lru_cache(maxsize=2**14)
 def split_named(name: str) -> Split | None:
     """The split that a name such as `Valid`, `train_images` or `val2017` stands for."""
     return _SPLIT_NAMES.get(_SPLIT_AFFIX.sub("", folded(name)))
@@ -52,6 +44,10 @@ class Tree:
     def files(self, *suffixes: str) -> list[Path]:
         return [file for file in self._others if file.suffix.lower() in suffixes]
 
+    def name(self, file: Path) -> str:
+        """The file's path from the root."""
+        return "/".join([*self.folders(file), file.name])
+
     def folders(self, file: Path) -> tuple[str, ...]:
         """The names of the folders between the root and a file."""
         return file.parts[len(self.root.parts) : -1]
@@ -66,15 +62,18 @@ class Tree:
 
     def photo_beside(self, label_file: Path) -> Path | None:
         """The photo of the same name in the same folder, or in `images/` for a file in `labels/`."""
-        return self._by_place.get(self._place(label_file))
+        return self._by_location.get(self._location(label_file))
 
     def matches(self, written: str) -> list[Path]:
-        """The photos that a name or path could mean, with or without its extension."""
-        parts = [part for part in re.split(r"[/\\]", folded(written)) if part not in ("", ".", "..")]
-        # Paths from another computer begin differently, but `rust/1.jpg` never means `healthy/1.jpg`.
-        shortest = 2 if len(parts) > 1 and parts[-2] in self._photo_folders else 1
-        endings = ("/".join(parts[-length:]) for length in range(len(parts), shortest - 1, -1))
-        return next(filter(None, map(self._by_ending.get, endings)), [])
+        """The photos that a name, path or address could mean, with or without its extension."""
+        if found := self._ending_in(_parts(written), self._by_ending):
+            return found
+        # Label Studio's local files are `/data/local-files/?d=PATH`. Other addresses may end in a query.
+        *folders, name = _parts(unquote(written.rpartition("?d=")[2].partition("?")[0])) or [""]
+        for spelling in (_loosely(name), _loosely(_UPLOAD_PREFIX.sub("", name))):
+            if found := self._ending_in([*folders, spelling], self._by_loose_ending):
+                return found
+        return []
 
     def locate(self, written: str, source: Path, split: Split | None) -> Path:
         """The photo that the label file `source` means, or where it would lie if it is missing."""
@@ -82,6 +81,10 @@ class Tree:
         if len(found) > 1:
             found = [path for path in found if path.is_relative_to(source.parent)] or found
             found = [path for path in found if self.folder_split(path) == split] or found
+            for folder in source.parents:  # `rust/json/a.json` means `rust/images/a.jpg`
+                if near := [path for path in found if path.is_relative_to(folder)]:
+                    found = near
+                    break
         if len(found) > 1:
             raise InputError(
                 f"{source} names '{written}', which could be {found[0]} or {found[1]}. "
@@ -89,13 +92,13 @@ class Tree:
             )
         return found[0] if found else source.parent / written
 
-    def _place(self, file: Path) -> tuple[str, ...]:
+    def _location(self, file: Path) -> tuple[str, ...]:
         folders = (name for name in map(folded, self.folders(file)) if name not in CONTAINERS)
         return (*folders, folded(file.stem))
 
     @cached_property
-    def _by_place(self) -> dict[tuple[str, ...], Path]:
-        return {self._place(photo): photo for photo in self.photos}
+    def _by_location(self) -> dict[tuple[str, ...], Path]:
+        return {self._location(photo): photo for photo in self.photos}
 
     @cached_property
     def _photo_folders(self) -> set[str]:
@@ -103,10 +106,32 @@ class Tree:
 
     @cached_property
     def _by_ending(self) -> dict[str, list[Path]]:
+        return self._index(lambda photo: {folded(photo.name), folded(photo.stem)})
+
+    @cached_property
+    def _by_loose_ending(self) -> dict[str, list[Path]]:
+        return self._index(lambda photo: {_loosely(folded(unquote(photo.name)))})
+
+    def _index(self, names_of: Callable[[Path], set[str]]) -> dict[str, list[Path]]:
         index = defaultdict(list)
         for photo in self.photos:
             folders = [folded(name) for name in self.folders(photo)]
-            for start in range(len(folders) + 1):
-                for name in (photo.name, photo.stem):
-                    index["/".join([*folders[start:], folded(name)])].append(photo)
+            for name in names_of(photo):
+                for start in range(len(folders) + 1):
+                    index["/".join([*folders[start:], name])].append(photo)
         return dict(index)
+
+    def _ending_in(self, parts: list[str], index: dict[str, list[Path]]) -> list[Path]:
+        # Paths from another computer begin differently, but `rust/1.jpg` never means `healthy/1.jpg`.
+        shortest = 2 if len(parts) > 1 and parts[-2] in self._photo_folders else 1
+        endings = ("/".join(parts[-length:]) for length in range(len(parts), shortest - 1, -1))
+        return next(filter(None, map(index.get, endings)), [])
+
+
+def _parts(written: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", folded(written)) if part not in ("", ".", "..")]
+
+
+def _loosely(name: str) -> str:
+    """A photo's name without what spreadsheets, uploads and converters change in it."""
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", _PHOTO_SUFFIX.sub("", name)).replace(" ", "_")

@@ -1,30 +1,15 @@
 """Pascal VOC: an XML file of boxes for each photo."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from leafmobile.data.layouts.boxes import scaled_box, turned_upright
-from leafmobile.data.layouts.tree import Entry, Tree
+from leafmobile.data.layouts.source import Entry
+from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import UnreadablePhotoError, stored_size
-from leafmobile.util.errors import InputError
 
 
-def read(tree: Tree) -> list[Entry]:
-    entries = []
-    for file in tree.files(".xml"):
-        content = file.read_bytes()
-        try:
-            if tree.photo_beside(file) or b"<annotation" in content:
-                annotation = ElementTree.fromstring(content.lstrip())
-                if annotation.tag.endswith("annotation"):
-                    entries.append(_entry(tree, file, annotation))
-        except (ElementTree.ParseError, LookupError, ValueError) as error:
-            raise InputError(f"{file} is not a valid Pascal VOC file: {error}. Export it again.") from error
-    return entries
-
-
-def _entry(tree: Tree, file: Path, annotation: Element) -> Entry:
+def read(tree: Tree, file: Path, annotation: Element) -> list[Entry]:
     # The file's own name comes first, because <filename> goes stale when photos are renamed.
     name = file.stem if tree.matches(file.stem) else _text(annotation, "filename") or file.stem
     photo = tree.photo_beside(file) or tree.locate(name, file, tree.folder_split(file))
@@ -33,10 +18,10 @@ def _entry(tree: Tree, file: Path, annotation: Element) -> Entry:
     try:
         size = _size(annotation, photo)
     except UnreadablePhotoError:
-        return Entry(photo, tuple(labels))  # to be reported with the other unreadable photos
+        return [Entry(photo, tuple(labels))]  # to be reported with the other unreadable photos
     edges = [[_edge(item, tag) for tag in ("xmin", "ymin", "xmax", "ymax")] for item in objects]
     boxes = [scaled_box(*box, size) for box in zip(labels, edges, strict=True)]
-    return Entry.from_boxes(photo, turned_upright(boxes, size, photo))
+    return [Entry.from_boxes(photo, turned_upright(boxes, size, photo))]
 
 
 def _size(annotation: Element, photo: Path) -> tuple[float, float]:

@@ -7,14 +7,15 @@ import yaml
 
 from leafmobile.data.dataset import SPLITS, Box, Split
 from leafmobile.data.layouts.boxes import scaled_box
-from leafmobile.data.layouts.tree import Entry, Tree, split_named
+from leafmobile.data.layouts.source import Entry, Source
+from leafmobile.data.layouts.tree import Tree, split_named
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import read_text
 
 _NAME_LISTS = {"classes.txt", "classes.names", "obj.names", "_darknet.labels"}
 
 
-def read(tree: Tree) -> list[Entry]:
+def find(tree: Tree) -> list[Source]:
     label_files = {file: photo for file in tree.files(".txt") if (photo := tree.photo_beside(file))}
     if not label_files:
         return []
@@ -31,16 +32,19 @@ def read(tree: Tree) -> list[Entry]:
     if rival := next((file for file in others if names[file] != names[first]), None):
         raise InputError(f"{first} and {rival} name different classes. Keep the one that fits the labels.")
     folders = _split_folders(first, configs.get(first, {}))
-    return [
+    entries = [
         Entry.from_boxes(photo, _read_boxes(file, names[first]), folders.get(photo.parent))
         for file, photo in label_files.items()
     ]
+    return [Source("yolo", "YOLO boxes", entries, [tree.name(first)], declared=True)]
 
 
 def _load(file: Path) -> dict[str, Any]:
+    if "names" not in (text := read_text(file)):
+        return {}
     try:
         # This loader builds only text, so that classes such as `no` and `007` keep their names.
-        config = yaml.load(read_text(file), yaml.BaseLoader)
+        config = yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from error
     return config if isinstance(config, dict) else {}
@@ -69,11 +73,11 @@ def _split_folders(file: Path, config: dict[str, Any]) -> dict[Path, Split]:
     """The folders that the configuration gives to a split and whose names do not already say one."""
     folders: dict[Path, Split] = {}
     for split in SPLITS:
-        places = config.get(split, [])
-        for place in places if isinstance(places, list) else [places]:
+        listed = config.get(split, [])
+        for folder in listed if isinstance(listed, list) else [listed]:
             # Roboflow writes `../train/images` for a folder beside the file.
-            parts = [part for part in str(place).replace("\\", "/").split("/") if part != ".."]
-            if place and not any(map(split_named, parts)):
+            parts = [part for part in str(folder).replace("\\", "/").split("/") if part != ".."]
+            if folder and not any(map(split_named, parts)):
                 folders.setdefault(file.parent.joinpath(*parts), split)
     return folders
 

@@ -1,0 +1,171 @@
+"""Names for classes that a source gives as numbers: from a file of names, or from another source."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from leafmobile.data.layouts.sheets import WORKBOOKS, Sheet, read_json, read_sheets
+from leafmobile.data.layouts.source import Source
+from leafmobile.data.layouts.tree import Tree
+from leafmobile.data.names import about_health, class_key
+from leafmobile.data.photos import is_photo
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded, plain, read_text
+
+Names = dict[str, str]
+"""By the number's `class_key`."""
+
+_NAME_FILE = re.compile("class|label|name|categor|species|disease|synset|legend|map|clase|etiquet|nombre")
+_NAME_KEYS = ("id2label", "label2id", "names", "classes", "class_names", "labels", "categories", "label_map")
+_SUFFIXES = (".json", ".txt", ".names", ".labels", ".csv", ".tsv", ".yaml", ".yml", *WORKBOOKS)
+_NUMBERED_LINE = re.compile(r"(\d+)[\s:=,;.)-]+(.*\D.*)")
+
+
+def with_names(tree: Tree, sources: Sequence[Source], skipped: Collection[str]) -> list[Source]:
+    """The sources, less any that turns out to be a file of names. The files in `skipped` hold none."""
+    if not any(source.numbered for source in sources):
+        return list(sources)
+    files = dict(_name_files(tree, skipped))
+    used, named, on_disk = set(), [], set(tree.photos)
+    for source in sources:
+        try:
+            if source.numbered and (found := _from_files(source, files, on_disk)):
+                used.add(tree.name(found[0]))
+                source = _renamed(source, found[1])
+            elif source.numbered and (names := _from_others(source, sources)):
+                source = _renamed(source, names)
+        except InputError as problem:
+            source = replace(source, problem=problem)
+        named.append(source)
+    return [source for source in named if used.isdisjoint(source.files)]
+
+
+def _from_files(
+    source: Source, files: dict[Path, Names | list[str]], on_disk: set[Path]
+) -> tuple[Path, Names] | None:
+    # A row of totals names no photo, and its number is no class.
+    numbers = {key for path, keys in source.labels.items() if path in on_disk for key in keys}
+    fitting = {}
+    for file, content in files.items():
+        names = _counted(file, content, numbers) if isinstance(content, list) else content
+        if 2 * len(numbers & names.keys()) >= len(numbers):
+            fitting[file] = names
+    if not fitting:
+        return None
+    file, names = max(fitting.items(), key=lambda item: about_health(item[1].values()))
+    for other, theirs in fitting.items():
+        differ = any(class_key(theirs.get(key, "")) != class_key(names.get(key, "")) for key in numbers)
+        if differ and about_health(theirs.values()) == about_health(names.values()):
+            raise InputError(f"{file} and {other} name the classes differently. Keep the one that fits.")
+    if unnamed := sorted(numbers - names.keys()):
+        what = "class" if source.files else "folder"
+        raise InputError(f"{file} has no name for the {what} '{unnamed[0]}'. Add one.")
+    # Numbers that share a name stay apart, as Pl@ntNet-300K's own classes do.
+    uses = Counter(map(folded, names.values()))
+    return file, {key: name if uses[folded(name)] == 1 else f"{name} ({key})" for key, name in names.items()}
+
+
+def _counted(file: Path, names: list[str], numbers: Collection[str]) -> Names:
+    """A list counts from 0, or from 1 where only that fits the labels."""
+    if "0" not in numbers and all(key.isdecimal() and int(key) < len(names) for key in numbers):
+        raise InputError(
+            f"The labels have neither 0 nor {len(names)}, so the names in {file} may count from 0 or from 1. "
+            "Write its number before each name."
+        )
+    return {str(number): name for number, name in enumerate(names, start=0 if "0" in numbers else 1)}
+
+
+def _from_others(source: Source, sources: Sequence[Source]) -> Names | None:
+    """From a source that sorts the photos they share into the very same classes."""
+    for other in sorted(sources, key=lambda other: -other.evidence):
+        if other.numbered or other.evidence < source.evidence:
+            continue
+        pairs = {
+            (min(source.labels[entry.path]), entry.classes[0])
+            for entry in other.entries
+            if entry.path in source.labels and entry.path in other.labels
+        }
+        keys = {(number, class_key(name)) for number, name in pairs}
+        if len(keys) == len(dict(keys)) == len({key for _, key in keys}) == len(source.classes):
+            return dict(sorted(pairs))
+    return None
+
+
+def _renamed(source: Source, names: Names) -> Source:
+    entries = [
+        replace(
+            entry,
+            classes=tuple(names.get(class_key(number), "") for number in entry.classes),
+            boxes=tuple(replace(box, label=names.get(class_key(box.label), "")) for box in entry.boxes),
+        )
+        for entry in source.entries
+    ]
+    return replace(source, entries=entries)
+
+
+def _name_files(tree: Tree, skipped: Collection[str]) -> Iterator[tuple[Path, Names | list[str]]]:
+    for file in tree.files(*_SUFFIXES):
+        called_so = bool(_NAME_FILE.search(folded(file.name)))
+        if tree.name(file) in skipped or tree.matches(file.stem):
+            continue
+        with suppress(InputError, yaml.YAMLError):  # a damaged file was reported with the tables
+            content = _read(file)
+            names = list(content.values()) if isinstance(content, dict) else content
+            if names and not any(is_photo(Path(name)) for name in names):
+                distinct = len(set(map(folded, names))) == len(names)
+                if (called_so and (distinct or file.suffix == ".json")) or (
+                    distinct and isinstance(content, dict) and about_health(names)
+                ):
+                    yield file, content
+
+
+def _read(file: Path) -> Names | list[str]:
+    suffix = file.suffix.lower()
+    if suffix == ".json":
+        return _from_structure(read_json(file))
+    if suffix in (".yaml", ".yml"):
+        return _from_structure(yaml.load(read_text(file), yaml.BaseLoader))
+    if suffix in (".csv", ".tsv", *WORKBOOKS):
+        sheets = read_sheets(file)
+        if any(sheet.rows for sheet in sheets) or suffix in WORKBOOKS:
+            return next(filter(None, map(_from_sheet, sheets)), [])
+    lines = list(filter(None, map(plain, read_text(file).split("\n"))))
+    if any(is_photo(Path(word)) for line in lines[:10] for word in re.split("[ ,;]", line)):
+        return []
+    numbered = [(match[1], match[2]) for line in lines if (match := _NUMBERED_LINE.fullmatch(line))]
+    return _from_structure(dict(numbered)) if 2 * len(numbered) > len(lines) else lines
+
+
+def _from_sheet(sheet: Sheet) -> Names | list[str]:
+    pairs = [cells for row in sheet.rows if len(cells := list(filter(None, row.cells))) == 2]
+    return _from_structure(
+        {first: second for first, second in pairs if _is_number(first) or _is_number(second)}
+    )
+
+
+def _from_structure(content: Any) -> Names | list[str]:
+    if isinstance(content, dict) and (key := next((key for key in _NAME_KEYS if key in content), None)):
+        content = content[key]
+    if isinstance(content, list) and all(isinstance(item, dict) and "name" in item for item in content):
+        content = {item.get("id", ""): item["name"] for item in content}
+    if isinstance(content, list):
+        return content if all(isinstance(name, str) for name in content) else []
+    if not isinstance(content, dict):
+        return []
+    pairs = [(key, value) if _is_number(key) else (value, key) for key, value in content.items()]
+    names = {
+        class_key(str(number)): name
+        for number, name in pairs
+        if _is_number(number) and isinstance(name, str) and class_key(name) and not _is_number(name)
+    }
+    return names if 2 * len(names) > len(pairs) else []
+
+
+def _is_number(value: object) -> bool:
+    return class_key(str(value)).isdecimal()

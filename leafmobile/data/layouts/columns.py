@@ -1,0 +1,174 @@
+"""Which columns of a table give the class: one of names, a crop and a disease, or a tick for each class."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from leafmobile.data.layouts.cells import BoxColumns, boxes_in, is_structured, names_in
+from leafmobile.data.layouts.sheets import Row
+from leafmobile.data.layouts.source import Entry, Evidence, Source
+from leafmobile.data.layouts.table import LAYOUT, Table, heading_key
+from leafmobile.data.names import about_health, are_crops, class_key, crop_and_disease, is_batch, is_heading
+from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded
+from leafmobile.util.wording import some
+
+ONE_HOT = "one-hot"
+_TICKS = {"1", "1.0", "1,0", "true", "yes", "x", "verdadero", "vrai", "wahr", "sí", "oui"}
+_BLANKS = {"0", "0.0", "0,0", "false", "no", "", "falso", "faux", "falsch", "non"}
+_MODELS_ANSWER = re.compile("pred|guess|^model")
+
+
+def find(table: Table, choices: Sequence[str] = ()) -> list[Source]:
+    """The readings of a table that are plausible or that one of `choices` asks for."""
+    for choice in choices:
+        file, _, headings = choice.rpartition(":")
+        columns = [column for name in headings.split("+", 1) if (column := table.column(name)) is not None]
+        if len(columns) == len(headings.split("+", 1)) and (not file or is_named(table.name, file)):
+            return [_named_in(table, columns, declared=True)]
+    if _is_models_output(table) and not any(is_named(table.name, choice) for choice in choices):
+        return []
+    return _readings(table)
+
+
+def is_named(file: str, choice: str) -> bool:
+    """Whether `choice` is the file's path, or that of the workbook that it is a sheet of."""
+    return f"{folded(file)}/".startswith(f"{folded(choice)}/") and "." in choice
+
+
+def _readings(table: Table) -> list[Source]:
+    box_columns = BoxColumns.of(table)
+    geometry = [*box_columns.coordinates, *box_columns.size] if box_columns else []
+    # A heading such as `meta.disease` comes from nested JSON.
+    headings = {
+        column: heading
+        for column in table.other_columns
+        if column not in geometry
+        and not _MODELS_ANSWER.search(heading_key(heading := table.headings[column].rpartition(".")[2]))
+    }
+    names = {
+        column: {name for cell in table.values(column) for name in names_in(cell) if class_key(name)}
+        for column in headings
+    }
+
+    def headed(*kinds: str) -> list[int]:
+        return [column for column, heading in headings.items() if is_heading(heading, *kinds)]
+
+    free = [column for column in headings if column not in headed("other") and not is_batch(headings[column])]
+    crops = [column for column in headed("crop") or free if _holds_crops(headings[column], names[column])]
+    health = [column for column in free if about_health(names[column])]
+    regions = [column for column in free if names[column] and any(map(_is_object, table.values(column)))]
+    declared = headed("label") or regions or headed("disease")
+    ticks = [column for column in free if {cell.lower() for cell in table.values(column)} <= _TICKS | _BLANKS]
+
+    def reading(column: int, **evidence: bool | Evidence) -> Source:
+        crop = [each for each in crops if each != column][:1]
+        if _are_numbers(names[column]):
+            crop = []
+        return _named_in(table, [*crop, column], **evidence)  # type: ignore[arg-type]
+
+    if len(ticks) > 1 and set(ticks) >= set(free) - set(crops) and not headed("label"):
+        return [_source(table, ONE_HOT, partial(_ticked, table, ticks, crops[:1]))]
+    if declared:
+        sources = [reading(column, declared=True) for column in declared]
+        if any(column in health or not names[column] for column in declared):
+            return sources
+        # Numbers often have their names in a column beside them, as in `label,species`.
+        naming = (health or headed("maybe_label", "crop")) if sources[0].numbered else []
+        rivals = [reading(column) for column in naming or health if column not in declared]
+        return sources + [each for each in rivals if health or len(each.classes) == len(sources[0].classes)]
+    if likely := health or headed("maybe_label"):
+        return [reading(column) for column in likely]
+    if len(rest := [column for column in free if column not in crops] or free) == 1:
+        return [reading(rest[0], form=Evidence.PLAUSIBLE if box_columns else Evidence.ONLY_COLUMN)]
+    return [_unclear(table, free)] if free else []
+
+
+def _holds_crops(heading: str, names: set[str]) -> bool:
+    """A column `plant` may as well number the plants."""
+    if is_heading(heading, "crop"):
+        return 2 * sum(bool(re.search(r"\d|^[A-Za-z]$", name)) for name in names) <= len(names)
+    return are_crops(names)
+
+
+def _is_object(cell: str) -> bool:
+    return is_structured(cell) and "{" in cell[:2]
+
+
+def _are_numbers(names: set[str]) -> bool:
+    return all(class_key(name).isdecimal() for name in names)
+
+
+def _is_models_output(table: Table) -> bool:
+    """What `predict --csv` writes has a column `label` too."""
+    return all(table.column(heading) is not None for heading in ("label", "confidence", "sure"))
+
+
+def _named_in(
+    table: Table, columns: list[int], form: Evidence = Evidence.PLAUSIBLE, declared: bool = False
+) -> Source:
+    *crop, column = columns
+    box_columns = BoxColumns.of(table)
+
+    def entries() -> list[Entry]:
+        found = []
+        for row, photo, split in table.located:
+            prefix = next(iter(names_in(row[crop[0]])), "") if crop else ""
+            classes = tuple(crop_and_disease(prefix, name) for name in names_in(row[column]))
+            try:
+                boxes = boxes_in(row[column], photo)
+                if box_columns and classes:
+                    boxes += box_columns.boxes(row, classes[0], photo)
+            except (ArithmeticError, LookupError, SyntaxError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"Line {row.line} of {table.file} has a damaged box: {error}. Mend it."
+                ) from error
+            inspected = bool(boxes or box_columns) or _is_object(row[column])
+            found.append(Entry(photo, classes, split, tuple(boxes), inspected))
+        return found
+
+    kind = "+".join(table.headings[each] for each in columns)
+    return _source(table, kind, entries, form, declared, lambda row: tuple(names_in(row[column])))
+
+
+def _ticked(table: Table, columns: list[int], crop: list[int]) -> list[Entry]:
+    def classes(row: Row) -> tuple[str, ...]:
+        ticked = (table.headings[column] for column in columns if row[column].lower() in _TICKS)
+        return tuple(crop_and_disease(row[crop[0]] if crop else "", name) for name in ticked)
+
+    return [Entry(photo, classes(row), split) for row, photo, split in table.located]
+
+
+def _source(
+    table: Table,
+    kind: str,
+    read: Callable[[], list[Entry]],
+    form: Evidence = Evidence.PLAUSIBLE,
+    declared: bool = False,
+    classes: Callable[[Row], tuple[str, ...]] = lambda row: (),
+) -> Source:
+    """If `read` fails, `classes` still tells whether the table matters enough to report that."""
+    try:
+        return Source(kind, LAYOUT, read(), [table.name], form, declared)
+    except InputError as problem:
+        entries = [
+            Entry(photo, classes(row), table.split)
+            for row in table.rows
+            for photo in table.tree.matches(row[table.file_column])
+        ]
+        return Source(kind, LAYOUT, entries, [table.name], form, declared, problem)
+
+
+def _unclear(table: Table, columns: list[int]) -> Source:
+    def refuse() -> list[Entry]:
+        not_ticks = [
+            f"'{table.headings[column]}' has '{row[column]}' on line {row.line}"
+            for column in columns
+            if (row := next((row for row in table.rows if row[column].lower() not in _TICKS | _BLANKS), None))
+        ]
+        raise InputError(
+            f"Cannot tell which column of {table.file} holds the class ({some(not_ticks)}). Name it with "
+            "--label-source COLUMN, or keep only columns of 0 and 1 beside the photos' names."
+        )
+
+    return _source(table, "", refuse)

@@ -1,0 +1,56 @@
+"""CVAT for images 1.1: one XML file, with each photo's shapes and tags."""
+
+import cmath
+import math
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from leafmobile.data.dataset import Box
+from leafmobile.data.layouts.boxes import box_around, turned_upright
+from leafmobile.data.layouts.source import Entry
+from leafmobile.data.layouts.tree import Tree, split_named
+from leafmobile.data.names import is_heading
+
+_SHAPES = {"box", "ellipse", "mask", "polygon", "polyline", "points"}
+
+
+def read(tree: Tree, file: Path, annotations: Element) -> list[Entry]:
+    if annotations.find("track") is not None:
+        raise ValueError("it is 'CVAT for video', and only 'CVAT for images' is read")
+    entries = []
+    for image in annotations.iterfind("image"):
+        split = split_named(image.get("subset", "")) or tree.label_file_split(file)
+        photo = tree.locate(image.attrib["name"], file, split)
+        size = float(image.attrib["width"]), float(image.attrib["height"])
+        boxes = [_box(shape, size) for shape in image if shape.tag in _SHAPES]
+        tags = tuple(map(_label, image.iterfind("tag")))
+        entries.append(Entry.from_boxes(photo, boxes and turned_upright(boxes, size, photo), split, tags))
+    return entries
+
+
+def _label(shape: Element) -> str:
+    """Some projects label each shape `leaf`, and keep its class in an attribute."""
+    for attribute in shape.iterfind("attribute"):
+        if is_heading(attribute.get("name", ""), "label", "disease"):
+            return attribute.text or ""
+    return shape.attrib["label"]
+
+
+def _box(shape: Element, size: tuple[float, float]) -> Box:
+    def point(x: str, y: str) -> complex:
+        return complex(float(shape.attrib[x]), float(shape.attrib[y]))
+
+    if "points" in shape.attrib:
+        pairs = [pair.split(",") for pair in shape.attrib["points"].split(";")]
+        return box_around(_label(shape), [(float(x), float(y)) for x, y in pairs], size)
+    if shape.tag == "ellipse":
+        centre, half = point("cx", "cy"), point("rx", "ry")
+    elif shape.tag == "mask":
+        half = point("width", "height") / 2
+        centre = point("left", "top") + half
+    else:
+        half = (point("xbr", "ybr") - point("xtl", "ytl")) / 2
+        centre = point("xtl", "ytl") + half
+    turn = cmath.rect(1, math.radians(float(shape.get("rotation", 0))))
+    corners = [centre + turn * arm for arm in (half, -half, half.conjugate(), -half.conjugate())]
+    return box_around(_label(shape), [(corner.real, corner.imag) for corner in corners], size)

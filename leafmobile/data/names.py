@@ -1,0 +1,131 @@
+"""What the name of a class, a folder or a column stands for, by the words in `vocabulary.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from leafmobile.util.text import folded, plain
+
+_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?(?:[eE]\+00)?")
+_SPREADSHEET_ERROR = re.compile(r"#[\w/]+[!?]")
+_DATE = re.compile(
+    r"^(19|20)\d\d$|(?<!\d)((19|20)\d\d([-_. ]\d\d?(?!\d)|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.]\d\d)"
+)
+_SEPARATORS = re.compile(r"[\s\d!-/:-@\[-`{-~]+")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
+# Readers ask about the same few names once for each photo.
+_remembered = lru_cache(maxsize=2**14)
+
+
+@_remembered
+def spelling_of(name: str) -> str:
+    """A class's name without stray spaces, and without the `.0` that spreadsheets add to a number."""
+    name = plain(name)
+    return number[1] if (number := _NUMBER.fullmatch(name)) else name
+
+
+@_remembered
+def class_key(name: str) -> str:
+    """The same for all spellings of a class, such as `Leaf spot` and `leaf_spot`. Empty for no class."""
+    name = folded(spelling_of(unicodedata.normalize("NFKC", name).replace("\u200b", ""))).removesuffix(".")
+    if _SPREADSHEET_ERROR.fullmatch(name):
+        return ""
+    if not name.strip("-\N{EN DASH}\N{EM DASH}?¿._/ ") or "".join(_words(name)) in _listed("no_label"):
+        return ""
+    return str(int(name)) if name.isdecimal() else re.sub(r"(?<=[^\W_])[ _-]+(?=[^\W_])", " ", name)
+
+
+@_remembered
+def is_healthy(name: str) -> bool:
+    words = _words(name.rpartition(":")[2].rpartition("__")[2])
+    if "healthy" in name.casefold():
+        return not re.search(r"(un|no[nt][ _-]?)healthy", name.casefold())
+    if _mentions(words, "negation"):
+        return words[-1] in ("disease", "enfermedad", "maladie", "doenca", "ugonjwa")
+    if _mentions(words, "disease"):
+        return False
+    rest = [word for word in words if word not in _listed("leaf") and not _is_crop_word(word)]
+    return _mentions(words, "healthy") or "-".join(rest) in _listed("normal")
+
+
+@_remembered
+def names_health(name: str) -> bool:
+    """Whether it names a disease, or the lack of one."""
+    words = _words(name)
+    return not is_crop(name) and (_mentions(words, "healthy") or _mentions(words, "disease"))
+
+
+def about_health(names: Collection[str]) -> bool:
+    """Whether these distinct names look like the classes of a plant-disease model."""
+    if any(is_healthy(name) and names_health(name) and len(_words(name)) <= 3 for name in names):
+        return True
+    return bool(names) and 3 * sum(map(names_health, names)) >= len(names)
+
+
+@_remembered
+def is_crop(name: str) -> bool:
+    words = [word for word in _words(name) if word not in _listed("leaf")]
+    return bool(words) and all(map(_is_crop_word, words)) and not re.search(r"\d{3}\S", name)
+
+
+def are_crops(names: Collection[str]) -> bool:
+    return bool(names) and 2 * sum(map(is_crop, names)) >= len(names)
+
+
+def crop_and_disease(crop: str, disease: str) -> str:
+    """`crop: disease`, unless the disease's name has a crop in front already."""
+    has_crop = ":" in disease or "__" in disease or f"{class_key(disease)} ".startswith(f"{class_key(crop)} ")
+    if has_crop or not class_key(crop) or not class_key(disease):
+        return disease
+    return f"{plain(crop)}: {spelling_of(disease)}"
+
+
+@_remembered
+def is_batch(name: str) -> bool:
+    """Whether it tells when or where photos were taken, as `2026-03`, `day 2` and `farm_north` do."""
+    if names_health(name) or is_crop(name):
+        return False
+    words = [word for word in _words(name) if len(word) > 1]
+    return bool(_DATE.search(name)) or (
+        bool(words) and (words[0] in _listed("place") or _listed("occasion").issuperset(words))
+    )
+
+
+@_remembered
+def is_heading(heading: str, *kinds: str) -> bool:
+    """Whether it is listed under one of those kinds in the vocabulary's `headings`."""
+    return any("".join(_words(heading)) in _listed("headings", kind) for kind in kinds)
+
+
+def _is_crop_word(word: str) -> bool:
+    return not _listed("crops").isdisjoint([word, word.removesuffix("s"), word.removesuffix("es")])
+
+
+def _mentions(words: list[str], topic: str) -> bool:
+    listed = _listed(topic)
+    return any(
+        word in listed or (_UNSPACED_SCRIPT.search(word) and any(part in word for part in listed))
+        for word in words
+    )
+
+
+def _words(name: str) -> list[str]:
+    """In lower case and without accents or numbers. `LeafRust` is two words."""
+    return list(filter(None, _SEPARATORS.split(_unaccented(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))))
+
+
+def _unaccented(text: str) -> str:
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
+    return unicodedata.normalize("NFC", bare).replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
+
+
+@cache
+def _listed(*keys: str) -> frozenset[str]:
+    entry = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+    *tables, key = keys
+    for table in tables:
+        entry = entry[table]
+    return frozenset(_unaccented(entry[key]).split())
