@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from leafmobile.report.comparison import write_comparison as write_comparison
     from leafmobile.report.evaluation import write_evaluation_report as write_evaluation_report
     from leafmobile.report.pictures import explain as explain
+    from leafmobile.review.job import review_data as review_data
     from leafmobile.scoring.parity import Limits as Limits
     from leafmobile.training.folds import cross_validate as cross_validate
     from leafmobile.training.job import train as train
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help`, and predicting from a .tflite or .onnx, do without torch.
 _MODULES = {
     "check_data": "data.audit",
+    "review_data": "review.job",
     "train": "training.job",
     "cross_validate": "training.folds",
     "evaluate": "evaluation.job",

@@ -17,7 +17,11 @@ from leafmobile.report.table import Table, addressed
 from leafmobile.util.progress import note
 from leafmobile.util.text import printable
 
-DataArgument = Annotated[Path, typer.Argument(help="A folder of labelled photos, or its CSV of labels.")]
+DataArgument = Annotated[Path, typer.Argument(help="A folder or zip of labelled photos, or its label file.")]
+LabelSource = Annotated[
+    str | None,
+    typer.Option(metavar="SOURCE", help="Which labels count: folders, a format, a file or a column."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show what the converters and runtimes print.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file that --out names.")]
@@ -63,6 +67,10 @@ def print_rows(table: Table) -> None:
 
 def model_arguments(model: Path | None) -> list[object]:
     return ["--model", model] if model else []
+
+
+def label_source_arguments(label_source: str | None) -> list[object]:
+    return ["--label-source", label_source] if label_source else []
 
 
 def suggest_next(*arguments: object) -> None:

@@ -25,7 +25,7 @@ def choose_photos(
 ) -> tuple[Split | None, list[Photo]]:
     """The first of the `preferred` splits that has photos. None stands for the photos in no split."""
     dataset = read_for(data, card)
-    if provenance := _provenance(model, card):
+    if provenance := provenance_of(model, card):
         dataset = provenance.apply_to(dataset)
     for split in preferred:
         if photos := [photo for photo in dataset.photos if photo.split == split]:
@@ -44,7 +44,7 @@ def choose_photos(
     raise InputError(f"For {model}, {data} holds {held} photos and no {wanted} photos. Choose others.")
 
 
-def _provenance(model: Path, card: Card) -> Provenance | None:
+def provenance_of(model: Path, card: Card) -> Provenance | None:
     """From the run folder, which for an exported file is the folder that it still lies in."""
     run = RunFolder(model.parent if card.export else model)
     same_run = run.card_file.is_file() and run.card() == card.model_copy(update={"export": None})

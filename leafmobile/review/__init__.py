@@ -1,0 +1,1 @@
+"""`data review`: finding the labels that may be wrong, and a local page to mend them."""

@@ -1,0 +1,144 @@
+"""From a data set to its review."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leafmobile.data.archives import lasting_path
+from leafmobile.data.audit import audit_dataset
+from leafmobile.data.class_map import renaming_for
+from leafmobile.data.dataset import Dataset, Photo
+from leafmobile.data.labels import indices_of
+from leafmobile.data.layouts import list_dataset
+from leafmobile.data.layouts.corrections import corrections_file, folder_of
+from leafmobile.data.names import class_key
+from leafmobile.data.prepare import note_unreadable
+from leafmobile.data.provenance import content_hash
+from leafmobile.evaluation.unseen import provenance_of
+from leafmobile.inference.model import Model, load
+from leafmobile.review.decisions import Decisions
+from leafmobile.review.features import Features
+from leafmobile.review.items import Item, ranked
+from leafmobile.review.probe import held_out_probabilities
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.text import folded
+from leafmobile.util.wording import counted
+
+_FEWEST_TO_LEARN = 5
+
+
+@dataclass(frozen=True)
+class Review:
+    root: Path
+    items: list[Item]
+    classes: list[str]
+    """Those on offer: the set's own, then any others that a model knows."""
+    decisions: Decisions
+
+    def as_json(self) -> list[dict[str, object]]:
+        decided = self.decisions.labels()
+        return [
+            {
+                "file": str(lasting_path(item.photo.path)),
+                "section": item.section,
+                "label": item.photo.label or None,
+                "probability": item.probability,
+                "guesses": item.guesses,
+                "decision": decided.get(item.photo.path),
+            }
+            for item in self.items
+        ]
+
+
+def review_data(
+    data: str | Path, model: str | Path | None = None, *, label_source: str | None = None
+) -> Review:
+    """Rank the photos: likely wrong labels, then conflicting copies, then unlabelled photos, then the rest.
+
+    No photo is judged by a model that learnt its label. Writes nothing.
+    """
+    root, judge = Path(data), load(model) if model else None
+    dataset = list_dataset(root, label_source, require_labels=False, with_corrections=False)
+    # Naming one class could not mend a photo with boxes of several.
+    usable = dataset.photos + dataset.unlabelled + [photo for photo in dataset.mixed if not photo.boxes]
+    photos = list({photo.path: photo for photo in usable}.values())
+    decisions = Decisions(corrections_file(root), folder_of(root), photos)
+    decided = decisions.labels()
+    current = {photo.path: decided.get(photo.path, "" if photo.mix else photo.label) for photo in photos}
+    sizes = Counter(map(class_key, filter(None, current.values())))
+    features = Features(photos) if sum(size >= _FEWEST_TO_LEARN for size in sizes.values()) > 1 else None
+
+    audit = audit_dataset(replace(dataset, photos=photos, mixed=[]), features)
+    note_unreadable(audit)
+    if not (photos := audit.dataset.photos):
+        raise InputError(
+            f"{root} has no readable photo of one class or of none, so there is nothing to review."
+        )
+    own_classes = _distinct([*dataset.classes, *filter(None, decided.values())])
+    judge = judge or (None if features else load())
+    names = _in_own_names(judge, dataset, own_classes) if judge else {}
+    classes = _distinct([*own_classes, *names.values()])
+
+    probabilities = np.full((len(photos), len(classes)), np.nan, np.float32)
+    if features:
+        keys = [class_key(current[photo.path]) for photo in photos]
+        targets = np.array(indices_of(keys, list(map(class_key, classes))))
+        rows = features.read([photo.path for photo in photos])
+        probabilities = held_out_probabilities(rows, targets, audit.leaves, len(classes))
+    if judge:
+        _add_answers(probabilities, judge, photos, classes, names)
+    return Review(root, ranked(photos, classes, probabilities, audit.duplicates), classes, decisions)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(class_key(name), name)
+    return list(spellings.values())
+
+
+def _in_own_names(model: Model, dataset: Dataset, classes: list[str]) -> dict[str, str]:
+    """For each of the model's labels, the set's class that it stands for, or else itself."""
+    renaming = renaming_for(dataset, model.card.class_map) if dataset.classes else {}
+    own = {class_key(label): name for name in classes if (label := renaming.get(folded(name), name))}
+    return {label: own.get(class_key(label), label) for label in model.card.labels}
+
+
+def _add_answers(
+    probabilities: NDArray[np.float32],
+    model: Model,
+    photos: list[Photo],
+    classes: list[str],
+    names: dict[str, str],
+) -> None:
+    """The model's answer is an unlabelled photo's guess, and half of the verdict on a label that it knows."""
+    known = set(names.values())
+    learnt = _learnt_by(model, [photo for photo in photos if photo.label in known])
+    if learnt:
+        note(f"{model.path} was trained on {counted(len(learnt))} here, so it has no say on those.")
+    asked = [
+        index
+        for index, photo in enumerate(photos)
+        if (not photo.label or photo.mix or photo.label in known) and photo.path not in learnt
+    ]
+    columns = indices_of(names.values(), classes)
+    for index, prediction in zip(asked, model.predict(*(photos[at].path for at in asked)), strict=True):
+        if prediction.error:
+            continue
+        answer = np.bincount(columns, [prediction.probabilities[label] for label in names], len(classes))
+        alone = photos[index].label not in known or np.isnan(probabilities[index]).all()
+        probabilities[index] = answer if alone else (np.nan_to_num(probabilities[index]) + answer) / 2
+
+
+def _learnt_by(model: Model, photos: list[Photo]) -> set[Path]:
+    """All of them, where the card shows that some were and nothing tells which."""
+    if provenance := provenance_of(model.path, model.card):
+        splits = provenance.earlier_splits(photos)
+        return {photo.path for photo, split in zip(photos, splits, strict=True) if split == "train"}
+    unseen = set(model.card.training_sample).isdisjoint(map(content_hash, photos))
+    return set() if unseen else {photo.path for photo in photos}
