@@ -73,3 +73,29 @@ def test_a_heat_map_needs_one_of_the_models_classes(tmp_path):
 
     with pytest.raises(leafmobile.InputError, match="no class 'scab'"):
         leafmobile.explain(leafmobile.load(stored / "run"), stored / "rust.png", "scab", tmp_path)
+
+
+def test_a_named_crop_leaves_only_its_classes_and_refuses_the_other_crops_leaves(
+    command, run_copy, leaf_data
+):
+    set_thresholds(run_copy, familiarity=-1e6, confidence=0.5)
+    labels = ["Sweet pepper: blight", "Sweet pepper: healthy", "Wheat: rust"]
+    run_copy.card_file.write_text(run_copy.card().model_copy(update={"labels": labels}).to_json())
+    arguments = ["predict", "--model", run_copy.path, "--crop", "sweet_pepper", "--together"]
+
+    [pepper], [wheat] = (
+        json.loads(command(*arguments, leaf_data / "test" / name, "--json").stdout)
+        for name in ("blight", "rust")
+    )
+
+    assert (pepper["label"], pepper["sure"]) == (labels[0], True)
+    assert (wheat["sure"], wheat["reason"], wheat["probabilities"]["Wheat: rust"]) == (False, "other_crop", 0)
+    assert sum(wheat["probabilities"].values()) == pytest.approx(1)
+    assert "another crop" in command(*arguments, leaf_data / "test" / "rust").stdout
+    with pytest.raises(leafmobile.InputError, match="Did you mean 'Wheat'"):
+        leafmobile.load(run_copy.path).predict(leaf_data, crop="Weat")
+
+
+def test_a_crop_is_refused_where_the_labels_name_none(trained_run, leaf_data):
+    with pytest.raises(leafmobile.InputError, match="name no crop"):
+        leafmobile.load(trained_run.path).predict(leaf_data, crop="rust")

@@ -24,6 +24,7 @@ from leafmobile.data.labels import labels_by_crop
 from leafmobile.scoring.answers import Thresholds
 from leafmobile.scoring.metrics import Score
 from leafmobile.scoring.parity import DetectorParity, Parity
+from leafmobile.scoring.risk import Coverage
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import plain
 
@@ -63,6 +64,8 @@ class Card(_Record):
     """From the class names of the data sets that it was trained on to `labels`."""
     preprocessing: Preprocessing
     thresholds: Thresholds
+    coverage: Coverage | None = None
+    """Where there were labelled validation photos, in runs from 0.5.0 on."""
     training: Settings | None = None
     imported: ImportRecord | None = None
     training_sample: list[str] = []

@@ -50,6 +50,8 @@ class Settings(Method):
     """Where the first weights came from: `imagenet`, `none`, or `sha256:` and a weights file's hash."""
     teacher: str | None = None
     """`sha256:` and the hash of the teacher's weights."""
+    risk: float | None = None
+    """The share of wrong sure answers that the thresholds aim to stay under. Runs before 0.5.0 have none."""
     int8: bool = True
     folds: int | None = None
     """How many runs there are in the cross-validation that this one belongs to."""

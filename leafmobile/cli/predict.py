@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _ADVICE = {
     "unfamiliar": "Where a photo is unlike those it knows, retake it: one leaf, close, sharp, in daylight. "
     "If that does not help, the model may not know this crop, disease or kind of background.",
+    "other_crop": "Where a leaf looks like another crop, check --crop, and retake the photo with one whole "
+    "leaf filling it.",
     "torn": "Where it is torn, photograph only the leaves of that plant with the clearest signs. "
     "--together combines their answers.",
 }
@@ -35,6 +37,9 @@ _ADVICE = {
 def predict(
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
     model: ModelOption = None,
+    crop: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The crop in the photos: choose among its classes.")
+    ] = None,
     together: Annotated[
         bool, typer.Option("--together", help="The photos show one plant: combine them into one answer.")
     ] = False,
@@ -56,8 +61,8 @@ def predict(
         note("Using the bundled model. Give your own with --model.")
     loaded = leafmobile.load(model, verbose=verbose)
     _require_fitting_flags(loaded, explain, draw, out)
-    joint = loaded.predict_together(*photos) if together else None
-    singles = joint.photos if joint else loaded.predict(*photos)
+    joint = loaded.predict_together(*photos, crop=crop) if together else None
+    singles = joint.photos if joint else loaded.predict(*photos, crop=crop)
     heat_maps = _draw(loaded, singles, joint, out) if explain else {}
     drawings = _draw_boxes(singles, out) if draw is not False else {}
 
@@ -149,6 +154,10 @@ def _verdict(prediction: "Prediction") -> tuple[str, str]:
     first, second, *_ = prediction.ranking
     if prediction.sure:
         return first, f"{prediction.confidence:.1%}"
+    if prediction.reason == "other_crop":
+        return "not sure: it may be another crop", ""
+    if prediction.reason == "torn" and not prediction.probabilities[second]:
+        return f"not sure: perhaps {first}", ""
     if prediction.reason == "torn":
         return f"not sure: torn between {first} and {second}", ""
     # No percentage: a photo unlike any in training can still score high for some class.

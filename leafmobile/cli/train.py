@@ -96,11 +96,15 @@ def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     score = card.scores["val"]
     figures = card.figures("val")
     if as_json:
-        print_json({"path": run.path, **score.model_dump(), **figures})
+        print_json(
+            {"path": run.path, **score.model_dump(), **figures, **card.model_dump(include={"coverage"})}
+        )
     else:
         # Where every photo has a lesion, any detector gets the photos' class right.
         figure = f"AP50 {figures['ap50']:.3f}" if "ap50" in figures else f"{score.accuracy:.1%} right"
         print_line(f"{run.path}: {figure} on {score.count} validation photos")
+    if card.coverage:
+        (note if as_json else print_line)(card.coverage.describe())
     note(
         "Those photos also tuned the run, so expect less of new ones. `leafmobile eval` scores unseen photos."
     )

@@ -25,6 +25,7 @@ class Outcome:
     predicted: str
     confidence: float
     sure: bool
+    familiar: bool
 
     @property
     def right(self) -> bool:
@@ -74,10 +75,9 @@ def _pixels_and_aspect(path: Path, size: Preprocessing) -> tuple[Pixels, float]:
 
 def _ask(model: Model, photos: Sequence[Photo], pixels: Sequence[Pixels]) -> list[Outcome]:
     answers = model.answer(np.stack(pixels))
-    sure = answers.sure(model.card.thresholds)
+    labels, thresholds = model.card.labels, model.card.thresholds
+    columns = answers.classes, answers.confidence, answers.sure(thresholds), answers.familiar(thresholds)
     return [
-        Outcome(photo.path, photo.label, model.card.labels[predicted], float(confidence), bool(is_sure))
-        for photo, predicted, confidence, is_sure in zip(
-            photos, answers.classes, answers.confidence, sure, strict=True
-        )
+        Outcome(photo.path, photo.label, labels[predicted], float(confidence), bool(sure), bool(familiar))
+        for photo, predicted, confidence, sure, familiar in zip(photos, *columns, strict=True)
     ]

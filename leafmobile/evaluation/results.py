@@ -13,6 +13,7 @@ import numpy as np
 from leafmobile.evaluation.breakdown import ClassFigures, CropFigures, by_class, by_crop
 from leafmobile.evaluation.outcomes import Outcome, Outcomes
 from leafmobile.evaluation.reliability import Bin, calibration_error, reliability
+from leafmobile.evaluation.risk_coverage import OperatingPoint, risk_coverage
 from leafmobile.evaluation.robustness import Robustness
 from leafmobile.scoring.metrics import confusion_matrix, macro_average, score, share, wilson_interval
 from leafmobile.scoring.screening import Screening, screening
@@ -56,6 +57,7 @@ class Evaluation:
     sure_accuracy: float | None
     calibration_error: float
     reliability: list[Bin]
+    risk_coverage: list[OperatingPoint]
     classes: list[ClassFigures]
     crops: list[CropFigures]
     robustness: list[Robustness]
@@ -79,7 +81,9 @@ class Evaluation:
         confusion = confusion_matrix(targets, predicted, len(labels))
         classes = by_class(confusion, labels)
         macro = macro_average(classes)
-        bins = reliability(np.array([each.confidence for each in outcomes]), targets == predicted)
+        confidence = np.array([each.confidence for each in outcomes])
+        familiar = np.array([each.familiar for each in outcomes])
+        bins = reliability(confidence, targets == predicted)
         sure = [each for each in outcomes if each.sure]
         wrong = [each for each in outcomes if not each.right]
         return cls(
@@ -96,6 +100,7 @@ class Evaluation:
             sure_accuracy=share(sum(each.right for each in sure), len(sure)),
             calibration_error=calibration_error(bins),
             reliability=bins,
+            risk_coverage=risk_coverage(confidence, familiar, targets == predicted),
             classes=classes,
             crops=by_crop(confusion, labels),
             robustness=[

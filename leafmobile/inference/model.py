@@ -5,20 +5,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.exported_file import open_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.targets import target_of
+from leafmobile.data.labels import classes_by_crop
 from leafmobile.data.layouts import masks
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import UnreadablePhotoError, read_pixels
 from leafmobile.imaging.pixels import Pixels
-from leafmobile.scoring.answers import Answers, Doubt
+from leafmobile.scoring.answers import Answers, Crop, Doubt
 from leafmobile.tasks import TASKS
 from leafmobile.tasks.task import Decoder, FoundBox, Task
-from leafmobile.util.errors import InputError
+from leafmobile.util.errors import InputError, did_you_mean
 from leafmobile.util.progress import track
 
 if TYPE_CHECKING:
@@ -73,38 +72,61 @@ class Model:
         """For photos that were resized as the card says."""
         return self.decoder.answer(batch)
 
-    def predict(self, *photos: str | Path) -> list[Prediction]:
-        """One prediction for each photo, and for each photo below a folder."""
-        return [self._predict(path) for path in track(photos_among(photos), "Predicting")]
+    def predict(self, *photos: str | Path, crop: str | None = None) -> list[Prediction]:
+        """One prediction for each photo, and for each photo below a folder.
 
-    def predict_together(self, *photos: str | Path) -> JointPrediction:
+        With one of the card's `crops`, the choice is among that crop's classes.
+        """
+        return [prediction for prediction, _ in self._predict_each(photos, self._classes_of(crop))]
+
+    def predict_together(self, *photos: str | Path, crop: str | None = None) -> JointPrediction:
         """One prediction for photos of one plant. Those that cannot be read do not count."""
         if not photos:
             raise InputError("There are no photos to combine. Give at least one.")
-        singles = self.predict(*photos)
-        if not (read := [each for each in singles if not each.error]):
+        classes = self._classes_of(crop)
+        results = self._predict_each(photos, classes)
+        singles = [prediction for prediction, _ in results]
+        if not (read := [answers for _, answers in results if answers]):
             return JointPrediction(singles[0].file, error="none of the photos can be read", photos=singles)
-        answers = Answers(
-            np.array([list(each.probabilities.values()) for each in read], np.float32),
-            np.array([[each.familiarity] for each in read], np.float32),
-        )
-        return JointPrediction(**vars(self._conclude(singles[0].file, answers)), photos=singles)
+        joint = self._conclude(singles[0].file, Answers.joined(read), classes)
+        return JointPrediction(**vars(joint), photos=singles)
 
     def examine(self, pixels: Pixels) -> tuple[Answers, list[FoundBox]]:
         """For one photo that was resized as the card says."""
         return self.decoder.examine(pixels)
 
-    def _predict(self, path: Path) -> Prediction:
+    def _classes_of(self, crop: str | None) -> Crop | None:
+        if crop is None:
+            return None
+        if self.detector:
+            raise InputError("A detector takes no crop. Leave out --crop.")
+        if not (crops := classes_by_crop(self.card.labels)):
+            raise InputError("This model's labels name no crop, as 'Bean: rust' does. Leave out --crop.")
+        for name, classes in crops.items():
+            if name.casefold() == crop.replace("_", " ").strip().casefold():
+                return classes
+        raise InputError(
+            f"This model does not know the crop '{crop}'.{did_you_mean(crop, crops)} "
+            f"It knows {'; '.join(crops)}."
+        )
+
+    def _predict_each(
+        self, photos: Iterable[str | Path], crop: Crop | None
+    ) -> list[tuple[Prediction, Answers | None]]:
+        return [self._predict(path, crop) for path in track(photos_among(photos), "Predicting")]
+
+    def _predict(self, path: Path, crop: Crop | None) -> tuple[Prediction, Answers | None]:
         if path.is_dir():
-            return Prediction(path, error="there are no photos in that folder")
+            return Prediction(path, error="there are no photos in that folder"), None
         try:
             answers, boxes = self.examine(read_pixels(path, self.card.preprocessing))
         except UnreadablePhotoError as error:
-            return Prediction(path, error=error.reason)
-        return replace(self._conclude(path, answers), familiarity=answers.familiarity.item(), boxes=boxes)
+            return Prediction(path, error=error.reason), None
+        prediction = self._conclude(path, answers, crop)
+        return replace(prediction, familiarity=answers.familiarity.item(), boxes=boxes), answers
 
-    def _conclude(self, file: Path, answers: Answers) -> Prediction:
-        probabilities, doubt = answers.together(self.card.thresholds)
+    def _conclude(self, file: Path, answers: Answers, crop: Crop | None) -> Prediction:
+        probabilities, doubt = answers.together(self.card.thresholds, crop)
         return Prediction(
             file=file,
             label=self.card.labels[probabilities.argmax()],

@@ -8,7 +8,9 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor, nn
 
+from leafmobile.data.labels import UNKNOWN_CLASS
 from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.risk import confidence_threshold
 
 UNFAMILIAR_SHARE = 0.02
 """The share of a data set's right answers that are given up to keep strange photos out."""
@@ -39,12 +41,18 @@ def calibrate_heads(heads: Sequence[tuple[nn.Module, Tensor]], targets: Tensor) 
             parameter.mul_(factor)
 
 
-def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray) -> Thresholds:
+def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray, risk: float) -> Thresholds:
     """Each data set asks for its own bar, and the middle one holds: a motley set must not let all in."""
     bars = _bars(answers.familiarity, answers.classes == targets, sources, UNFAMILIAR_SHARE)
-    # Halfway from a guess to certainty: of two classes, one always reaches a half.
-    guess = 1 / answers.probabilities.shape[1]
-    return Thresholds(familiarity=median_high(bars), confidence=(guess + 1) / 2)
+    return thresholds_for_risk(answers, targets, median_high(bars), risk)
+
+
+def thresholds_for_risk(answers: Answers, targets: np.ndarray, familiarity: float, risk: float) -> Thresholds:
+    """The confidence that the photos which reach this `familiarity` need. Targets may all be unknown."""
+    familiar = answers.familiarity[:, 0] >= familiarity
+    right = None if UNKNOWN_CLASS in targets else (answers.classes == targets)[familiar]
+    confidence = confidence_threshold(answers.confidence[familiar], right, risk)
+    return Thresholds(familiarity=familiarity, confidence=confidence)
 
 
 def enough_support(support: np.ndarray, right: np.ndarray, sources: np.ndarray) -> float:

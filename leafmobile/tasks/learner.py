@@ -18,9 +18,10 @@ from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.folds import Fold
 from leafmobile.models.network import Network
-from leafmobile.scoring.answers import Thresholds
+from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.metrics import Score
 from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.scoring.risk import Coverage
 from leafmobile.util.progress import note
 
 
@@ -62,6 +63,7 @@ class Finished:
     scores: dict[str, Score]
     card_fields: dict[str, Any] = field(default_factory=dict)
     """The task's own."""
+    coverage: Coverage | None = None
     int8: Graph | None = None
     int8_parity: Parity | None = None
 
@@ -72,6 +74,11 @@ class Finished:
         parity = compare(thresholds=thresholds)
         note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
         return replace(self, thresholds=thresholds, int8=int8, int8_parity=parity)
+
+    def with_coverage(self, answers: Answers, targets: np.ndarray, risk: float) -> Self:
+        """From the answers to the validation photos, in the form that reaches the phone."""
+        right = answers.classes == targets
+        return replace(self, coverage=Coverage.of(answers.sure(self.thresholds), right, risk))
 
 
 def trace_if_exportable(network: Network) -> Graph | None:

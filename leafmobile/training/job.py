@@ -124,6 +124,7 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
         class_map=plan.class_map,
         preprocessing=fitted.model.preprocessing,
         thresholds=finished.thresholds,
+        coverage=finished.coverage,
         training=fitted.settings,
         training_sample=fitted.provenance.training_sample(),
         scores=finished.scores,

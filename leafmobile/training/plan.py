@@ -10,6 +10,7 @@ from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.artifacts.settings import OptionValues, Recipe, Settings
 from leafmobile.data.class_map import ClassMap
+from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.training.schedule import default_epochs, default_rate
 from leafmobile.util.errors import InputError
 
@@ -25,6 +26,12 @@ class Plan(Recipe):
     seed: int = Field(default=0, ge=0, lt=2**32, description="The same seed repeats a run. [default: 0]")
     teacher: str | None = Field(default=None, description="A run folder whose answers to learn from as well.")
     folds: int | None = Field(default=None, ge=2, description="Cross-validate, with this many folds.")
+    risk: float = Field(
+        default=DEFAULT_RISK,
+        gt=0,
+        le=0.5,
+        description=f"The share of sure answers that may be wrong. [default: {DEFAULT_RISK}]",
+    )
     int8: bool = Field(default=True, description="Prepare the int8 form. [default: yes, but not for folds]")
     class_map: ClassMap = Field(default={})
     credits: list[str] = Field(default=[])
@@ -41,7 +48,7 @@ class Plan(Recipe):
             options=card.options,
             class_map=card.class_map,
             credits=card.credits,
-            **card.training.model_dump(),
+            **card.training.model_dump(exclude_none=True),
         )
 
     def settings(self, training_photos: int) -> Settings:

@@ -56,7 +56,7 @@ def always_class_0(familiarity):
 def test_the_bar_gives_up_two_in_a_hundred_right_answers_and_ignores_wrong_ones():
     answers = always_class_0(np.r_[np.linspace(0, 1, 101), np.full(50, -1)])
 
-    thresholds = choose_thresholds(answers, np.repeat([0, 1], [101, 50]), np.full(151, "lab"))
+    thresholds = choose_thresholds(answers, np.repeat([0, 1], [101, 50]), np.full(151, "lab"), 0.05)
 
     assert thresholds.familiarity == pytest.approx(0.02)
 
@@ -66,16 +66,9 @@ def test_a_motley_data_set_does_not_lower_the_bar_nor_a_tiny_one_raise_it(counts
     familiarity = np.concatenate(list(map(np.linspace, (0.8, 0.1, 0.7), (0.9, 0.2, 0.8), counts)))
     sources = np.repeat(["lab", "web", "farm"], counts)
 
-    thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(sum(counts), int), sources)
+    thresholds = choose_thresholds(always_class_0(familiarity), np.zeros(sum(counts), int), sources, 0.05)
 
     assert thresholds.familiarity == pytest.approx(0.702)
-
-
-@pytest.mark.parametrize(("classes", "confidence"), [(2, 0.75), (4, 0.625), (50, 0.51)])
-def test_an_answer_must_be_halfway_from_a_guess_to_certainty(classes, confidence):
-    answers = Answers(np.eye(classes), np.ones((classes, 1)))
-
-    assert choose_thresholds(answers, np.arange(classes), np.zeros(classes)).confidence == confidence
 
 
 def test_enough_support_is_what_nine_in_ten_right_answers_of_the_most_motley_set_have():

@@ -16,23 +16,32 @@ from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.calibration import choose_thresholds
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.parity import Parity
+from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.tasks.classification.heads import fit_heads
 from leafmobile.tasks.learner import Finished, trace_if_exportable
 
 INT8_BATCH = 16
 
 
-def finish(model: Classifier, train: Examples, val: Examples, seed: int, with_int8: bool = True) -> Finished:
+def finish(
+    model: Classifier,
+    train: Examples,
+    val: Examples,
+    seed: int,
+    with_int8: bool = True,
+    risk: float = DEFAULT_RISK,
+) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
-    thresholds = choose_thresholds(answers, val.targets, val.sources)
-    finished = Finished(thresholds, {"val": score_answers(answers, val.targets)} if val.labelled else {})
-    if not with_int8 or (graph := trace_if_exportable(model)) is None:
-        return finished
-    int8 = quantize(graph, _calibration_batches(train, seed))
-    in_int8 = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
-    compare = partial(Parity.between, answers, in_int8, val.targets)
-    return finished.quantized(int8, choose_thresholds(in_int8, val.targets, val.sources), compare)
+    thresholds_for = partial(choose_thresholds, targets=val.targets, sources=val.sources, risk=risk)
+    scores = {"val": score_answers(answers, val.targets)} if val.labelled else {}
+    finished = Finished(thresholds_for(answers), scores)
+    if with_int8 and (graph := trace_if_exportable(model)):
+        int8 = quantize(graph, _calibration_batches(train, seed))
+        in_int8 = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
+        compare = partial(Parity.between, answers, in_int8, val.targets)
+        finished, answers = finished.quantized(int8, thresholds_for(in_int8), compare), in_int8
+    return finished.with_coverage(answers, val.targets, risk) if val.labelled else finished
 
 
 def score_answers(answers: Answers, targets: np.ndarray) -> Score:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.artifacts.settings import Settings
 from leafmobile.data.cache import PixelCache
@@ -12,10 +14,16 @@ from leafmobile.data.folds import Fold
 from leafmobile.data.prepare import prepare_for_training
 from leafmobile.models.classifier import Classifier
 from leafmobile.scoring.answers import Answers
+from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.tasks.classification.finish import finish, score_answers
 from leafmobile.tasks.classification.objective import ClassificationObjective
 from leafmobile.tasks.classification.teacher import Teacher
 from leafmobile.tasks.learner import Finished, Learner, Objective
+from leafmobile.util.progress import note
+from leafmobile.util.wording import some
+
+FEWEST_TO_LEARN, FEWEST_TO_JUDGE = 20, 10
+"""A class with fewer training photos, or fewer validation photos, is named at the end of training."""
 
 
 class ClassificationLearner(Learner):
@@ -36,8 +44,23 @@ class ClassificationLearner(Learner):
         return ClassificationObjective(network, examples["train"], examples["val"], settings, self._teacher)
 
     def finish(self, network: Classifier, examples: Mapping[Split, Examples], settings: Settings) -> Finished:
-        finished = finish(network, examples["train"], examples["val"], settings.seed, settings.int8)
+        train, val = examples["train"], examples["val"]
+        finished = finish(network, train, val, settings.seed, settings.int8, settings.risk or DEFAULT_RISK)
+        self._note_scarce_classes(train, val)
         if test := examples.get("test"):
             answers = Answers.joined(map(network.run, test.batches()))
             finished.scores["test"] = score_answers(answers, test.targets)
         return finished
+
+    def _note_scarce_classes(self, train: Examples, val: Examples) -> None:
+        counts = (np.bincount(each.targets, minlength=len(self.labels)) for each in (train, val))
+        scarce = [
+            f"'{label}' ({learnt} training, {judged} validation)"
+            for label, learnt, judged in zip(self.labels, *counts, strict=True)
+            if learnt < FEWEST_TO_LEARN or judged < FEWEST_TO_JUDGE
+        ]
+        if scarce:
+            note(
+                f"Too few photos to judge: {some(scarce, 20)}. The figures say little of these classes, "
+                "and the model may take them for others. Add photos of them."
+            )

@@ -17,7 +17,7 @@ from leafmobile.data.sampling import balanced_order
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.scoring.answers import Answers, Thresholds
-from leafmobile.scoring.calibration import UNFAMILIAR_SHARE
+from leafmobile.scoring.calibration import UNFAMILIAR_SHARE, thresholds_for_risk
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.screening import screening
 from leafmobile.tasks.detection.agreement import parity_between
@@ -30,18 +30,20 @@ from leafmobile.tasks.detection.training.svm import Labelled, fit_svms
 from leafmobile.tasks.learner import Finished
 from leafmobile.util.progress import note
 
-LEAST_CONFIDENCE = 0.5
 LEAF_SHARE = 0.8
 """Where this share of the training photos shows a leaf on a plain ground, a sure answer needs one."""
-SURE_ACCURACY = 0.75
-"""The least share of the sure answers on the validation photos that must be right."""
-NEVER_SURE = 2.0
 BATCH = 8
 MOST_PHOTOS_FOR_REGION_SVMS = 1000
 
 
 def finish_detector(
-    network: RegionNetwork, train: Scenes, val: Scenes, labels: list[str], seed: int, with_int8: bool
+    network: RegionNetwork,
+    train: Scenes,
+    val: Scenes,
+    labels: list[str],
+    seed: int,
+    with_int8: bool,
+    risk: float,
 ) -> tuple[Finished, DetectorRecord]:
     """Complete `network`, and leave it on the CPU."""
     embeddings = _embed(network.eval(), train)
@@ -68,19 +70,19 @@ def finish_detector(
     findings = val.findings(Detector(network.run, record))
     val_score, figures = judge(findings, val, labels)
     record = record.model_copy(update={"figures": {"val": figures}})
-    finished = Finished(_thresholds(findings, val.diagnoses), {"val": val_score})
+    finished = Finished(_thresholds(findings, val.diagnoses, risk), {"val": val_score})
     if with_int8 and not isinstance(network, RCNN):
         int8 = quantize(network.trace(), _calibration_batches(network, train, seed))
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
-        finished = finished.quantized(int8, _thresholds(in_int8, val.diagnoses), compare)
-    return finished, record
+        finished = finished.quantized(int8, _thresholds(in_int8, val.diagnoses, risk), compare)
+        findings = in_int8
+    return finished.with_coverage(_answers(findings), val.diagnoses, risk), record
 
 
 def judge(findings: list[Findings], scenes: Scenes, labels: list[str]) -> tuple[Score, dict[str, float]]:
     """Average precision only against boxes that someone drew: the lesion step's prove nothing."""
-    answers = Answers.joined(each.answers for each in findings)
-    confusion = confusion_matrix(scenes.diagnoses, answers.classes, len(labels))
+    confusion = confusion_matrix(scenes.diagnoses, _answers(findings).classes, len(labels))
     rates = asdict(screened) if (screened := screening(confusion, labels)) else {}
     figures = {f"screening_{name}": rate for name, rate in rates.items() if rate is not None}
     if scenes.drawn and any(len(truth.boxes) for truth in scenes.truths):
@@ -88,20 +90,15 @@ def judge(findings: list[Findings], scenes: Scenes, labels: list[str]) -> tuple[
     return score(confusion), figures
 
 
-def _thresholds(findings: list[Findings], diagnoses: np.ndarray) -> Thresholds:
-    answers = Answers.joined(each.answers for each in findings)
+def _answers(findings: list[Findings]) -> Answers:
+    return Answers.joined(each.answers for each in findings)
+
+
+def _thresholds(findings: list[Findings], diagnoses: np.ndarray, risk: float) -> Thresholds:
+    answers = _answers(findings)
     with_leaf = answers.familiarity[answers.familiarity > LEAST_FAMILIARITY]
     least = np.quantile(with_leaf, UNFAMILIAR_SHARE, method="lower") if len(with_leaf) else 0
-    return Thresholds(familiarity=float(least), confidence=least_confidence(answers, diagnoses))
-
-
-def least_confidence(answers: Answers, diagnoses: np.ndarray) -> float:
-    """Votes are not calibrated: a weak detector finds no box, and is confident that there is nothing."""
-    right = answers.classes == diagnoses
-    for threshold in np.linspace(LEAST_CONFIDENCE, 0.95, 10).tolist():
-        if (reached := answers.confidence >= threshold).any() and right[reached].mean() >= SURE_ACCURACY:
-            return threshold
-    return NEVER_SURE
+    return thresholds_for_risk(answers, diagnoses, float(least), risk)
 
 
 @torch.no_grad()

@@ -13,6 +13,7 @@ from leafmobile.data.kinship import version_links
 from leafmobile.data.labels import NOTHING_FOUND, healthy_classes
 from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
 from leafmobile.models.regions.network import RegionNetwork
+from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.tasks.detection.pipeline import Detector
 from leafmobile.tasks.detection.survey import SurveyCache
 from leafmobile.tasks.detection.training.finish import finish_detector, judge
@@ -52,7 +53,13 @@ class DetectionLearner(Learner):
         self, network: RegionNetwork, examples: Mapping[Split, Scenes], settings: Settings
     ) -> Finished:
         finished, record = finish_detector(
-            network, examples["train"], examples["val"], self.labels, settings.seed, settings.int8
+            network,
+            examples["train"],
+            examples["val"],
+            self.labels,
+            settings.seed,
+            settings.int8,
+            settings.risk or DEFAULT_RISK,
         )
         if test := examples.get("test"):
             findings = test.findings(Detector(network.run, record))

@@ -1,0 +1,84 @@
+"""Selective classification (Geifman and El-Yaniv 2017): answering only where the risk of error is low.
+
+The risk is the share of wrong answers among the sure ones, and the coverage the share of sure answers.
+SciPy is imported late: `predict` reads a card's coverage, and must start quickly.
+"""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from leafmobile.util.wording import counted
+
+DEFAULT_RISK = 0.05
+BOUND_LEVEL = 0.95
+DOUBT_PER_RISK = 3
+"""A sure answer's probability is at least 1 - this * risk, however well the validation photos went.
+
+They come from the training photos' source, and flatter a model. This was chosen on held-out sources.
+"""
+NEVER_SURE = 2.0
+_LEAST_DOUBT = 1e-4
+_CANDIDATES = 100
+
+
+class Coverage(BaseModel):
+    """How the thresholds did on the validation photos."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    risk: float
+    """The stated one, which the thresholds aim to stay under."""
+    count: int
+    sure: int
+    wrong: int
+    """Of the sure answers."""
+
+    @classmethod
+    def of(cls, sure: np.ndarray, right: np.ndarray, risk: float) -> Self:
+        return cls(risk=risk, count=len(sure), sure=int(sure.sum()), wrong=int(np.sum(sure & ~right)))
+
+    @property
+    def risk_bound(self) -> float:
+        """The one-sided upper confidence bound of Clopper and Pearson."""
+        from scipy.special import betaincinv
+
+        right = self.sure - self.wrong
+        return float(betaincinv(self.wrong + 1, right, BOUND_LEVEL)) if right else 1.0
+
+    def describe(self) -> str:
+        if not self.sure:
+            return (
+                f"It is sure of none of its {counted(self.count, 'validation photo')}, so it will hardly "
+                "ever answer. Add photos, train for longer, or accept a higher --risk."
+            )
+        outlook = (
+            f"On photos like its validation photos it will be sure of about {self.sure / self.count:.0%}, "
+            f"and right in about {1 - self.wrong / self.sure:.0%} of those "
+            f"(at least {1 - self.risk_bound:.1%}, with {BOUND_LEVEL:.0%} confidence)."
+        )
+        if self.risk_bound <= self.risk:
+            return outlook
+        return (
+            f"{outlook} Too few are sure to show a risk of {100 * self.risk:g}%, so it answers only where "
+            "it is nearly certain. More validation photos would let it answer more."
+        )
+
+
+def confidence_threshold(confidence: np.ndarray, right: np.ndarray | None, risk: float) -> float:
+    """The lowest threshold whose upper bound on the risk is at most `risk`.
+
+    Few photos cannot show that, and unlabelled ones show nothing. An answer must then give itself no more
+    than that chance of being wrong, and be more confident than every known mistake.
+    """
+    if right is None:
+        return 1 - risk
+    floor = max(1 - DOUBT_PER_RISK * risk, 0.5)
+    candidates = (1 - np.geomspace(1 - floor, min(_LEAST_DOUBT, risk), _CANDIDATES)).round(6).tolist()
+    for threshold in candidates:
+        if Coverage.of(confidence >= threshold, right, risk).risk_bound <= risk:
+            return threshold
+    worst_mistake = confidence[~right].max(initial=0)
+    cautious = (each for each in sorted([1 - risk, *candidates]) if each >= 1 - risk and each > worst_mistake)
+    return next(cautious, NEVER_SURE)
