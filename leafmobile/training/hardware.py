@@ -1,12 +1,15 @@
-"""The fastest device at hand, and the precision that it is fast in."""
+"""The fastest device at hand, and the precision to train in."""
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import torch
 
 from leafmobile.util import distributed
+from leafmobile.util.convolution import SafeConvolutions
 
 
 @dataclass(frozen=True)
@@ -14,9 +17,15 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
 
-    def autocast(self) -> torch.autocast:
+    @contextmanager
+    def forward_pass(self) -> Iterator[None]:
+        """The context for a forward pass that a backward pass will follow."""
         mixed = self.dtype != torch.float32
-        return torch.autocast(self.device.type, self.dtype if mixed else None, enabled=mixed)
+        with (
+            torch.autocast(self.device.type, self.dtype if mixed else None, enabled=mixed),
+            SafeConvolutions() if self.device.type == "cpu" else nullcontext(),
+        ):
+            yield
 
     def loss_scaler(self) -> torch.amp.GradScaler:
         """Keeps fp16 gradients from underflowing; the other precisions need none."""
@@ -38,8 +47,7 @@ def best_hardware() -> Hardware:
     if torch.cuda.is_available():
         native_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return Hardware(torch.device("cuda"), torch.bfloat16 if native_bf16 else torch.float16)
+    # Half precision has not been measured on these two, in accuracy or in speed, so they use float32.
     if torch.backends.mps.is_available() and distributed.world_size() == 1:  # MPS has no collectives
-        return Hardware(torch.device("mps"), torch.float16)
-    # Without these instructions bf16 is emulated, and slower than float32.
-    native_bf16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return Hardware(torch.device("cpu"), torch.bfloat16 if native_bf16 else torch.float32)
+        return Hardware(torch.device("mps"), torch.float32)
+    return Hardware(torch.device("cpu"), torch.float32)

@@ -100,7 +100,7 @@ class Trainer:
     def _loss(self, batch: TrainingBatch) -> Tensor:
         inputs = self._on_device(batch.inputs)
         targets = [torch.tensor(each, device=self.hardware.device) for each in batch.targets]
-        with self.hardware.autocast():
+        with self.hardware.forward_pass():
             return self.objective.loss(self._network(inputs), inputs, targets)
 
     def _on_device(self, inputs: Sequence[np.ndarray]) -> tuple[Tensor, ...]:

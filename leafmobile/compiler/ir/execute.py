@@ -10,6 +10,7 @@ from torch.nn import functional
 from leafmobile.compiler.ir.graph import Graph, Node, Op
 from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.signature import Signature
+from leafmobile.util.convolution import safe_conv2d
 
 Batch = Tensor | tuple[Tensor, ...]
 """A float tensor for each of a graph's inputs, with any number of samples along the first axis."""
@@ -38,9 +39,7 @@ def _conv(node: Node, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     top, bottom, left, right = node.window.padding
     if (top, left) != (bottom, right):
         x, top, left = functional.pad(x, (left, right, top, bottom)), 0, 0
-    return functional.conv2d(
-        x, weight, bias, node.window.stride, (top, left), node.window.dilation, node.groups
-    )
+    return safe_conv2d(x, weight, bias, node.window.stride, (top, left), node.window.dilation, node.groups)
 
 
 def _max_pool(node: Node, x: Tensor) -> Tensor:
