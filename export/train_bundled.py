@@ -35,6 +35,7 @@ def bundle(run: RunFolder) -> None:
     """Copy what a run needs to answer and to export, which leaves out the local paths."""
     for file in (run.weights_file, run.int8_file, run.card_file):
         shutil.copyfile(file, BUNDLED / file.name)
+    RunFolder(BUNDLED).write_checksums()
 
 
 if __name__ == "__main__":

@@ -39,7 +39,9 @@ def trained_run(leaf_data, tmp_path_factory):
 
 @pytest.fixture
 def run_copy(trained_run, tmp_path):
-    return RunFolder(shutil.copytree(trained_run.path, tmp_path / "leaves"))
+    """Without its list of checksums, so that a test can edit it."""
+    ignore = shutil.ignore_patterns(trained_run.checksums_file.name)
+    return RunFolder(shutil.copytree(trained_run.path, tmp_path / "leaves", ignore=ignore))
 
 
 @pytest.fixture

@@ -34,7 +34,8 @@ def run_demo(out: str | Path = "leafmobile-demo") -> Demo:
 
 def _export(out: Path) -> list[ExportedFile]:
     try:
-        return export(target="all", out=out)
+        # An earlier release's bundled model is another run.
+        return export(target="all", out=out, overwrite=True)
     except ExportError as error:
         # A missing extra costs the demo that one target. A file that fails its check ends it.
         if not error.files or not all(isinstance(cause, InputError) for cause in error.failures.values()):

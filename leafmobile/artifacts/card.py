@@ -43,6 +43,8 @@ class ExportRecord(_Record):
     precision: Precision
     float_layers: list[str]
     """In an int8 file, the convolutions and linear layers that compute in float on purpose."""
+    weights_sha256: str | None = None
+    """Of the run's weights file, which tells two runs with equal cards apart."""
 
 
 class ImportRecord(_Record):

@@ -1,5 +1,6 @@
 """A file that leafmobile exported: a network with its card inside."""
 
+import json
 from pathlib import Path
 
 from leafmobile.artifacts.card import Card, ExportRecord
@@ -8,16 +9,27 @@ from leafmobile.compiler.backends.backend import Metadata, Precision
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.runtimes.runtime import Session
 from leafmobile.compiler.targets import Target
+from leafmobile.util.checksum import ChecksumError
 from leafmobile.util.errors import InputError
 
 CARD_FILE = "card.json"
 
+_CHECKSUMS_SINCE = 5  # the version of the card
+
 
 def write_exported(
-    target: Target, graph: Graph, card: Card, precision: Precision, path: Path, verbose: bool = False
+    target: Target,
+    graph: Graph,
+    card: Card,
+    precision: Precision,
+    path: Path,
+    verbose: bool = False,
+    weights_sha256: str | None = None,
 ) -> None:
     float_layers = graph.float_layers() if precision == "int8" else []
-    record = ExportRecord(target=target.name, precision=precision, float_layers=float_layers)
+    record = ExportRecord(
+        target=target.name, precision=precision, float_layers=float_layers, weights_sha256=weights_sha256
+    )
     metadata = Metadata(
         name=card.architecture,
         description=f"Plant-disease {card.task}, exported by leafmobile.",
@@ -29,7 +41,12 @@ def write_exported(
 
 
 def read_card(target: Target, path: Path) -> Card:
-    return Card.from_json(target.read_text(path, CARD_FILE), path)
+    has_checksum = target.verify(path)
+    text = target.read_text(path, CARD_FILE)
+    card = Card.from_json(text, path)
+    if not has_checksum and json.loads(text)["format_version"] >= _CHECKSUMS_SINCE:
+        raise ChecksumError(path, "Copy or export it again.")
+    return card
 
 
 def open_exported(

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Self, get_args
 
 from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.checksums import has_digest, read_checksums, write_checksums
 from leafmobile.compiler.backends.backend import Precision
 from leafmobile.data.provenance import Provenance
+from leafmobile.util.checksum import ChecksumError
 from leafmobile.util.errors import InputError
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -22,6 +24,8 @@ class RunFolder:
     def open(cls, path: Path) -> Self:
         run = cls(path)
         if run.card_file.is_file():
+            for file in filter(Path.exists, [run.weights_file, run.int8_file]):
+                run.verified(file)
             return run
         if not path.exists():
             raise InputError(f"There is no {path}. Give --model a run folder or an exported file.")
@@ -98,19 +102,43 @@ class RunFolder:
         return self.path / "folds.json"
 
     @property
+    def checksums_file(self) -> Path:
+        """Runs from before release 0.5 have none."""
+        return self.path / "run-checksums.txt"
+
+    @property
     def files(self) -> list[Path]:
         """All that training may write, ending with those that mark the folder as complete."""
         model = [self.data_file, self.int8_file, self.weights_file, self.fold_runs, self.settings_file]
         records = [self.history_file, self.curves_file, self.search_file, self.search_plot_file]
-        return [*model, *records, self.folds_file, self.card_file]
+        return [*model, *records, self.checksums_file, self.folds_file, self.card_file]
 
     @property
     def unfinished(self) -> "RunFolder":
         """Where training works, so that an earlier run stays whole until the new one is."""
         return RunFolder(self.path / ".training")
 
+    def write_checksums(self) -> None:
+        write_checksums(
+            self.checksums_file,
+            [file for file in self.files if file.is_file() and file != self.checksums_file],
+        )
+
+    def verified(self, file: Path) -> Path:
+        """One of the run's files, if it matches its checksum.
+
+        Each file is checked when it is needed, so that users can delete data.json or edit settings.toml.
+        """
+        if self.checksums_file.exists():
+            digests = read_checksums(self.checksums_file)
+            if file.name not in digests or not has_digest(file, digests[file.name]):
+                raise ChecksumError(
+                    file, f"Restore it from a copy. If you edited it, delete {self.checksums_file.name}."
+                )
+        return file
+
     def card(self) -> Card:
-        return Card.from_json(self.card_file.read_bytes(), self.path)
+        return Card.from_json(self.verified(self.card_file).read_bytes(), self.path)
 
     def fold_run(self, number: int) -> "RunFolder":
         return RunFolder(self.fold_runs / f"fold-{number}")
@@ -130,9 +158,9 @@ class RunFolder:
         if not self.history_file.exists():
             return None
         try:
-            parts = json.loads(self.history_file.read_bytes())
+            parts = json.loads(self.verified(self.history_file).read_bytes())
             if self.search_file.exists():
-                search = json.loads(self.search_file.read_bytes())
+                search = json.loads(self.verified(self.search_file).read_bytes())
                 parts += [search, *search["fine_tuning"]]
             return sum(part["seconds"] for part in parts)
         except (ValueError, LookupError, TypeError) as error:
@@ -141,7 +169,7 @@ class RunFolder:
             ) from error
 
     def provenance(self) -> Provenance | None:
-        return Provenance.read(self.data_file) if self.data_file.exists() else None
+        return Provenance.read(self.verified(self.data_file)) if self.data_file.exists() else None
 
     @property
     def export_folder(self) -> Path:

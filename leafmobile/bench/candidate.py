@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.checksums import sha256_of
 from leafmobile.artifacts.exported_file import read_card, write_exported
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.results import Result
@@ -114,7 +115,7 @@ class Candidate:
         run, tflite = RunFolder(self.path), TARGETS["tflite"]
         graph = graph_to_write(run, "int8") if self.trained else untrained_int8_graph(load_network(run))
         path = Path(mkdtemp(dir=self.scratch), f"model{tflite.suffix}")
-        write_exported(tflite, graph, self.card, "int8", path)
+        write_exported(tflite, graph, self.card, "int8", path, weights_sha256=sha256_of(run.weights_file))
         notes = [*self.notes, "Measured as an int8 .tflite, made for the purpose and not kept."]
         return replace(
             self, path=path, target=tflite, card=read_card(tflite, path), made_from=self, notes=notes

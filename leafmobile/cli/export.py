@@ -26,6 +26,9 @@ def export(
         Path | None,
         typer.Option(help="The folder to write to. [default: the run folder; exports for the bundled model]"),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an export of the same name from another run.")
+    ] = False,
     max_loss: Annotated[
         float, typer.Option(min=0, help="The net loss allowed, in points of accuracy.")
     ] = Limits.loss_points,
@@ -45,7 +48,14 @@ def export(
     limits = Limits(max_loss, max_lost_photos, min_agreement, max_probability_change)
     try:
         files = leafmobile.export(
-            model, target=target, precision=precision, data=data, out=out, limits=limits, verbose=verbose
+            model,
+            target=target,
+            precision=precision,
+            data=data,
+            out=out,
+            overwrite=overwrite,
+            limits=limits,
+            verbose=verbose,
         )
     except leafmobile.ExportError as error:
         _report(error.files, as_json)

@@ -3,14 +3,16 @@
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from leafmobile.compiler.backends.backend import Backend, Metadata, Precision
+from leafmobile.compiler.checksums import file_matches_checksum, fill_in_checksum
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.runtimes.runtime import Runtime, Session
+from leafmobile.util.checksum import PLACEHOLDER, ChecksumError
 from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean, first_line
 from leafmobile.util.extras import how_to_install, requirements_of
 from leafmobile.util.output import suppress_output
@@ -36,9 +38,19 @@ class Target:
     ) -> None:
         backend: Backend = self._module("backends")
         with suppress_output(verbose):
-            backend.write(graph, metadata, precision, path)
+            backend.write(graph, replace(metadata, checksum=PLACEHOLDER), precision, path)
+        fill_in_checksum(path)
+
+    def verify(self, path: Path) -> bool:
+        """Refuse a file that does not match its checksum. False if it has none."""
+        with self._reading(path):
+            matches = file_matches_checksum(path)
+        if matches is False:
+            raise ChecksumError(path, "Copy or export it again.")
+        return bool(matches)
 
     def open(self, path: Path, threads: int = 1, verbose: bool = False) -> Session:
+        self.verify(path)
         with self._reading(path), suppress_output(verbose):
             session = self.runtime.open_session(path, threads)
             # Runtimes do their printing, and find most damage, on the first run.

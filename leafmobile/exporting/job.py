@@ -1,16 +1,19 @@
 """`export`: write each format, and keep the files that pass the gate."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from leafmobile.artifacts.exported_file import read_card, write_exported
+from leafmobile.artifacts.checksums import sha256_of
+from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.targets import TARGETS, Target, find_target, target_of
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.evaluation.unseen import choose_photos
+from leafmobile.exporting.destination import require_replaceable
 from leafmobile.exporting.gate import Gate
 from leafmobile.exporting.graphs import graph_to_write
 from leafmobile.scoring.parity import Limits, Parity
@@ -53,10 +56,14 @@ def export(
     precision: Precision = "int8",
     data: str | Path | None = None,
     out: str | Path | None = None,
+    overwrite: bool = False,
     limits: Limits = Limits(),  # noqa: B008 (frozen)
     verbose: bool = False,
 ) -> list[ExportedFile]:
-    """Export a run, or the bundled model, to one target or to `all`, and verify each file."""
+    """Export a run, or the bundled model, to one target or to `all`, and verify each file.
+
+    An export of the same name from another run is replaced only with `overwrite`.
+    """
     targets = _targets(target, precision)
     run = _open_run(model)
     folder = _out_folder(out, run)
@@ -66,13 +73,15 @@ def export(
     failures: dict[str, Exception] = {}
     with PixelCache(card.preprocessing, folder) as cache:
         gate = Gate(run, graph, precision, _examples(run, data, cache), limits)
+        weights_sha256 = sha256_of(run.weights_file)
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
+            check_destination = partial(require_replaceable, path, each, run, overwrite)
             try:
-                if out is not None:
-                    _require_an_export_or_nothing(path, each)
-                with staged(path) as draft:
-                    write_exported(each, graph, card, precision, draft, verbose)
+                check_destination()
+                # Checked again at the end, since another export may take the name in the meantime.
+                with staged(path, check_destination) as draft:
+                    write_exported(each, graph, card, precision, draft, verbose, weights_sha256)
                     parity = gate.check(each, draft, verbose)
             except Exception as error:  # whatever stops one converter must not cost the others their files
                 failures[each.name] = error
@@ -128,16 +137,6 @@ def _out_folder(out: str | Path | None, run: RunFolder) -> Path:
         raise InputError(f"{out} looks like a file. Give --out a folder; the file is named after the run.")
     require_folder(Path(out))
     return Path(out)
-
-
-def _require_an_export_or_nothing(path: Path, target: Target) -> None:
-    try:
-        if path.exists():
-            read_card(target, path)
-    except InputError as error:
-        raise InputError(
-            f"{path} exists, and is not what this command writes. Move it, or give --out another folder."
-        ) from error
 
 
 def _examples(run: RunFolder, data: str | Path | None, cache: PixelCache) -> Examples | None:

@@ -64,10 +64,6 @@ class Model:
     def task(self) -> Task:
         return TASKS[self.card.task]
 
-    @property
-    def detector(self) -> bool:
-        return self.task.FINDS_BOXES
-
     def answer(self, batch: Pixels) -> Answers:
         """For photos that were resized as the card says."""
         return self.decoder.answer(batch)

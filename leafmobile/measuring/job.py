@@ -72,7 +72,7 @@ def measure(
 
 
 def _load_detector(path: str | Path) -> Model:
-    if not (model := load(path)).detector:
+    if not (model := load(path)).task.FINDS_BOXES:
         raise InputError(
             f"{path} is a classifier, and finds no boxes. Leave out --model, or train with --arch rcnn-rfcn."
         )
@@ -112,7 +112,7 @@ def _measure(
 
 def _diseased_boxes(detector: Model, pixels: Pixels) -> np.ndarray | None:
     """In pixels, and a little wider than the detector gives them, so as to cut no lesion's rim."""
-    answers, boxes = detector.examine(fit_to_input(Image.fromarray(pixels), detector.card.input_size))
+    answers, boxes = detector.examine(fit_to_input(Image.fromarray(pixels), detector.card.preprocessing))
     if not answers.familiar(detector.card.thresholds).item():
         return None
     healthy = [detector.card.labels[index] for index in healthy_classes(detector.card.labels)]

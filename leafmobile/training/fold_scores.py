@@ -46,4 +46,4 @@ class CrossValidation(BaseModel):
 
     @classmethod
     def read(cls, run: RunFolder) -> Self:
-        return cls.model_validate_json(run.folds_file.read_bytes())
+        return cls.model_validate_json(run.verified(run.folds_file).read_bytes())

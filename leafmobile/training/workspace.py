@@ -101,8 +101,9 @@ class Workspace:
         provenance.write(self.draft.data_file)
 
     def publish(self) -> None:
-        """Put the finished draft in place. It needs no free space, and is safe to repeat after a kill."""
+        """Put the finished draft in place. It is safe to repeat after a kill or a full disk."""
         if not self._cleared.exists():
+            self.draft.write_checksums()
             # Files exported from an earlier run here would pass for the new one's.
             for path in [*reversed(self.run.files), *self.run.exports()]:
                 remove(path)

@@ -74,6 +74,7 @@ def test_measure_counts_only_what_lies_in_the_boxes(detector_run, photo, tmp_pat
     card = blind.card()
     record = card.detector.model_copy(update={"least_score": 0.999999})
     blind.card_file.write_text(card.model_copy(update={"detector": record}).to_json())
+    blind.write_checksums()
     [plain], [boxed], [unboxed] = (
         leafmobile.measure(photo, model=model) for model in (None, detector_run.path, blind.path)
     )

@@ -14,7 +14,13 @@ from leafmobile.models.stored import load_classifier
 
 @pytest.fixture
 def other(trained_run, tmp_path):
-    return RunFolder(shutil.copytree(trained_run.path, tmp_path / "=other|run"))
+    return RunFolder(
+        shutil.copytree(
+            trained_run.path,
+            tmp_path / "=other|run",
+            ignore=shutil.ignore_patterns(trained_run.checksums_file.name),
+        )
+    )
 
 
 def rewrite_photos(run, change):

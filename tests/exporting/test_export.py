@@ -9,9 +9,11 @@ import pytest
 
 import leafmobile
 from leafmobile.artifacts.graph_file import load_graph, save_graph
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.backends import tflite
 from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.targets import TARGETS
+from leafmobile.util.tensor_files import read_tensors, write_tensors
 
 
 @pytest.fixture(scope="module")
@@ -89,10 +91,70 @@ def test_it_replaces_an_earlier_export_but_no_other_file(run_copy, tmp_path, com
     [file] = (tmp_path / "app").iterdir()
     file.write_text("mine")
 
-    refused = command(*arguments)
+    refused = command(*arguments, "--overwrite")
 
     assert (refused.returncode, file.read_text()) == (2, "mine")
     assert "not what this command writes" in refused.stderr
+
+
+@pytest.fixture
+def namesake(run_copy, tmp_path):
+    """A run with the same name and the same card, and slightly other weights."""
+    other = RunFolder(shutil.copytree(run_copy.path, tmp_path / "2026" / run_copy.path.name))
+    arrays, description = read_tensors(other.weights_file)
+    write_tensors(other.weights_file, arrays | {"head.bias": arrays["head.bias"] + 0.01}, description)
+    return other
+
+
+def test_another_runs_export_is_replaced_only_when_asked(run_copy, namesake, tmp_path, command):
+    [file] = leafmobile.export(run_copy.path, target="tflite", out=tmp_path / "app")
+    first = file.path.read_bytes()
+    arguments = ["export", "--model", namesake.path, "--target", "tflite", "--out", "app"]
+
+    refused = command(*arguments)
+    assert (refused.returncode, file.path.read_bytes()) == (2, first)
+    assert "exported from another run" in refused.stderr
+
+    assert command(*arguments, "--overwrite").returncode == 0
+    assert file.path.read_bytes() != first
+
+
+def test_of_two_runs_that_export_at_once_the_later_is_refused(run_copy, namesake, tmp_path, monkeypatch):
+    write, out, quick = tflite.write, tmp_path / "app", []
+
+    def write_slowly(*arguments):
+        write(*arguments)
+        monkeypatch.setattr(tflite, "write", write)
+        quick.append(leafmobile.export(namesake.path, target="tflite", out=out)[0].path.read_bytes())
+
+    monkeypatch.setattr(tflite, "write", write_slowly)
+    with pytest.raises(leafmobile.ExportError, match="exported from another run"):
+        leafmobile.export(run_copy.path, target="tflite", out=out)
+
+    assert [file.read_bytes() for file in out.iterdir()] == quick
+
+
+def test_a_damaged_export_is_replaced_in_its_run_folder_and_elsewhere_when_asked(run_copy, tmp_path):
+    [own] = leafmobile.export(run_copy.path, target="tflite")
+    sound = own.path.read_bytes()
+    for path in (own.path, tmp_path / own.path.name):
+        path.write_bytes(sound[1:])
+
+    leafmobile.export(run_copy.path, target="tflite")
+    with pytest.raises(leafmobile.ExportError, match=r"is damaged.*--overwrite"):
+        leafmobile.export(run_copy.path, target="tflite", out=tmp_path)
+    [other] = leafmobile.export(run_copy.path, target="tflite", out=tmp_path, overwrite=True)
+
+    assert own.path.read_bytes() == other.path.read_bytes() == sound
+
+
+def test_an_earlier_releases_export_counts_as_its_runs_own(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[1] / "stored/version-1/run", tmp_path / "run")
+    out = shutil.copytree(run, tmp_path / "app")
+
+    [file] = leafmobile.export(run, target="tflite", out=out)
+
+    assert not TARGETS["tflite"].verify(run / file.path.name) and TARGETS["tflite"].verify(file.path)
 
 
 def test_one_failing_target_does_not_cost_the_others(run_copy, command, monkeypatch):

@@ -12,8 +12,8 @@ BRIEF = TINY_TRAINING | {"epochs": 2, "int8": False}
 
 
 def contents(run):
-    """The files that hold no timings."""
-    timed = (run.history_file, run.search_file)
+    """The files that do not depend on timings."""
+    timed = (run.history_file, run.search_file, run.checksums_file)
     return {path.name: path.read_bytes() for path in run.files if path.is_file() and path not in timed}
 
 

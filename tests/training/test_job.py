@@ -34,6 +34,7 @@ def test_a_run_learns_and_keeps_its_best_epoch(trained_run):
         "data.json",
         "history.json",
         "int8.safetensors",
+        "run-checksums.txt",
         "settings.toml",
         "weights.safetensors",
     ]

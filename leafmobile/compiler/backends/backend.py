@@ -24,12 +24,15 @@ class Metadata:
     """The classes of the first output."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Texts by their file names. A format that has keys in place of files drops the suffix."""
+    checksum: str = ""
+    """A placeholder. A backend stores it where its digits can be filled in without a further change."""
 
     @property
     def texts(self) -> dict[str, str]:
-        """The files and the labels, by key."""
+        """The files, the labels and the checksum, by key."""
         labels = {"labels": json.dumps(list(self.labels), ensure_ascii=False)} if self.labels else {}
-        return labels | {PurePosixPath(name).stem: text for name, text in self.files.items()}
+        files = {PurePosixPath(name).stem: text for name, text in self.files.items()}
+        return labels | files | ({"checksum": self.checksum} if self.checksum else {})
 
 
 class Backend(Protocol):

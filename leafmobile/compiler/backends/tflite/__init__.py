@@ -15,3 +15,4 @@ def write(graph: Graph, metadata: Metadata, precision: Precision, path: Path) ->
         for name, text in associated_files(metadata).items():
             # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
             archive.writestr(zipfile.ZipInfo(name), text)
+        archive.comment = metadata.checksum.encode()  # the file's last bytes, where the apps look for it
