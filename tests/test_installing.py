@@ -119,13 +119,13 @@ def test_all_has_wheels_on_each_system(monkeypatch, system, python):
 
 @pytest.mark.exhaustive
 def test_the_wheel_holds_the_tracked_files_and_the_terms_and_nothing_else(wheel):
-    tracked = run("git", "ls-files", "leafmobile", "android_demo").stdout.splitlines()
+    tracked = run("git", "ls-files", "leafmobile", "android_demo", "web_demo/src").stdout.splitlines()
     names = set(zipfile.ZipFile(wheel).namelist())
     packaged = {name for name in names if name.startswith("leafmobile/")}
 
-    assert {
-        name.replace("leafmobile/apps/android/android_demo/", "android_demo/") for name in packaged
-    } == set(tracked)
+    android, web = "leafmobile/apps/android/android_demo/", "leafmobile/apps/web/web_demo/"
+    sources = {name.replace(android, "android_demo/").replace(web, "web_demo/src/") for name in packaged}
+    assert sources == set(tracked)
     assert {name.partition(".dist-info/")[2] for name in names - packaged} == {
         *("METADATA", "RECORD", "WHEEL", "entry_points.txt"),
         *("licenses/LICENSE", "licenses/leafmobile/bundled/TERMS.txt"),

@@ -9,6 +9,7 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
+import leafmobile
 from leafmobile.bench.results import Result
 from tests.leaves import SPOT_COLOURS, draw_leaf
 from tests.web.beans import ADVICE, ARABIC_ADVICE, BLIGHT, HEALTHY, NAME, RUST, RUST_NAME
@@ -136,6 +137,7 @@ def test_corrections_survive_a_reload_and_their_zip_is_a_data_set(phone, no_leaf
     assert (rows[0]["crop"], rows[0]["note"]) == ("Bean", "'" + NOTE.replace("\n", " "))
     with zipfile.ZipFile(archive) as opened, Image.open(opened.open(rows[0]["file"])) as photo:
         assert (photo.size, dict(photo.getexif())) == ((768, 1024), {})
+    assert leafmobile.check_data(archive).classes == {"Bean: healthy": 1, "Maize: rust": 1}
 
 
 @pytest.mark.exhaustive
