@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from leafmobile.evaluation.job import evaluate as evaluate
     from leafmobile.exporting.job import ExportError as ExportError
     from leafmobile.exporting.job import export as export
+    from leafmobile.importing.job import import_model as import_model
     from leafmobile.inference.model import load as load
     from leafmobile.measuring.job import measure as measure
     from leafmobile.models.cost import architecture_costs as architecture_costs
@@ -40,6 +41,7 @@ _MODULES = {
     "check_data": "data.audit",
     "review_data": "review.job",
     "train": "training.job",
+    "import_model": "importing.job",
     "cross_validate": "training.folds",
     "evaluate": "evaluation.job",
     "compare": "evaluation.compare",

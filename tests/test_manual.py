@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+import torch
 import typer
 from markdown_it import MarkdownIt
 
@@ -22,6 +23,7 @@ from leafmobile.bench.phone import is_set_up
 from leafmobile.cli import app
 from leafmobile.training import job, request
 from tests.android.jvm import missing_tool
+from tests.importing.modules import IMAGENET_TRANSFORM, LABELS, trained_in_pytorch
 from tests.leaves import SPOT_COLOURS, TINY_TRAINING, draw_leaf, write_class_folders
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +32,7 @@ TESTED_ELSEWHERE = "using-the-file.md"
 
 ONLY_PARSED = {
     "torchrun --nnodes": "it takes several machines",
-    "torchrun --nproc-per-node": "its processes would train unshrunk; tests/training/test_team.py runs them",
+    "torchrun --nproc-per-node": "its processes would train unshrunk; test_distributed.py runs them",
 }
 TOML_USES = {
     "benchmarking.md": ("budget.toml", "leafmobile check budget.toml"),
@@ -110,6 +112,10 @@ class Belongings:
             "logo.png": lambda path: draw_leaf(1, rust).save(path),
             "classes.toml": lambda path: path.write_text('blight = "late blight"'),
             "exports/leaves-int8.tflite": self._exported,
+            "model.pt2": lambda path: torch.export.save(
+                torch.export.export(self.module(), (torch.zeros(1, 3, 64, 64),)), path
+            ),
+            "labels.txt": lambda path: path.write_text("\n".join(LABELS)),
             "model.tflite": self._exported,
             "runs/leaves/*.tflite": lambda path: self._exported(path.with_name("leaves-int8.tflite")),
         }
@@ -119,11 +125,15 @@ class Belongings:
     def provide(self, text, folder):
         named = set(re.findall(r"[\w*./-]+", text))
         made = set(re.findall(r"train\b.*out[ =]\"?([\w/-]+)", text))
+        made.add("runs/mine")  # by `import`
         for run in {found for name in named for found in re.findall(r"^runs/[\w-]+", name)} - made:
             shutil.copytree(self._fixture("trained_run").path, folder / run)
         for name in {name.rstrip("/") for name in named} & self._makers.keys():
             (folder / name).parent.mkdir(exist_ok=True)
             self._makers[name](folder / name)
+
+    def module(self):
+        return trained_in_pytorch(self._fixture("leaf_data"), IMAGENET_TRANSFORM)
 
     def _exported(self, path):
         out = self._fixture("tmp_path_factory").mktemp("exported")
@@ -171,13 +181,17 @@ def test_an_example_runs(block, command, monkeypatch, request, tmp_path):
             (tmp_path / TOML_USES[other.page.name][0]).write_text(other.text, encoding="utf-8")
             text += other.text
     require_tools(text)
-    Belongings(request.getfixturevalue).provide(text, tmp_path)
+    belongings = Belongings(request.getfixturevalue)
+    belongings.provide(text, tmp_path)
     shrink_training(monkeypatch, block.script)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user data"))  # where the app's key is made
     monkeypatch.chdir(tmp_path)
 
     if block.language == "python":
-        exec(compile(block.text, str(block), "exec"), {})
+        exec(
+            compile(block.text, str(block), "exec"),
+            {"model": belongings.module()} if "import_model" in text else {},
+        )
     for words in block.runnable:
         result = command(*(name for word in words for name in glob.glob(word) or [word]))  # noqa: PTH207
         assert result.returncode == 0, f"{shlex.join(words)}\n{result.stdout}{result.stderr}"

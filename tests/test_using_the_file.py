@@ -9,6 +9,7 @@ from PIL import ExifTags, Image
 
 from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, IMAGE
 from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.compiler.signature import Preprocessing
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.data.photos import read_pixels
 from tests import networks
@@ -55,6 +56,17 @@ def test_each_formats_lines_give_leafmobiles_answer(name, tmp_path, monkeypatch,
     assert capsys.readouterr().out == f"{label} {confidence:.0%} {'sure' if sure else 'not sure'}\n"
 
 
+@pytest.mark.parametrize("size", [(200, 121), (75, 130)])
+def test_an_imported_models_centre_crop_is_obeyed(size, tmp_path):
+    how = Preprocessing(height=32, width=40, resize_to=(37, 46), interpolation="bicubic")
+    Image.fromarray(networks.drawn_photos(1)[0]).resize(size).save(path := tmp_path / "photo.png")
+    exec(SHARED, page := {})
+
+    theirs = np.asarray(page["read_photo"](path, {"preprocessing": how.model_dump()}), int)
+
+    np.testing.assert_allclose(theirs, read_pixels(path, how), atol=1)
+
+
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
 def test_transparency_is_laid_on_white_as_leafmobile_does(mode, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (40, 60, 4), np.uint8)
@@ -62,7 +74,7 @@ def test_transparency_is_laid_on_white_as_leafmobile_does(mode, tmp_path):
     Image.fromarray(pixels).convert(mode).save(path := tmp_path / "cut out.png")
     exec(SHARED, page := {})
 
-    theirs = np.asarray(page["read_photo"](path, {"input_size": 32}))
+    theirs = np.asarray(page["read_photo"](path, {"preprocessing": Preprocessing.stretch(32).model_dump()}))
 
     assert (theirs[:12] == 255).all()
     np.testing.assert_array_equal(theirs, read_pixels(path, 32))

@@ -16,6 +16,7 @@ from leafmobile.cli import (
     evaluate,
     export,
     guide,
+    import_model,
     measure,
     models,
     phone,
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.command()(train.train)
+app.command("import")(import_model.import_model)
 app.command("eval")(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(predict.predict)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.graph_file import load_graph, save_graph
 from leafmobile.compiler.ir.execute import compute
-from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.models.classifier import Classifier
 from leafmobile.models.familiarity import Familiarity
@@ -42,12 +42,17 @@ class ImportedClassifier(Classifier):
 
     @property
     def keep_float(self) -> list[str]:
-        class_layers = [path for path, layer in self._layers.items() if layer in self.graph.keep_float]
+        class_layers = [
+            f"backbone.{index}"
+            for index, node in enumerate(self.graph.nodes)
+            if node.op in WEIGHTED and node.layer in self.graph.keep_float
+        ]
         return [*class_layers, "head", *(["familiarity"] if self.has_familiarity else [])]
 
     def trace(self) -> Graph:
         """Under the layer names that the model's author knows."""
-        graph, layers = super().trace(), self._layers
+        graph = super().trace()
+        layers = {f"backbone.{index}": node.layer for index, node in enumerate(self.graph.nodes)}
         for node in graph.nodes:
             node.layer = layers.get(node.layer, node.layer)
         graph.keep_float = frozenset(layers.get(layer, layer) for layer in graph.keep_float)
@@ -72,10 +77,6 @@ class ImportedClassifier(Classifier):
         probabilities = self.logits(summary).softmax(1)
         # A file's outputs must be computed from its input, so this is how it gives a constant 1.
         return probabilities, 1 + 0 * probabilities[:, :1]
-
-    @property
-    def _layers(self) -> dict[str, str]:
-        return {f"backbone.{index}": node.layer for index, node in enumerate(self.graph.nodes)}
 
     @property
     def _fitted(self) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """A PyTorch program as a flat list of ATen operations."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,6 +13,10 @@ from leafmobile.util.errors import InputError, first_line
 
 TOP_LEVEL = "forward"
 """The name of the layer for what the outermost module computes itself."""
+
+
+MODE_BLOCKS = ("wrap_with_autocast", "wrap_with_set_grad_enabled")
+"""torch.export makes a subgraph of what lies under `autocast` or `no_grad`. Neither matters to float32."""
 
 
 class UnexportableError(InputError):
@@ -34,13 +39,16 @@ class Program:
         except Exception as error:  # torch.export passes on whatever the module raises
             raise UnexportableError(f"torch.export stopped ({first_line(error)})") from error
         stored: dict[Any, Any] = exported.state_dict | exported.constants
-        placeholders = zip(exported.graph.nodes, exported.graph_signature.input_specs, strict=False)
+        graph = fx.Graph()
+        specs = exported.graph_signature.input_specs
+        placeholders = [graph.placeholder(f"input_{index}") for index in range(len(specs))]
+        graph.output(tuple(_inline(exported.graph_module, graph, placeholders)))
         weights = {
             node: stored[spec.target].detach()
-            for node, spec in placeholders
+            for node, spec in zip(placeholders, specs, strict=True)
             if spec.kind != InputKind.USER_INPUT
         }
-        return cls(exported.graph, weights)
+        return cls(graph, weights)
 
     @property
     def inputs(self) -> list[fx.Node]:
@@ -55,6 +63,24 @@ class Program:
         interpreter = fx.Interpreter(nn.Module(), graph=self.graph)
         interpreter.extra_traceback = False
         return tuple(interpreter.run(*(each.clone() for each in inputs), initial_env={**self.weights}))
+
+
+def _inline(source: fx.GraphModule, graph: fx.Graph, inputs: Sequence[Any]) -> Any:
+    """Append a module's operations to the graph, and give its outputs."""
+    copies: dict[Any, Any] = dict(zip(source.graph.find_nodes(op="placeholder"), inputs, strict=True))
+    for node in source.graph.nodes:
+        if operation_of(node) in MODE_BLOCKS:
+            body, *operands = (each for each in node.args if isinstance(each, fx.Node))
+            copies[node] = _inline(
+                source.get_submodule(str(body.target)), graph, [copies[each] for each in operands]
+            )
+        elif node.target is operator.getitem and operation_of(node.args[0]) in MODE_BLOCKS:
+            copies[node] = copies[node.args[0]][node.args[1]]
+        elif node.op == "call_function":
+            if any(each.op == "get_attr" for each in node.all_input_nodes):
+                raise UnexportableError(f"layer {layer_of(node)} branches or loops on its input")
+            copies[node] = graph.node_copy(node, copies.__getitem__)
+    return fx.map_arg(source.graph.output_node().args[0], copies.__getitem__)
 
 
 def operation_of(node: fx.Node) -> str:

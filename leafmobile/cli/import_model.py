@@ -1,0 +1,117 @@
+"""`leafmobile import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import leafmobile
+from leafmobile.cli.common import AsJson, LabelSource, print_json, print_line, suggest_next
+from leafmobile.scoring.parity import Limits
+from leafmobile.scoring.risk import DEFAULT_RISK
+from leafmobile.util.errors import InputError
+from leafmobile.util.progress import note
+from leafmobile.util.wording import counted
+
+
+def import_model(
+    source: Annotated[
+        str, typer.Argument(help="A .pt2 from torch.export.save, timm:NAME or torchvision:NAME.")
+    ],
+    data: Annotated[Path, typer.Option(help="Photos like those that it will see, with or without labels.")],
+    out: Annotated[Path, typer.Option(help="The run folder to write.")],
+    weights: Annotated[
+        Path | None, typer.Option(help="A checkpoint or a safetensors file. [default: the library's weights]")
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(help="A file with each output's name on a line. [default: the data's classes, sorted]"),
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="PX|HxW", help="The input's side, or its height and width.")
+    ] = None,
+    mean: Annotated[str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.")] = None,
+    std: Annotated[str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.")] = None,
+    center_crop: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="0.875 is Resize(256), then CenterCrop(224).")
+    ] = None,
+    stretch: Annotated[
+        bool,
+        typer.Option("--stretch", help="Stretch the whole photo, though timm or torchvision would crop it."),
+    ] = False,
+    interpolation: Annotated[
+        str | None, typer.Option(metavar="bilinear|bicubic", help="Of the resize.")
+    ] = None,
+    label_source: LabelSource = None,
+    credit: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Who made the model or its data. Repeatable.")
+    ] = None,
+    risk: Annotated[float, typer.Option(help="The share of sure answers that may be wrong.")] = DEFAULT_RISK,
+    int8: Annotated[bool, typer.Option(help="Prepare the int8 form.")] = True,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the run in --out and its exports.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a run folder from a classifier that was trained elsewhere.
+
+    Preprocessing that you leave out comes from timm's or torchvision's configuration.
+    """
+    run = leafmobile.import_model(
+        source,
+        data=data,
+        out=out,
+        weights=weights,
+        labels=labels,
+        size=_size(size) if size else None,
+        mean=_colour("mean", mean) if mean else None,
+        std=_colour("std", std) if std else None,
+        center_crop=center_crop,
+        stretch=stretch,
+        interpolation=interpolation,
+        label_source=label_source,
+        credits=credit or (),
+        risk=risk,
+        int8=int8,
+        overwrite=overwrite,
+    )
+    card = run.card()
+    score = card.scores.get("val")
+    if as_json:
+        figures = score.model_dump() if score else dict.fromkeys(["accuracy", "macro_f1", "count"])
+        print_json(
+            {
+                "path": run.path,
+                **figures,
+                **card.model_dump(include={"labels", "preprocessing", "int8_parity"}),
+            }
+        )
+    elif score:
+        print_line(f"{run.path}: {score.accuracy:.1%} right on {counted(score.count, 'validation photo')}")
+    else:
+        print_line(f"{run.path}: {counted(len(card.labels), 'class')}; accuracy was not measured")
+    if card.coverage:
+        note(card.coverage.describe())
+    export = ["export", "--model", run.path, "--target", "tflite"]
+    breaches = Limits().breaches(card.int8_parity) if card.int8_parity else []
+    if breaches:
+        note(f"In int8, {' and '.join(breaches)}, so export will refuse it unless you widen that limit.")
+    suggest_next(*export, *(["--precision", "fp16"] if breaches or not int8 else []))
+
+
+def _size(text: str) -> tuple[int, int]:
+    sides = text.lower().replace(",", "x").split("x")
+    if len(sides) > 2 or not all(side.strip().isdecimal() for side in sides):
+        raise InputError(
+            f"--size cannot be {text}. Give a side such as 224, or a height and a width: 192x256."
+        )
+    return int(sides[0]), int(sides[-1])
+
+
+def _colour(name: str, text: str) -> tuple[float, float, float]:
+    try:
+        values = [float(value) for value in text.strip("[]() ").split(",")]
+        red, green, blue = values * 3 if len(values) == 1 else values
+    except ValueError as error:
+        raise InputError(f"--{name} cannot be {text}. Give three numbers, such as 0.5,0.5,0.5.") from error
+    return red, green, blue

@@ -1,0 +1,1 @@
+"""From a classifier that was trained elsewhere to a run folder."""

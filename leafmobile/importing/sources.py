@@ -1,0 +1,73 @@
+"""Whatever the user gives as a model, as a program for one photo."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from leafmobile.compiler.frontend.batch_size import for_one_sample
+from leafmobile.compiler.frontend.program import Program
+from leafmobile.compiler.frontend.pt2 import read_pt2
+from leafmobile.compiler.signature import Preprocessing
+from leafmobile.importing.preprocessing import PartialPreprocessing
+from leafmobile.importing.zoos import ZOOS
+from leafmobile.util.errors import InputError
+
+_SOURCES = "Give a .pt2 from torch.export.save, or timm:NAME or torchvision:NAME with your file as --weights."
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """For the card, so with no path."""
+    program: Program
+    preprocessing: Preprocessing
+
+
+def open_source(source: str | Path | nn.Module, weights: Path | None, given: PartialPreprocessing) -> Source:
+    zoo, _, name = source.partition(":") if isinstance(source, str) else ("", "", "")
+    if zoo in ZOOS:
+        module, usual = ZOOS[zoo](name, weights, given.size)
+        return _from_module(str(source), module, given.over(usual).complete())
+    if weights:
+        raise InputError("--weights is for timm:NAME and torchvision:NAME. Any other model has its own.")
+    if not isinstance(source, nn.Module):
+        return _from_pt2(Path(source), given)
+    # A copy, since the caller may go on training it on a GPU.
+    module = deepcopy(source.module if isinstance(source, nn.DataParallel) else source).cpu().float()
+    if isinstance(config := getattr(module, "pretrained_cfg", None), dict):
+        given = given.over(PartialPreprocessing.of_timm(config))
+    return _from_module(type(module).__name__, module, given.complete())
+
+
+def _from_module(name: str, module: nn.Module, preprocessing: Preprocessing) -> Source:
+    # Exported for two photos: with one, a `squeeze()` in the model would drop the batch's axis.
+    example = [_example(2, preprocessing)]
+    return Source(name, for_one_sample(Program.export(module, example), example), preprocessing)
+
+
+def _from_pt2(path: Path, given: PartialPreprocessing) -> Source:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. {_SOURCES}")
+    if path.suffix.lower() != ".pt2":
+        raise InputError(f"{path} is not a .pt2. {_SOURCES}")
+    program, inputs = read_pt2(path)
+    if [(len(each.shape), each.shape[1:2], each.dtype) for each in inputs] != [(4, (3,), torch.float32)]:
+        takes = " and ".join(f"{each.dtype} {list(each.shape)}" for each in inputs)
+        raise InputError(
+            f"{path} takes {takes}. Export a model that takes float32 photos [N, 3, H, W] alone."
+        )
+    [((batch, _, height, width), dynamic, _)] = inputs
+    if given.size not in (None, (height, width)) and not all(dynamic[2:]):
+        raise InputError(f"{path} was exported for {height} x {width} px. Leave out --size.")
+    preprocessing = given.over(PartialPreprocessing(size=(height, width))).complete()
+    if batch > 1:
+        program = for_one_sample(program, [_example(batch, preprocessing)])
+    return Source(path.name, program, preprocessing)
+
+
+def _example(batch: int, preprocessing: Preprocessing) -> Tensor:
+    random = torch.Generator().manual_seed(0)
+    return torch.randn(batch, 3, preprocessing.height, preprocessing.width, generator=random)
