@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from leafmobile.report.comparison import write_comparison as write_comparison
     from leafmobile.report.evaluation import write_evaluation_report as write_evaluation_report
     from leafmobile.report.pictures import explain as explain
+    from leafmobile.report.predictions import write_predictions as write_predictions
     from leafmobile.review.job import review_data as review_data
     from leafmobile.scoring.parity import Limits as Limits
     from leafmobile.training.folds import cross_validate as cross_validate
@@ -56,6 +57,7 @@ _MODULES = {
     "write_report": "report.benchmark",
     "write_evaluation_report": "report.evaluation",
     "write_comparison": "report.comparison",
+    "write_predictions": "report.predictions",
     "explain": "report.pictures",
     "check_budget": "bench.budget.job",
     "add_to_budget": "bench.budget.job",

@@ -52,6 +52,12 @@ class Settings(Method):
     """`sha256:` and the hash of the teacher's weights."""
     risk: float | None = None
     """The share of wrong sure answers that the thresholds aim to stay under. Runs before 0.5.0 have none."""
+    splits_from: str | None = None
+    """`sha256:` and the hash of the weights of the run whose splits it kept."""
+    label_source: list[str] = []
+    group: str | None = None
+    healthy: list[str] = []
+    """The labels that are healthy though their names do not say so."""
     int8: bool = True
     folds: int | None = None
     """How many runs there are in the cross-validation that this one belongs to."""

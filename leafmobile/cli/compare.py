@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, KnownOnly, Overwrite, print_json, print_rows, suggest_next
+from leafmobile.cli.common import (
+    AsJson,
+    KnownOnly,
+    LabelSource,
+    Overwrite,
+    print_json,
+    print_rows,
+    suggest_next,
+)
 from leafmobile.util.progress import note
 
 
@@ -16,6 +24,7 @@ def compare(
     data: Annotated[
         Path | None, typer.Option(help="Labelled photos to compare on. [default: the runs' own test photos]")
     ] = None,
+    label_source: LabelSource = None,
     known_only: KnownOnly = False,
     out: Annotated[Path | None, typer.Option(help="Also write the table to this .csv or .md file.")] = None,
     overwrite: Overwrite = False,
@@ -26,7 +35,7 @@ def compare(
 
     if out:
         check_destination(out, overwrite)
-    compared = leafmobile.compare(*runs, data=data, known_only=known_only)
+    compared = leafmobile.compare(*runs, data=data, label_source=label_source, known_only=known_only)
     if as_json:
         print_json([asdict(run) for run in compared])
     else:

@@ -11,6 +11,7 @@ from leafmobile.cli.common import (
     AsJson,
     DataArgument,
     KnownOnly,
+    LabelSource,
     ModelOption,
     Overwrite,
     Verbose,
@@ -35,6 +36,11 @@ def evaluate(
         str | None,
         typer.Option(help="train, val, test or all. [default: test, else val, else unsplit photos]"),
     ] = None,
+    label_source: LabelSource = None,
+    healthy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLASS", help="A class that is healthy by another name. Repeatable."),
+    ] = None,
     known_only: KnownOnly = False,
     report: Annotated[bool, typer.Option(help="Test robustness, draw heat maps and write the page.")] = True,
     out: Annotated[
@@ -52,7 +58,15 @@ def evaluate(
     if out:
         check_destination(out, overwrite)
     loaded = leafmobile.load(model, verbose=verbose)
-    result = leafmobile.evaluate(data, loaded, split=split, known_only=known_only, robustness=report)
+    result = leafmobile.evaluate(
+        data,
+        loaded,
+        split=split,
+        label_source=label_source,
+        healthy=healthy or (),
+        known_only=known_only,
+        robustness=report,
+    )
     page = None
     try:
         if report:

@@ -51,10 +51,17 @@ def predict(
     draw: Annotated[
         bool | None, typer.Option(help="Draw a detector's boxes on a copy of each photo. [default: yes]")
     ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the answers as a spreadsheet.")
+    ] = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
     """Diagnose photos."""
+    from leafmobile.report.predictions import check_destination, write_predictions
+
+    if csv:
+        check_destination(csv)
     if out:
         require_folder(out)
     if model is None:
@@ -72,6 +79,9 @@ def predict(
         _print_table(singles, joint, "boxes", _describe_boxes(singles, drawings))
     else:
         _print_table(singles, joint, "heat map", heat_maps)
+    if csv:
+        write_predictions(singles, csv, joint)
+        note(f"Table: {csv}")
     for reason in dict.fromkeys(each.reason for each in ([joint] if joint else singles) if each.reason):
         note(_ADVICE[reason])
     if unreadable := [f"Cannot read {each.file}: {each.error}." for each in singles if each.error]:

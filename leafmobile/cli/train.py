@@ -37,7 +37,7 @@ def _with_plan_flags(command: Command) -> Command:
 def train(
     data: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="DATA...", help="Folders of labelled photos, or their CSVs of labels."),
+        typer.Argument(metavar="DATA...", help="Folders or zips of labelled photos, or their label files."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run folder. [default: runs/<the data's name>]")

@@ -67,6 +67,8 @@ class Dataset:
     """Of the sets that were joined to the one at `root`."""
     label_sources: tuple[str, ...] = ()
     """Each `--label-source` that it was read with, with any path starting inside its set."""
+    healthy: tuple[str, ...] = ()
+    """The classes that `--healthy` names."""
     keep_shots_together: bool = True
     """False with `--group none`."""
 

@@ -48,7 +48,7 @@ def split_for_fold(
     kept = {index: renumbered for renumbered, index in enumerate(sorted(splits))}
     kept_leaves = [[kept[index] for index in leaf if index in kept] for leaf in leaves]
     return complete_splits(
-        [replace(photos[index], split=splits[index], earlier_split=None) for index in kept],
+        [replace(photos[index], split=splits[index]) for index in kept],
         [(leaf[0], other) for leaf in kept_leaves for other in leaf[1:]],
         seed,
         make=["val"],

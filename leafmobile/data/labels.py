@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from leafmobile.data.names import is_healthy
+from leafmobile.util.errors import InputError, did_you_mean
+from leafmobile.util.wording import some
 
 UNKNOWN_CLASS = -1
 NOTHING_FOUND = "nothing found"
@@ -15,6 +17,18 @@ def indices_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
     """Each name's index in `labels`, or `UNKNOWN_CLASS`. As in a data set, letter case does not count."""
     indices = {label.casefold(): index for index, label in enumerate(labels)}
     return [indices.get(name.casefold(), UNKNOWN_CLASS) for name in names]
+
+
+def labels_named(names: Sequence[str], labels: Sequence[str], option: str) -> list[str]:
+    """The labels that the values of an option mean."""
+    indices = indices_of(names, labels)
+    if UNKNOWN_CLASS in indices:
+        name = names[indices.index(UNKNOWN_CLASS)]
+        raise InputError(
+            f"{option} names '{name}', which is no class.{did_you_mean(name, labels)} "
+            f"Choose from {some(labels, 10)}."
+        )
+    return [labels[index] for index in indices]
 
 
 def healthy_classes(labels: Sequence[str], also: Iterable[str] = ()) -> list[int]:

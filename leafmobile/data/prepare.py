@@ -59,6 +59,8 @@ def split(audit: Audit, seed: int, fold: Fold | None = None) -> Dataset:
     groups = connected(len(audit.labelled), links)
     same_leaf = [(group[0], index) for group in groups for index in group[1:] if index < len(usable)]
     shots = audit.shot_links if audit.dataset.keep_shots_together else []
+    # Photos of different plants are different leaves, however alike they look.
+    shots = [(first, second) for first, second in shots if usable[first].group == usable[second].group]
     if fold:
         photos = split_for_fold(usable, same_leaf, fold, seed, shots)
     else:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Photo, Split
-from leafmobile.data.provenance import Provenance, content_hash
+from leafmobile.data.provenance import Provenance, content_hash, on_disk
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.unseen import UNSEEN, choose_photos
 from leafmobile.util.errors import InputError
 from leafmobile.util.wording import counted
 
-_REMEDY = "Give --data photos that none of them trained on, or train them on one split."
+_REMEDY = "Give --data photos that none of them trained on, or train with --splits-from."
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,14 @@ class CommonPhotos:
     notes: list[str] = field(default_factory=list)
 
 
-def photos_in(data: Path, runs: Sequence[RunFolder], known_only: bool) -> CommonPhotos:
+def photos_in(
+    data: Path, runs: Sequence[RunFolder], known_only: bool, label_source: str | None
+) -> CommonPhotos:
     """Those that `eval` would score for every one of the runs."""
     splits, offered = set(), []
     for run in runs:
         card = run.card()
-        split, photos = choose_photos(data, run.path, card, UNSEEN)
+        split, photos = choose_photos(data, run.path, card, UNSEEN, label_source)
         known, _ = match_classes(photos, card, str(run.path), known_only)
         splits.add(split or "unsplit")
         offered.append({photo.path: photo for photo in known})
@@ -79,7 +81,8 @@ def _still_there(
 ) -> CommonPhotos | None:
     paths = {}
     for key in common:
-        intact = (each[key].path for each in held_out if content_hash(each[key]) == key[0])
+        recorded = (on_disk(each[key]) for each in held_out)
+        intact = (photo.path for photo in recorded if content_hash(photo) == key[0])
         if path := next(intact, None):
             paths[key] = path
     if not paths:

@@ -49,14 +49,19 @@ class ComparedRun:
     notes: list[str]
 
 
-def compare(*runs: str | Path, data: str | Path | None = None, known_only: bool = False) -> list[ComparedRun]:
+def compare(
+    *runs: str | Path,
+    data: str | Path | None = None,
+    label_source: str | None = None,
+    known_only: bool = False,
+) -> list[ComparedRun]:
     """Score runs on photos that none of them trained on: those in `data`, or else their own test photos."""
     if not runs:
         raise InputError("There is nothing to compare. Give the folders that `leafmobile train` wrote.")
     folders = [_open(Path(run)) for run in runs]
     if data is None and (unscored := [run.path for run in folders if not run.card().scores]):
         raise InputError(f"{some(unscored)} was imported without labels. Give --data labelled photos.")
-    common = own_photos(folders) if data is None else photos_in(Path(data), folders, known_only)
+    common = own_photos(folders) if data is None else photos_in(Path(data), folders, known_only, label_source)
     notes = _unequal_tasks(folders)
     if common is None:
         require_same_validation(folders)

@@ -1,9 +1,11 @@
 """`evaluate`: a model's figures on labelled photos."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from leafmobile.data.dataset import SPLITS, Photo, Split
+from leafmobile.data.labels import labels_named
 from leafmobile.evaluation.classes import match_classes
 from leafmobile.evaluation.outcomes import Outcomes, collect_outcomes
 from leafmobile.evaluation.results import Evaluation
@@ -18,6 +20,8 @@ def evaluate(
     model: Model | str | Path | None = None,
     *,
     split: str | None = None,
+    label_source: str | None = None,
+    healthy: Sequence[str] = (),
     known_only: bool = False,
     robustness: bool = False,
     verbose: bool = False,
@@ -30,7 +34,9 @@ def evaluate(
     if split not in (None, "all", *SPLITS):
         raise InputError(f"Unknown split '{split}'. Choose from {', '.join(SPLITS)} or all.")
     model = model if isinstance(model, Model) else load(model, verbose=verbose)
-    split, photos = _photos(Path(data), model, split)
+    remembered = model.card.training.healthy if model.card.training else []
+    healthy = [*remembered, *labels_named(healthy, model.card.labels, "--healthy")]
+    split, photos = _photos(Path(data), model, split, label_source)
     known, unknown = match_classes(photos, model.card, "The model", known_only)
     outcomes = collect_outcomes(model, known, draw_sample(len(known)) if robustness else ())
     if not outcomes.plain:
@@ -38,14 +44,14 @@ def evaluate(
             f"None of the photos in {data} can be read. Check them with `leafmobile data check`."
         )
     others = collect_outcomes(model, unknown) if unknown else Outcomes()
-    evaluation = Evaluation.of(split, model.card.labels, outcomes, others)
+    evaluation = Evaluation.of(split, model.card.labels, outcomes, others, healthy)
     readable = [photo for photo in known if photo.path not in outcomes.unreadable]
     return replace(evaluation, **model.decoder.metrics(readable))
 
 
-def _photos(data: Path, model: Model, split: str | None) -> tuple[str, list[Photo]]:
+def _photos(data: Path, model: Model, split: str | None, label_source: str | None) -> tuple[str, list[Photo]]:
     if split == "all":
-        return split, read_for(data, model.card).photos
+        return split, read_for(data, model.card, label_source).photos
     preferred: list[Split | None] = [name for name in SPLITS if name == split]
-    chosen, photos = choose_photos(data, model.path, model.card, preferred or UNSEEN)
+    chosen, photos = choose_photos(data, model.path, model.card, preferred or UNSEEN, label_source)
     return chosen or "unsplit", photos

@@ -74,7 +74,9 @@ class Evaluation:
     """A detector's mean CPU time for a photo, after decoding."""
 
     @classmethod
-    def of(cls, split: str, labels: list[str], known: Outcomes, unknown: Outcomes) -> Self:
+    def of(
+        cls, split: str, labels: list[str], known: Outcomes, unknown: Outcomes, healthy: Sequence[str] = ()
+    ) -> Self:
         outcomes = known.plain
         indices = {label: index for index, label in enumerate(labels)}
         targets, predicted = np.array([(indices[each.label], indices[each.predicted]) for each in outcomes]).T
@@ -110,7 +112,7 @@ class Evaluation:
             mistakes=sorted(wrong, key=lambda each: -each.confidence)[:MOST_SHOWN],
             examples=_across_classes([each for each in outcomes if each.right]),
             unknown=UnknownClasses.of(unknown.plain) if unknown.plain else None,
-            screening=screening(confusion, labels),
+            screening=screening(confusion, labels, healthy),
         )
 
 

@@ -1,12 +1,16 @@
 """Choosing the photos of a data set that a model may fairly be judged on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset, Photo, Split
-from leafmobile.data.layouts import read_dataset
+from leafmobile.data.joining import remembered_source
+from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
+from leafmobile.data.layouts import NoSuchSourceError, read_dataset
 from leafmobile.data.provenance import Provenance, content_hash
 from leafmobile.tasks import TASKS
 from leafmobile.util.errors import InputError
@@ -15,16 +19,22 @@ UNSEEN: list[Split | None] = ["test", "val", None]
 """The splits to judge a model on, best first."""
 
 
-def read_for(data: Path, card: Card) -> Dataset:
-    """As the model's training would have read it."""
-    return read_dataset(data, card.class_map, TASKS[card.task].view)
+def read_for(data: Path, card: Card, label_source: str | None = None) -> Dataset:
+    """As the model's training would have read it, by its label source if that fits this set too."""
+    read = partial(read_dataset, data, card.class_map, TASKS[card.task].view)
+    if not label_source and card.training and (own := remembered_source(card.training.label_source, data)):
+        with suppress(NoSuchSourceError):
+            dataset = read(label_source=own)
+            if set(indices_of(dataset.classes, card.labels)) != {UNKNOWN_CLASS}:
+                return dataset
+    return read(label_source=label_source)
 
 
 def choose_photos(
-    data: Path, model: Path, card: Card, preferred: Sequence[Split | None]
+    data: Path, model: Path, card: Card, preferred: Sequence[Split | None], label_source: str | None = None
 ) -> tuple[Split | None, list[Photo]]:
     """The first of the `preferred` splits that has photos. None stands for the photos in no split."""
-    dataset = read_for(data, card)
+    dataset = read_for(data, card, label_source)
     if provenance := provenance_of(model, card):
         dataset = provenance.apply_to(dataset)
     for split in preferred:

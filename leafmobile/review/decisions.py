@@ -49,8 +49,13 @@ class Decisions:
             self._made, self._version = made, self._file_version()
 
     def name(self, photo: Photo) -> str:
-        inside = photo.path.is_relative_to(self._folder)
-        return printable((photo.path.relative_to(self._folder) if inside else photo.path).as_posix())
+        """Its path from the data's folder."""
+        start = self._folder.parts
+        return printable(
+            "/".join(photo.path.parts[len(start) :])
+            if photo.path.parts[: len(start)] == start
+            else str(photo.path)
+        )
 
     def _load(self) -> None:
         self._version = self._file_version()

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from leafmobile.data.photos import UnreadablePhotoError, open_photo
+from leafmobile.review.items import Item
 from leafmobile.review.job import Review
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import printable
@@ -46,6 +47,8 @@ class ReviewServer(ThreadingHTTPServer):
             ) from error
         self.review = review
         self.secret = secrets.token_urlsafe(16)
+        self._ids = {item.photo.path: index for index, item in enumerate(review.items)}
+        self._items = list(map(self._described, review.items))
 
     @property
     def url(self) -> str:
@@ -54,26 +57,23 @@ class ReviewServer(ThreadingHTTPServer):
     def state(self) -> dict[str, object]:
         """All that the page shows. A photo goes by its index in `items`."""
         review = self.review
-        ids = {item.photo.path: index for index, item in enumerate(review.items)}
-        items = [
-            {
-                "file": review.decisions.name(item.photo),
-                "label": item.photo.label,
-                "mixed": bool(item.photo.mix),
-                "section": item.section,
-                "guesses": list(item.guesses.items()),
-                "copies": [ids[copy.path] for copy in item.copies],
-            }
-            for item in review.items
-        ]
+        decided = review.decisions.labels().items()
         return {
             "name": printable(str(review.root)),
             "file": printable(str(review.decisions.file)),
             "classes": review.classes,
-            "items": items,
-            "decisions": [
-                (ids[path], label) for path, label in review.decisions.labels().items() if path in ids
-            ],
+            "items": self._items,
+            "decisions": [(self._ids[path], label) for path, label in decided if path in self._ids],
+        }
+
+    def _described(self, item: Item) -> dict[str, object]:
+        return {
+            "file": self.review.decisions.name(item.photo),
+            "label": item.photo.label,
+            "mixed": bool(item.photo.mix),
+            "section": item.section,
+            "guesses": list(item.guesses.items()),
+            "copies": [self._ids[copy.path] for copy in item.copies],
         }
 
 

@@ -9,10 +9,11 @@ import tomlkit
 from leafmobile.artifacts.card import Card
 from leafmobile.training.plan import Plan, is_path
 from leafmobile.util.errors import InputError
-from leafmobile.util.text import read_text
+from leafmobile.util.text import folded, printable, read_text
 
 _PATHS = ("data", "out", "class_map")
-_WEIGHTS = ("init", "teacher")
+_RUNS = ("init", "teacher", "splits_from")
+_CHOICES = ("arch", "optimizer", "augmentation", "init")
 _REPEATED_FLAGS = {"credit": "credits", "option": "options"}
 
 
@@ -35,12 +36,20 @@ def read_config(file: Path) -> dict[str, Any]:
     """Under the keywords' names, however the file spells them, and with paths that start from the file."""
     options: dict[str, Any] = {}
     for key, value in read_toml(file).items():
-        name = _REPEATED_FLAGS.get(key, key).replace("-", "_")
+        name = folded(key).replace("-", "_").replace(" ", "_")
+        name = _REPEATED_FLAGS.get(name, name)
+        # timm's names and the paths of runs have a letter case of their own.
+        if (
+            name in _CHOICES
+            and ":" not in str(value)
+            and not (name == "init" and is_path(folded(str(value))))
+        ):
+            value = folded(value) if isinstance(value, str) else value
         if name.startswith("no_") and isinstance(value, bool):
             name, value = name.removeprefix("no_"), not value
         if name in options:
             raise InputError(f"{file} gives {name} twice. Keep one.")
-        holds_path = name in _PATHS or (name in _WEIGHTS and is_path(str(value)))
+        holds_path = name in _PATHS or (name in _RUNS and is_path(str(value)))
         options[name] = _located(value, file.parent) if holds_path else value
     return options
 
@@ -55,4 +64,8 @@ def config_text(card: Card) -> str:
 def _located(value: Any, folder: Path) -> Any:
     if isinstance(value, list):
         return [_located(item, folder) for item in value]
-    return folder / Path(value).expanduser() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if value != printable(value):
+        raise InputError(f"A backslash in the path {value!r} was read as an escape. Write / between folders.")
+    return folder / Path(value.replace("\\", "/")).expanduser()

@@ -19,6 +19,7 @@ from leafmobile.tasks import TASKS
 from leafmobile.tasks.learner import Learner, trace_if_exportable
 from leafmobile.tasks.task import Task
 from leafmobile.training.checkpoint import Epoch
+from leafmobile.training.earlier_splits import with_earlier_splits
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
 from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named
@@ -58,6 +59,7 @@ def require_supported(plan: Plan) -> None:
 def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace) -> Fitted:
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
     teacher = RunFolder(weights_named("teacher", plan.teacher).parent) if plan.teacher else None
+    listed = with_earlier_splits(listed, plan, workspace.draft if workspace.checkpoint.exists() else None)
     learner = task_of(plan).learner()(listed, workspace.scratch, teacher)
     with_weights = distributed.is_main_process() and not workspace.checkpoint.exists()
     model = _first_model(plan, max(len(learner.classes), 1), with_weights)

@@ -1,8 +1,8 @@
 """`train`: from data sets to a finished run folder."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
+from leafmobile.data.labels import labels_named
 from leafmobile.data.provenance import Provenance, content_hash
 from leafmobile.models import find_architecture
 from leafmobile.models.weights import save_weights
@@ -63,8 +64,8 @@ def _run_as_main(request: Request, workspace: Workspace) -> None:
         return
     else:
         plan = make_plan(request.choices)
-        listed, class_map = read_datasets(request.data, request.class_map, task_of(plan).view)
-        plan = plan.model_copy(update={"class_map": class_map})
+        listed, as_read = _read(request.data, request.class_map, plan)
+        plan = plan.model_copy(update=as_read)
         workspace.begin(plan, request.overwrite)
     if not workspace.drafted:
         if plan.folds:
@@ -74,11 +75,25 @@ def _run_as_main(request: Request, workspace: Workspace) -> None:
     workspace.publish()
 
 
-def _read_as_planned(request: Request, plan: Plan) -> Dataset:
-    listed, class_map = read_datasets(request.data, request.class_map or plan.class_map, task_of(plan).view)
-    require_same(
-        plan, request.choices | ({"class_map": class_map} if request.class_map else {}), request.folder
+def _read(data: Sequence[Path], class_map: Mapping[str, Any], plan: Plan) -> tuple[Dataset, dict[str, Any]]:
+    """The photos, and the plan's fields that only they can spell out."""
+    listed, class_map = read_datasets(
+        data, class_map, task_of(plan).view, label_sources=plan.label_source, group=plan.group
     )
+    healthy = labels_named(plan.healthy, listed.classes, "--healthy")
+    as_read = {"class_map": class_map, "label_source": list(listed.label_sources), "healthy": healthy}
+    return replace(listed, healthy=tuple(healthy)), as_read
+
+
+def _read_as_planned(request: Request, plan: Plan) -> Dataset:
+    repeated = {
+        name: request.choices[name] for name in ("label_source", "healthy") if name in request.choices
+    }
+    listed, as_read = _read(
+        request.data, request.class_map or plan.class_map, plan.model_copy(update=repeated)
+    )
+    given = {name: as_read[name] for name in [*repeated, *(["class_map"] if request.class_map else [])]}
+    require_same(plan, request.choices | given, request.folder)
     return listed
 
 
@@ -86,7 +101,7 @@ def _run_as_worker(request: Request, workspace: Workspace) -> None:
     """Help to fit each run that the main process announces."""
     while (announced := distributed.broadcast(lambda: None)) is not None:
         plan, fold = announced
-        listed, _ = read_datasets(request.data, plan.class_map)
+        listed, _ = _read(request.data, plan.class_map, plan)
         disk = next(folder for folder in workspace.run.path.absolute().parents if folder.exists())
         with PixelCache(plan.size, disk) as cache:
             fit(plan, fold, listed, cache, workspace)

@@ -7,7 +7,7 @@ from leafmobile.data.copies import Fingerprint, find_copies
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.kinship import connected
-from leafmobile.data.provenance import Provenance, content_hash
+from leafmobile.data.provenance import Provenance, content_hash, on_disk
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
@@ -19,8 +19,8 @@ def require_unseen_by_teacher(teacher: RunFolder, listed: Dataset, ours: Provena
     if seen:
         raise InputError(
             f"The teacher {teacher.path} was trained on photos that this run holds out, such as "
-            f"{seen[0].path}, so its scores would be too good. Give the teacher's data, --class-map and "
-            "--seed, or train both on one set with fixed splits."
+            f"{seen[0].path}, so its scores would be too good. Move those photos to the training split, "
+            "or leave out --teacher."
         )
     if not theirs:
         note(
@@ -33,8 +33,8 @@ def require_unseen_by_init(earlier: RunFolder, listed: Dataset, ours: Provenance
     if seen := _same_files(earlier, listed, ours):
         raise InputError(
             f"{earlier.path} was trained on at least {counted(len(seen))} that this run holds out, such as "
-            f"{seen[0].path}, so its scores would be too good. Leave out --init, give that run's data and "
-            "--seed, or train both on one set with fixed splits."
+            f"{seen[0].path}, so its scores would be too good. Move those photos to the training split, "
+            "or leave out --init."
         )
 
 
@@ -59,5 +59,5 @@ def _copies(theirs: Provenance, ours: Provenance) -> list[Photo]:
 
 
 def _fingerprints(photos: Sequence[Photo]) -> dict[Photo, Fingerprint]:
-    decoded = zip(photos, decode_all([photo.path for photo in photos], None), strict=True)
+    decoded = zip(photos, decode_all([on_disk(photo).path for photo in photos], None), strict=True)
     return {photo: result.fingerprint for photo, result in decoded if not isinstance(result, str)}

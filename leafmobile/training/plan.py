@@ -25,6 +25,18 @@ class Plan(Recipe):
     options: OptionValues = Field(default={})
     seed: int = Field(default=0, ge=0, lt=2**32, description="The same seed repeats a run. [default: 0]")
     teacher: str | None = Field(default=None, description="A run folder whose answers to learn from as well.")
+    splits_from: str | None = Field(
+        default=None, description="A run folder whose splits to keep. [default: that of --init or --teacher]"
+    )
+    label_source: list[str] = Field(
+        default=[],
+        description="Which labels count: folders, a format, a file or a column. For one set: SET=SOURCE.",
+    )
+    group: str | None = Field(
+        default=None,
+        description="Keep in one split: the photos with one value in this column; folder; or none.",
+    )
+    healthy: list[str] = Field(default=[], description="A class that is healthy by another name. Repeatable.")
     folds: int | None = Field(default=None, ge=2, description="Cross-validate, with this many folds.")
     risk: float = Field(
         default=DEFAULT_RISK,
@@ -57,6 +69,7 @@ class Plan(Recipe):
             "learning_rate": self.learning_rate or default_rate(self.optimizer, self.init != "none"),
             "init": without_path("init", self.init),
             "teacher": self.teacher and without_path("teacher", self.teacher),
+            "splits_from": self.splits_from and without_path("splits-from", self.splits_from),
         }
         settings = Settings.model_validate(self.model_dump(include=set(Settings.model_fields)) | decided)
         if settings.final_learning_rate > settings.learning_rate:
@@ -67,7 +80,7 @@ class Plan(Recipe):
 
 
 def weights_named(choice: str, value: str) -> Path:
-    """The weights file that the `init` or the `teacher` names."""
+    """The weights file that `--init`, `--teacher` or `--splits-from` names."""
     path = Path(value)
     wanted = "a run folder, a safetensors file, or none" if choice == "init" else "a run folder"
     if value.startswith(_HASH):

@@ -42,6 +42,8 @@ class Request(BaseModel):
         for name, value in given.items():
             if name in ("data", "credits") and isinstance(value, str | Path):
                 given[name] = [value]
+            elif name in ("label_source", "healthy") and isinstance(value, str | Path):
+                given[name] = [str(value)]
             elif name == "class_map" and not isinstance(value, Mapping):
                 given[name] = read_toml(Path(str(value)))
             elif isinstance(value, Path):
@@ -76,7 +78,7 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
         planned, value = getattr(plan, name), getattr(asked, name)
         if name == "options":
             value = complete_options(plan.arch, {**planned, **value})
-        elif name in ("init", "teacher") and planned and not is_path(planned):
+        elif name in ("init", "teacher", "splits_from") and planned and not is_path(planned):
             value = without_path(name, value)
         if value != planned:
             raise InputError(
@@ -96,8 +98,10 @@ def _default_architecture(init: object) -> str:
 def _began(name: str, planned: object) -> str:
     if isinstance(planned, Mapping) and name == "options":
         return "with " + " ".join(f"--option {key}={str(value).lower()}" for key, value in planned.items())
-    if planned is None:
+    if planned in (None, []):
         return f"without {_flag(name)}"
+    if isinstance(planned, list):
+        return "with " + " ".join(f"{_flag(name)} {each}" for each in planned)
     return f"with another {_flag(name)}" if name == "class_map" else f"with {_flag(name)} {planned}"
 
 

@@ -61,7 +61,8 @@ class Workspace:
         self._remove()
 
     def plan(self) -> Plan:
-        stored = json.loads(self._plan_file.read_bytes())
+        # A run that 0.4.0 began has no `group`, and its folds did not keep shots together.
+        stored = {"group": "none"} | json.loads(self._plan_file.read_bytes())
         return make_plan(stored | {"options": options_as_trained(stored["arch"], stored["options"])})
 
     def finished_card(self) -> Card | None:

@@ -102,3 +102,16 @@ def test_a_box_lies_on_its_spot_in_the_upright_photo(tmp_path, label, orientatio
     places = np.argwhere(upright)[:, ::-1]
     edges = np.array([places.min(0), places.max(0) + 1]) / upright.shape[::-1]
     assert astuple(box)[1:] == pytest.approx(edges.ravel())
+
+
+def test_a_photo_that_only_its_folder_labels_is_no_example_of_a_box(tmp_path):
+    for name in ["rust/a", "healthy/empty", "rust/unseen"]:
+        put(tmp_path / f"{name}.jpg")
+    put(tmp_path / "classes.txt", "rust")
+    put(tmp_path / "rust/a.txt", "0 0.5 0.5 0.2 0.2")
+    put(tmp_path / "healthy/empty.txt", "")
+    dataset = read_dataset(tmp_path, view=for_detection)
+
+    assert read_dataset(tmp_path).labels == ["healthy", "rust"]
+    assert [photo.label for photo in dataset.photos] == ["rust", "nothing found"]
+    assert [photo.path.stem for photo in dataset.unlabelled] == ["unseen"]

@@ -59,7 +59,9 @@ def test_a_teacher_that_saw_a_held_out_photo_is_refused(run_copy, leaf_data, tmp
 
 
 def test_first_weights_that_saw_held_out_photos_are_refused(trained_run, leaf_data, tmp_path):
-    with pytest.raises(leafmobile.InputError, match="at least 30 photos that this run holds out"):
-        leafmobile.train(leaf_data / "train", out=tmp_path / "new", **BRIEF | {"init": trained_run.path})
+    shutil.copytree(leaf_data / "train", tmp_path / "swapped" / "val")
+    shutil.copytree(leaf_data / "val", tmp_path / "swapped" / "train")
+    with pytest.raises(leafmobile.InputError, match="at least 96 photos that this run holds out"):
+        leafmobile.train(tmp_path / "swapped", out=tmp_path / "new", **BRIEF | {"init": trained_run.path})
 
     assert not (tmp_path / "new").exists()

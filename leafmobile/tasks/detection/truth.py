@@ -47,10 +47,13 @@ def for_detection(listed: Dataset) -> Dataset:
         raise InputError(
             f"{min(boxed)} has boxes and {min(unboxed)} has none. Give a detector sets of one kind."
         )
+    # A class from a folder or a tag, with no box, leaves it to the box files whether the photo shows nothing.
+    boxless = [photo.showing([]) for photo in photos if not photo.boxes]
+    photos = [photo for photo in photos if photo.boxes]
     parts = {(photo.source, photo.split) for photo in photos}
     empty: list[Photo] = []
     unlabelled: list[Photo] = []
-    for photo in listed.unlabelled:
+    for photo in listed.unlabelled + boxless:
         (empty if photo.inspected and (photo.source, photo.split) in parts else unlabelled).append(photo)
     if paths := [photo.path for photo in empty]:
         note(f"Counting {counted(len(paths))} with no box as '{NOTHING_FOUND}': {some(paths, 2)}.")

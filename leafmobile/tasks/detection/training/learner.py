@@ -42,7 +42,8 @@ class DetectionLearner(Learner):
         return (_prepare_boxes if self._drawn else _prepare_folders)(self._listed, cache, seed, fold)
 
     def examples(self, network: RegionNetwork, photos: Sequence[Photo], cache: PixelCache) -> Scenes:
-        return Scenes(photos, self.classes, self._drawn, cache, SurveyCache(self._surveys, network.boxes))
+        surveys = SurveyCache(self._surveys, network.boxes)
+        return Scenes(photos, self.classes, self._drawn, cache, surveys, self._listed.healthy)
 
     def objective(
         self, network: RegionNetwork, examples: Mapping[Split, Scenes], settings: Settings
@@ -69,8 +70,12 @@ class DetectionLearner(Learner):
 
 def _prepare_folders(listed: Dataset, cache: PixelCache, seed: int, fold: Fold | None) -> Dataset:
     dataset = prepare_for_training(listed, cache, seed, fold)
-    healthy = [dataset.labels[index] for index in healthy_classes(dataset.labels)]
-    exception = f"but for {some(healthy)}" if healthy else "in every class, since none is named healthy"
+    healthy = [dataset.labels[index] for index in healthy_classes(dataset.labels, dataset.healthy)]
+    exception = (
+        f"but for {some(healthy)}"
+        if healthy
+        else "in every class, since none is named healthy (see --healthy)"
+    )
     note(f"There are no boxes, so the lesion step gives them, {exception}.")
     return dataset
 

@@ -1,0 +1,49 @@
+import csv
+import json
+from pathlib import Path
+
+import leafmobile
+from leafmobile.data.layouts import read_dataset
+from leafmobile.inference.model import Prediction
+from tests.leaves import draw_leaf, write_class_folders
+
+
+def rows(file):
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+def test_a_row_for_each_photo_as_the_json_has_it(command, tmp_path):
+    draw_leaf(0).save(tmp_path / "roña, 1.jpg")
+    (tmp_path / "empty.jpg").touch()
+    result = command("predict", "roña, 1.jpg", "empty.jpg", "--csv", "out.csv", "--json")
+    answer, (good, bad) = json.loads(result.stdout)[0], rows(tmp_path / "out.csv")
+
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbffile,label,")
+    assert (good["file"], good["label"]) == ("roña, 1.jpg", answer["label"])
+    assert float(good["confidence"]) == float(good[f"p({answer['label']})"]) == round(answer["confidence"], 4)
+    assert (bad["label"], bad["sure"], bad["error"]) == ("", "no", "the file is empty")
+
+
+def test_no_name_or_label_becomes_a_formula(tmp_path):
+    names = ["=1+1", "+a", "-a", "@a", "\t=a", "a;=b", 'a;"=b', "a\n=b"]
+    answers = [Prediction(Path(name), name, 1.0, probabilities={name: 1.0}) for name in names]
+    leafmobile.write_predictions(answers, tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines()
+
+    assert len(lines) == 1 + len(names)
+    for separator in ",;":  # Excel divides at semicolons in much of the world
+        cells = [cell for row in csv.reader(lines, delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.lstrip('" ').startswith(tuple("=+-@"))]
+
+
+def test_it_replaces_only_its_own_file_and_is_never_taken_for_labels(command, tmp_path):
+    data = write_class_folders(tmp_path / "data", 1)
+    (tmp_path / "labels.csv").write_text("file,label\n")
+
+    assert command("predict", data, "--csv", "labels.csv").returncode == 2
+    assert (tmp_path / "labels.csv").read_text() == "file,label\n"
+    for _ in range(2):
+        assert command("predict", data, "--together", "--csv", data / "answers.csv").returncode == 0
+    assert len({row["together_label"] for row in rows(data / "answers.csv")}) == 1
+    assert read_dataset(data).labels == ["blight", "healthy", "rust"]
