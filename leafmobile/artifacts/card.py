@@ -114,6 +114,11 @@ class Card(_Record):
         """How many the network tells apart. The label for a photo with no box is host code's."""
         return len(self.labels) - (self.detector is not None and self.detector.boxes_from == "labels")
 
+    @property
+    def also_healthy(self) -> list[str]:
+        """The labels that `train --healthy` named."""
+        return self.training.healthy if self.training else []
+
     def figures(self, split: str) -> dict[str, float]:
         """Those that its task has beside the scores."""
         return self.detector.figures[split] if self.detector else {}

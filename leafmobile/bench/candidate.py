@@ -49,17 +49,20 @@ class Candidate:
     card: Card
     scratch: Path
     data: Path | None = None
+    label_source: str | None = None
     trained: bool = True
     made_from: "Candidate | None" = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def open(cls, name: str, path: Path, scratch: Path, data: Path | None = None) -> Self:
+    def open(
+        cls, name: str, path: Path, scratch: Path, data: Path | None = None, label_source: str | None = None
+    ) -> Self:
         if not path.exists():
             raise InputError(f"There is no {path}. Export it first, or mend the path.")
         target = target_of(path)
         card = read_card(target, path) if target else RunFolder.open(path).card()
-        return cls(name, path, target, card, scratch, data)
+        return cls(name, path, target, card, scratch, data, label_source)
 
     @property
     def precision(self) -> Precision:
@@ -105,7 +108,8 @@ class Candidate:
         note(f"Scoring {self.name} ({self.precision}).")
         # The run folder knows which photos it was trained on; a file in a scratch folder does not.
         origin = self.made_from or self
-        return evaluate(self.data, replace(load(self.path), path=origin.path, card=origin.card))
+        model = replace(load(self.path), path=origin.path, card=origin.card)
+        return evaluate(self.data, model, label_source=self.label_source)
 
     @cached_property
     def as_file(self) -> "Candidate":

@@ -31,6 +31,7 @@ def benchmark(
     *models: str | Path,
     devices: Sequence[str] = ("cpu",),
     data: str | Path | None = None,
+    label_source: str | None = None,
     threads: int = 1,
     runs: int = 100,
     classes: int = DEFAULT_CLASSES,
@@ -45,7 +46,7 @@ def benchmark(
         raise InputError("Give --threads and --runs numbers of at least 1.")
     with TemporaryDirectory(prefix="leafmobile-bench-") as scratch:
         candidates = [
-            _open(str(model), Path(scratch), Path(data) if data else None, classes, size)
+            _open(str(model), Path(scratch), Path(data) if data else None, label_source, classes, size)
             for model in dict.fromkeys(models or [BUNDLED])
         ]
         # Scored first, so that bad data fails before anything is timed.
@@ -67,7 +68,9 @@ def _require_device(device: str) -> None:
         require_set_up()
 
 
-def _open(name: str, scratch: Path, data: Path | None, classes: int, size: int | None) -> Candidate:
+def _open(
+    name: str, scratch: Path, data: Path | None, label_source: str | None, classes: int, size: int | None
+) -> Candidate:
     path = Path(name)
     if (name in EVERY_ARCHITECTURE or name.startswith("timm:")) and not RunFolder(path).card_file.is_file():
         size = size or find_architecture(name).recipe.size
@@ -78,7 +81,7 @@ def _open(name: str, scratch: Path, data: Path | None, classes: int, size: int |
             f"There is no {name}.{did_you_mean(name, EVERY_ARCHITECTURE)} Give a run folder, an exported "
             f"file, or an architecture: {', '.join(EVERY_ARCHITECTURE)} or timm:NAME."
         )
-    return Candidate.open("bundled" if path == BUNDLED else name, path, scratch, data)
+    return Candidate.open("bundled" if path == BUNDLED else name, path, scratch, data, label_source)
 
 
 def _measure(candidates: list[Candidate], device: str, threads: int, runs: int) -> list[Result]:

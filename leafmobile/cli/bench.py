@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, Classes, Size, print_json, print_rows, suggest_next
+from leafmobile.cli.common import AsJson, Classes, LabelSource, Size, print_json, print_rows, suggest_next
 from leafmobile.util.progress import note
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def bench(
     runs: Annotated[int, typer.Option(help="How often each model is timed.")] = 100,
     classes: Classes = 38,
     size: Size = None,
+    label_source: LabelSource = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure the size, operations, memory and latency of models, and write a report."""
@@ -41,6 +42,7 @@ def bench(
         *models or [],
         devices=device or ["cpu"],
         data=data,
+        label_source=label_source,
         threads=threads,
         runs=runs,
         classes=classes,

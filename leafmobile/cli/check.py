@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, print_json, print_rows, suggest_next
+from leafmobile.cli.common import AsJson, LabelSource, print_json, print_rows, suggest_next
 from leafmobile.util.errors import InputError
 
 
@@ -23,17 +23,22 @@ def check(
     ] = None,
     data: Annotated[Path | None, typer.Option(help="With --add: also gate accuracy on these photos.")] = None,
     summary: Annotated[Path | None, typer.Option(help="A .md file to write, for a pull request.")] = None,
+    label_source: LabelSource = None,
     as_json: AsJson = False,
 ) -> None:
     """Fail when a model has grown, slowed or lost accuracy beyond its budget."""
     from leafmobile.report.budget import check_destination, verdict_table, write_summary
 
-    if update if add else device or data:
-        raise InputError("Give --device and --data only with --add, and --update only without it.")
+    if update if add else device or data or label_source:
+        raise InputError(
+            "Give --device, --data and --label-source only with --add, and --update only without it."
+        )
     if summary:
         check_destination(summary)
     if add:
-        verdict = leafmobile.add_to_budget(budget, *add, devices=device or (), data=data)
+        verdict = leafmobile.add_to_budget(
+            budget, *add, devices=device or (), data=data, label_source=label_source
+        )
     else:
         verdict = leafmobile.check_budget(budget, update=update)
     if as_json:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, Verbose, print_json, print_line, suggest_next
+from leafmobile.cli.common import AsJson, LabelSource, Verbose, print_json, print_line, suggest_next
 from leafmobile.scoring.parity import Limits
 from leafmobile.util.wording import some
 
@@ -41,6 +41,7 @@ def export(
     max_probability_change: Annotated[
         float, typer.Option(min=0, max=1, help="The mean change allowed in the top probability.")
     ] = Limits.probability_change,
+    label_source: LabelSource = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
@@ -52,6 +53,7 @@ def export(
             target=target,
             precision=precision,
             data=data,
+            label_source=label_source,
             out=out,
             overwrite=overwrite,
             limits=limits,

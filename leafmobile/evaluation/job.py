@@ -34,8 +34,7 @@ def evaluate(
     if split not in (None, "all", *SPLITS):
         raise InputError(f"Unknown split '{split}'. Choose from {', '.join(SPLITS)} or all.")
     model = model if isinstance(model, Model) else load(model, verbose=verbose)
-    remembered = model.card.training.healthy if model.card.training else []
-    healthy = [*remembered, *labels_named(healthy, model.card.labels, "--healthy")]
+    healthy = [*model.card.also_healthy, *labels_named(healthy, model.card.labels, "--healthy")]
     split, photos = _photos(Path(data), model, split, label_source)
     known, unknown = match_classes(photos, model.card, "The model", known_only)
     outcomes = collect_outcomes(model, known, draw_sample(len(known)) if robustness else ())

@@ -55,6 +55,7 @@ def export(
     target: str,
     precision: Precision = "int8",
     data: str | Path | None = None,
+    label_source: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     limits: Limits = Limits(),  # noqa: B008 (frozen)
@@ -72,7 +73,7 @@ def export(
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
     with PixelCache(card.preprocessing, folder) as cache:
-        gate = Gate(run, graph, precision, _examples(run, data, cache), limits)
+        gate = Gate(run, graph, precision, _examples(run, data, label_source, cache), limits)
         weights_sha256 = sha256_of(run.weights_file)
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
@@ -139,11 +140,13 @@ def _out_folder(out: str | Path | None, run: RunFolder) -> Path:
     return Path(out)
 
 
-def _examples(run: RunFolder, data: str | Path | None, cache: PixelCache) -> Examples | None:
+def _examples(
+    run: RunFolder, data: str | Path | None, label_source: str | None, cache: PixelCache
+) -> Examples | None:
     """Photos that the quantisation was not fitted on, if there are any."""
     card = run.card()
     if data is not None:
-        _, photos = choose_photos(Path(data), run.path, card, ["val", None, "test"])
+        _, photos = choose_photos(Path(data), run.path, card, ["val", None, "test"], label_source)
         if not (examples := Examples.decode(photos, card.labels, cache)):
             raise InputError(
                 f"None of the photos in {data} can be read. Check them with `leafmobile data check`."

@@ -115,7 +115,8 @@ def _diseased_boxes(detector: Model, pixels: Pixels) -> np.ndarray | None:
     answers, boxes = detector.examine(fit_to_input(Image.fromarray(pixels), detector.card.preprocessing))
     if not answers.familiar(detector.card.thresholds).item():
         return None
-    healthy = [detector.card.labels[index] for index in healthy_classes(detector.card.labels)]
+    card = detector.card
+    healthy = [card.labels[index] for index in healthy_classes(card.labels, card.also_healthy)]
     edges = edges_of(box for box in boxes if box.label not in healthy)
     return around(centres(edges), _BOX_GROWTH * sides(edges)) * np.tile(pixels.shape[1::-1], 2)
 

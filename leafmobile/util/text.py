@@ -26,10 +26,13 @@ def inert(cell: str) -> str:
     return re.sub(r"""(^|;)(?=[\s"]*[=+@-])""", r"\1'", printable(cell))
 
 
-def read_text(file: Path) -> str:
-    """UTF-8, or what Windows saves: UTF-16 with a byte-order mark, or Windows-1252. Lines end in `\\n`."""
+def decoded(content: bytes) -> str:
+    """UTF-8, or what Windows saves: UTF-16 with a byte-order mark, or Windows-1252."""
     from bs4 import UnicodeDammit  # slow to import, and most commands read no text
 
-    content = file.read_bytes()
-    text = content and UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return re.sub(r"\r+\n|\r", "\n", text or "")
+    return (content and UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
+
+
+def read_text(file: Path) -> str:
+    """With each line ending in `\\n`."""
+    return re.sub(r"\r+\n|\r", "\n", decoded(file.read_bytes()))

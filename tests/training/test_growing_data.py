@@ -58,6 +58,14 @@ def test_the_label_source_the_group_and_the_healthy_class_reach_every_command(co
     scored = json.loads(command(*evaluate).stdout)
     assert scored["screening"] and scored["count"] == list(split_of.values()).count("test")
     assert command(*evaluate, "--label-source", "folders").returncode == 2
+    for others in (
+        ["export", "--model", "run", "--target", "onnx", "--precision", "fp32"],
+        ["bench", "run"],
+        ["check", "--add", "run"],
+        ["compare", "run"],
+    ):
+        refusal = command(*others, "--data", data, "--label-source", "coco")
+        assert "no label source 'coco'" in refusal.stdout + refusal.stderr
     assert command("compare", "run", "run", "--json").returncode == 0
 
     held_out = next(photo for photo in photos if split_of[photo.name] == "test")

@@ -12,6 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 from leafmobile.bench.phone import CORES
 from leafmobile.util.errors import InputError, did_you_mean
 from leafmobile.util.files import write_file
+from leafmobile.util.text import decoded
 
 FORMAT_VERSION = 1
 
@@ -34,6 +35,7 @@ _Figures = create_model("Figures", __base__=_Table, **_FIELDS)
 class Entry(_Table):
     path: str = Field(min_length=1)
     data: str | None = Field(default=None, min_length=1)
+    label_source: str | None = Field(default=None, min_length=1)
     baseline: _Figures = _Figures()  # type: ignore[valid-type]
     limit: _Figures = _Figures()  # type: ignore[valid-type]
 
@@ -86,12 +88,7 @@ class BudgetFile:
     def read(cls, path: Path) -> Self:
         if not path.is_file():
             raise InputError(f"There is no budget file {path}. Start one with `leafmobile check --add FILE`.")
-        try:
-            return cls(path, path.read_bytes().decode("utf-8-sig"))
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{path} is not UTF-8 text. Save a budget as UTF-8; name a model with --add."
-            ) from error
+        return cls(path, decoded(path.read_bytes()))
 
     @classmethod
     def read_or_start(cls, path: Path) -> Self:
@@ -112,6 +109,10 @@ class BudgetFile:
         table = self._document["model"][index]
         if entry.data != table.get("data"):
             table["data"] = entry.data
+        if not entry.label_source:
+            table.pop("label_source", None)
+        elif entry.label_source != table.get("label_source"):
+            table["label_source"] = entry.label_source
         if "baseline" not in table:
             table["baseline"] = {}
         for metric, value in baseline.items():

@@ -26,7 +26,11 @@ def check_budget(budget: str | Path = "budget.toml", *, update: bool = False) ->
 
 
 def add_to_budget(
-    budget: str | Path, *models: str | Path, devices: Sequence[str] = (), data: str | Path | None = None
+    budget: str | Path,
+    *models: str | Path,
+    devices: Sequence[str] = (),
+    data: str | Path | None = None,
+    label_source: str | None = None,
 ) -> Verdict:
     """Record models as they are now, starting the file if need be. Other models' baselines stay."""
     file = BudgetFile.read_or_start(Path(budget))
@@ -37,12 +41,13 @@ def add_to_budget(
         )
     places = {file.locate(entry.path).resolve(): index for index, entry in enumerate(file.budget.model)}
     entries = list(file.budget.model)
+    scored_on = {"data": _as_written(file, Path(data)), "label_source": label_source} if data else {}
     measured = {}
     for path in map(Path, models):
         index = places.setdefault(path.resolve(), len(entries))
         if index == len(entries):
             entries.append(Entry(path=_as_written(file, path)))
-        entry = entries[index].model_copy(update={"data": _as_written(file, Path(data))} if data else {})
+        entry = entries[index].model_copy(update=scored_on)
         wanted = {*entry.metrics, *_measurable(path, devices), *(["accuracy"] if entry.data else [])}
         measured[index] = entry, list(_measure(file, entry, sorted(wanted, key=METRICS.index)))
     return _record(file, measured)
@@ -84,7 +89,9 @@ def _measure(file: BudgetFile, entry: Entry, metrics: list[str]) -> Iterator[Fin
                 if path.suffix == APP_SUFFIX:
                     value: float = app_figure(path, metric)
                 else:
-                    candidate = candidate or Candidate.open(entry.path, path, Path(scratch), data)
+                    candidate = candidate or Candidate.open(
+                        entry.path, path, Path(scratch), data, entry.label_source
+                    )
                     value = _figure(candidate, metric)
                 yield Finding.of(file.budget, entry, metric, value)
             except (LeafmobileError, OSError) as error:

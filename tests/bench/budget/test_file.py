@@ -109,11 +109,9 @@ def test_a_slip_is_an_error_that_names_it(right, wrong, said):
         BudgetFile(Path("budget.toml"), GOOD.replace(right, wrong))
 
 
-def test_notepads_utf8_is_read_and_its_utf16_is_named(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_budget_as_notepad_saves_it(tmp_path, encoding):
     path = tmp_path / "budget.toml"
-    path.write_text(GOOD, encoding="utf-8-sig", newline="\r\n")
-    assert BudgetFile.read(path).budget.model[0].bounds("bytes") == (1000, None)
-
-    path.write_text(GOOD, encoding="utf-16")
-    with pytest.raises(InputError, match="not UTF-8 text"):
-        BudgetFile.read(path)
+    path.write_text(GOOD.replace("m.tflite", "año.tflite"), encoding=encoding, newline="\r\n")
+    [entry] = BudgetFile.read(path).budget.model
+    assert (entry.path, entry.bounds("bytes")) == ("año.tflite", (1000, None))
