@@ -30,9 +30,11 @@ WAYS = {
 @pytest.mark.parametrize("file_of", WAYS.values(), ids=WAYS)
 def test_a_runs_file_is_checked_as_its_folder_is(run_copy, leaf_data, tmp_path, file_of):
     options = TINY_TRAINING | {"init": file_of(run_copy)}
+    shutil.copytree(leaf_data / "train", tmp_path / "swapped" / "val")
+    shutil.copytree(leaf_data / "val", tmp_path / "swapped" / "train")
 
     with pytest.raises(leafmobile.InputError, match="photos that this run holds out"):
-        leafmobile.train(leaf_data / "train", out=tmp_path / "new", **options)
+        leafmobile.train(tmp_path / "swapped", out=tmp_path / "new", **options)
 
 
 def test_other_weights_that_lie_in_a_run_are_not_taken_for_its_own(run_copy):
