@@ -20,7 +20,7 @@ def export(
     model: Annotated[Path | None, typer.Option(help="A run folder. [default: the bundled model]")] = None,
     precision: Literal["int8", "fp16", "fp32"] = "int8",
     data: Annotated[
-        Path | None, typer.Option(help="Labelled photos to verify on. [default: the run's validation photos]")
+        Path | None, typer.Option(help="Photos to verify on. [default: the run's validation photos]")
     ] = None,
     out: Annotated[
         Path | None,

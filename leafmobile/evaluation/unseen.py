@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,9 +20,9 @@ UNSEEN: list[Split | None] = ["test", "val", None]
 """The splits to judge a model on, best first."""
 
 
-def read_for(data: Path, card: Card, label_source: str | None = None) -> Dataset:
+def read_for(data: Path, card: Card, label_source: str | None = None, require_labels: bool = True) -> Dataset:
     """As the model's training would have read it, by its label source if that fits this set too."""
-    read = partial(read_dataset, data, card.class_map, TASKS[card.task].view)
+    read = partial(read_dataset, data, card.class_map, TASKS[card.task].view, require_labels=require_labels)
     if not label_source and card.training and (own := remembered_source(card.training.label_source, data)):
         with suppress(NoSuchSourceError):
             dataset = read(label_source=own)
@@ -31,10 +32,17 @@ def read_for(data: Path, card: Card, label_source: str | None = None) -> Dataset
 
 
 def choose_photos(
-    data: Path, model: Path, card: Card, preferred: Sequence[Split | None], label_source: str | None = None
+    data: Path,
+    model: Path,
+    card: Card,
+    preferred: Sequence[Split | None],
+    label_source: str | None = None,
+    require_labels: bool = True,
 ) -> tuple[Split | None, list[Photo]]:
     """The first of the `preferred` splits that has photos. None stands for the photos in no split."""
-    dataset = read_for(data, card, label_source)
+    dataset = read_for(data, card, label_source, require_labels)
+    if not (dataset.photos or require_labels):
+        dataset = replace(dataset, photos=dataset.unlabelled)
     if provenance := provenance_of(model, card):
         dataset = provenance.apply_to(dataset)
     for split in preferred:

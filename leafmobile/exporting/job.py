@@ -146,7 +146,9 @@ def _examples(
     """Photos that the quantisation was not fitted on, if there are any."""
     card = run.card()
     if data is not None:
-        _, photos = choose_photos(Path(data), run.path, card, ["val", None, "test"], label_source)
+        _, photos = choose_photos(
+            Path(data), run.path, card, ["val", None, "test"], label_source, require_labels=False
+        )
         if not (examples := Examples.decode(photos, card.labels, cache)):
             raise InputError(
                 f"None of the photos in {data} can be read. Check them with `leafmobile data check`."

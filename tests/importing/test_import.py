@@ -76,6 +76,10 @@ def test_without_labels_the_probabilities_stay_the_models_own_and_nothing_claims
     )
     assert run.card().scores == {}
     assert (file.parity.count, file.parity.labelled, file.parity.agreement) == (48, 0, 1)
+    assert (
+        leafmobile.export(run.path, target="tflite", precision="fp32", data=unlabelled)[0].parity
+        == file.parity
+    )
 
 
 def test_one_logit_is_the_second_of_two_classes(theirs, unlabelled, import_briefly, leaf_data):
