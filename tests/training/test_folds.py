@@ -40,7 +40,7 @@ def test_a_folds_score_is_its_runs_on_that_fold(crossed):
     predictions = leafmobile.load(folder.fold_run(2).path).predict(*(photo.path for photo in photos))
     right = [prediction.label == photo.label for prediction, photo in zip(predictions, photos, strict=True)]
 
-    assert (result.folds[1].accuracy, result.folds[1].count) == (pytest.approx(np.mean(right)), 44)
+    assert (result.folds[1].accuracy, result.folds[1].count) == (pytest.approx(np.mean(right)), len(photos))
     with pytest.raises(leafmobile.InputError, match=r"is a cross-validation.*fold-1"):
         leafmobile.load(folder.path)
 
