@@ -10,7 +10,7 @@ from pathlib import Path
 
 from leafmobile.data.audit import check_data
 from leafmobile.data.copies import find_copies, fingerprint
-from leafmobile.data.kinship import connected
+from leafmobile.data.links import connected
 from leafmobile.data.photos import open_photo
 from leafmobile.util.files import write_file
 from tests.data.edits import EDITS

@@ -38,6 +38,11 @@ def unpacked(archive: Path) -> Path:
     return Path(_scratch[key].name, archive.name).resolve()
 
 
+def folder_of(data: Path) -> Path:
+    """The folder that holds the photos of a data set, given as a folder, a zip or a label file."""
+    return unpacked(data) if is_archive(data) else data if data.is_dir() else data.parent
+
+
 def lasting_path(path: Path) -> Path:
     """An unpacked file as `leaves.zip/rust/a.jpg`, which outlasts the scratch folder. Others stay."""
     for (archive, *_), scratch in _scratch.items():

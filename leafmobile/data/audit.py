@@ -12,8 +12,8 @@ from leafmobile.data.archives import lasting_path
 from leafmobile.data.copies import Link, find_copies
 from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.decoding import decode_all
-from leafmobile.data.kinship import connected, shot_links, version_links
 from leafmobile.data.layouts import list_dataset, note_unusable
+from leafmobile.data.links import connected, shot_links, version_links
 from leafmobile.data.shots import find_shots
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.util.progress import track

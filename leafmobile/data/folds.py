@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from leafmobile.data.copies import Link
 from leafmobile.data.dataset import Photo, Split
-from leafmobile.data.kinship import connected, neighbouring_shots, shot_links
+from leafmobile.data.links import connected, neighbouring_shots, shot_links
 from leafmobile.data.splits import complete_splits
 from leafmobile.util.errors import InputError
 

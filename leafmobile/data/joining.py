@@ -26,7 +26,8 @@ def read_datasets(
     names = _names(roots)
     choices = _choices(label_sources, names)
     sets = {
-        name: list_dataset(root, choices.get(name), group) for name, root in zip(names, roots, strict=True)
+        name: list_dataset(root, choices.get(name), group, require_group=not roots[1:])
+        for name, root in zip(names, roots, strict=True)
     }
     class_map = complete_class_map(written_map, sets)
     parts = {name: renamed(dataset, class_map[name]) for name, dataset in sets.items()}
@@ -45,6 +46,12 @@ def read_datasets(
         keep_shots_together=sets[names[0]].keep_shots_together,
         missing=[path for part in parts.values() for path in part.missing],
     )
+    if (
+        group
+        and joined.keep_shots_together
+        and not any(photo.group for photo in joined.photos + joined.mixed)
+    ):
+        raise InputError(f"No table in {joined.place} has a column '{group}' to group by. Add one.")
     joined = view(joined) if view else joined
     note_unusable(joined)
     kept = Counter(label for name in sets for old, label in class_map[name].items() if label == old)

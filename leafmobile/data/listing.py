@@ -8,7 +8,8 @@ from pathlib import Path
 _CLUTTER = {"__macosx", "thumbs.db", "$recycle.bin", "@eadir"}
 # What the commands draw below the working folder, which may be the data set's.
 _DRAWINGS = {"leafmobile-heat-maps", "leafmobile-boxes", "leafmobile-measure"}
-_RUN_PLOTS = {"curves.png", "search.png"}
+# A run folder may lie there too. Its data.json would pass for a table of labels.
+_RUN_FILES = {"curves.png", "search.png", "data.json"}
 
 
 def find_files(folder: Path) -> list[Path]:
@@ -30,4 +31,6 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _is_ours(path: Path) -> bool:
-    return path.name in _DRAWINGS or (path.name in _RUN_PLOTS and path.with_name("history.json").exists())
+    if path.name in _RUN_FILES:
+        return any(path.with_name(name).exists() for name in ("history.json", "card.json", "folds.json"))
+    return path.name in _DRAWINGS

@@ -33,7 +33,7 @@ def class_key(name: str) -> str:
     name = folded(spelling_of(unicodedata.normalize("NFKC", name).replace("\u200b", ""))).removesuffix(".")
     if _SPREADSHEET_ERROR.fullmatch(name):
         return ""
-    if not name.strip("-\N{EN DASH}\N{EM DASH}?¿._/ ") or "".join(_words(name)) in _listed("no_label"):
+    if not name.strip("-\N{EN DASH}\N{EM DASH}?¿._/ ") or _means_no_label(name):
         return ""
     return str(int(name)) if name.isdecimal() else re.sub(r"(?<=[^\W_])[ _-]+(?=[^\W_])", " ", name)
 
@@ -89,15 +89,19 @@ def is_batch(name: str) -> bool:
     if names_health(name) or is_crop(name):
         return False
     words = [word for word in _words(name) if len(word) > 1]
-    return bool(_DATE.search(name)) or (
-        bool(words) and (words[0] in _listed("place") or _listed("occasion").issuperset(words))
-    )
+    occasions = _listed("occasion") | (_listed("counted") if re.search(r"\d", name) else frozenset())
+    named = bool(words) and (words[0] in _listed("place") or occasions.issuperset(words))
+    return named or bool(_DATE.search(name))
 
 
 @_remembered
 def is_heading(heading: str, *kinds: str) -> bool:
     """Whether it is listed under one of those kinds in the vocabulary's `headings`."""
     return any("".join(_words(heading)) in _listed("headings", kind) for kind in kinds)
+
+
+def _means_no_label(name: str) -> bool:
+    return re.sub("(photo|image|pic|picture|foto)s?$", "", "".join(_words(name))) in _listed("no_label")
 
 
 def _is_crop_word(word: str) -> bool:

@@ -7,7 +7,7 @@ from leafmobile.data.audit import Audit, audit_dataset
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.folds import Fold, split_for_fold
-from leafmobile.data.kinship import connected, group_links, version_links
+from leafmobile.data.links import connected, group_links, version_links
 from leafmobile.data.splits import complete_splits
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from leafmobile.data.copies import Link
 from leafmobile.data.dataset import Photo, Split
-from leafmobile.data.kinship import connected, neighbouring_shots, shot_links
+from leafmobile.data.links import connected, neighbouring_shots, shot_links
 from leafmobile.data.provenance import content_hash
 
 HELD_OUT_SHARE = 0.15

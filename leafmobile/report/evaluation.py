@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leafmobile.artifacts.run_folder import BUNDLED
+from leafmobile.data.archives import folder_of
 from leafmobile.evaluation.outcomes import Outcome
 from leafmobile.evaluation.results import Evaluation
 from leafmobile.inference.model import Model
@@ -47,7 +48,7 @@ def write_evaluation_report(
     """Write the page to `out` if that ends in .html, and else under a new name in that folder."""
     out = Path(out) if out else _default_folder()
     check_destination(out, overwrite)
-    root = Path(data) if Path(data).is_dir() else Path(data).parent
+    root = folder_of(Path(data))
     model_name = "bundled" if model.path == BUNDLED else model.path.resolve().name
     page = _render(evaluation, root, model, model_name)
     if _is_page(out):

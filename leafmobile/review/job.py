@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from leafmobile.data.archives import lasting_path
+from leafmobile.data.archives import folder_of, lasting_path
 from leafmobile.data.audit import audit_dataset
 from leafmobile.data.class_map import renaming_for
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.labels import indices_of
 from leafmobile.data.layouts import list_dataset
-from leafmobile.data.layouts.corrections import corrections_file, folder_of
+from leafmobile.data.layouts.corrections import corrections_file
 from leafmobile.data.names import class_key
 from leafmobile.data.prepare import note_unreadable
 from leafmobile.data.provenance import content_hash

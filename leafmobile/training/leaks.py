@@ -6,7 +6,7 @@ from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.copies import Fingerprint, find_copies
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.decoding import decode_all
-from leafmobile.data.kinship import connected
+from leafmobile.data.links import connected
 from leafmobile.data.provenance import Provenance, content_hash, on_disk
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note

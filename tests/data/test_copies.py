@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from leafmobile.data.copies import find_copies, fingerprint
-from leafmobile.data.kinship import connected
+from leafmobile.data.links import connected
 from tests.data.edits import EDITS, reencoded
 from tests.leaves import SPOT_COLOURS, draw_leaf
 

@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
+from leafmobile.data.archives import folder_of
 from leafmobile.data.layouts import list_dataset, read_dataset
-from leafmobile.data.layouts.corrections import corrections_file, folder_of
+from leafmobile.data.layouts.corrections import corrections_file
 from leafmobile.review.decisions import Decisions
 from tests.data import layout_writers as write
 from tests.data.test_layout_cases import folders, photo

@@ -58,6 +58,7 @@ def table(root, name, names, **columns):
         ("sorted/rust sorted/healthy Nueva_carpeta_(2) unsorted/maria", "rust|healthy"),
         ("New_folder/rust New_folder/healthy", "rust|healthy"),
         ("tomato/rust tomato/unsorted bean/rust", "tomato: rust|bean: rust"),
+        ("leaf not_leaf plant_3/leaf", "leaf|not_leaf|leaf"),
         ("Race_1 Race_2 0 unknown", "Race_1|Race_2|0|unknown"),
     ],
 )
@@ -118,6 +119,7 @@ def test_one_clear_source_wins(tmp_path, trails, columns, expected):
         (["rust", "healthy"], "label", ["healthy", "rust"]),
         (["rust", "healthy"], "label", ["good", "blurry"]),
         (["cbb", "cmd"], "condition", ["sunny", "cloudy"]),
+        (["Kisumu", "Nakuru"], "finding", ["cbb", "cmd"]),
         (["sick", "healthy"], "diagnosis", ["rust", "healthy"]),
     ],
 )
@@ -262,6 +264,14 @@ def test_an_apps_export_has_only_the_labels_that_a_person_gave(tmp_path):
 
     table(tmp_path, "leaves-2026-03-01-ab12/labels.csv", names, label=["", "", ""], **columns)
     assert len(read_dataset(tmp_path, require_labels=False).unlabelled) == 3
+
+
+def test_a_run_folder_among_the_photos_is_no_source(tmp_path):
+    names = folders(tmp_path, ["rust", "healthy"], 1)
+    rows = [{"path": name, "label": "rust", "split": "test"} for name in names]
+    put(tmp_path / "runs/a/data.json", json.dumps({"photos": rows}))
+    put(tmp_path / "runs/a/card.json", "{}")
+    assert labels(tmp_path) == ["rust", "healthy"]
 
 
 def test_a_plain_folder_of_photos_can_be_listed(tmp_path):

@@ -50,5 +50,8 @@ def test_spellings_of_one_class_and_of_none():
         len({class_key(name) for name in ["1", "-1", "1.5", "10", "rust", "rust+", "none", "+"]} - {""}) == 8
     )
     assert not any(
-        map(class_key, ["-", "??", "N/A", "#N/A", "#DIV/0!", "New folder (2)", "To sort", "à trier"])
+        map(
+            class_key,
+            ["-", "??", "N/A", "#N/A", "#DIV/0!", "New folder (2)", "To sort", "Unsorted photos", "à trier"],
+        )
     )

@@ -9,11 +9,12 @@ from PIL import ExifTags, Image
 
 from leafmobile.data.audit import audit_dataset, check_data
 from leafmobile.data.folds import Fold
+from leafmobile.data.joining import read_datasets
 from leafmobile.data.layouts import list_dataset
 from leafmobile.data.prepare import split
 from leafmobile.util.errors import InputError
 from tests.data.layout_writers import as_csv, put
-from tests.leaves import draw_leaf
+from tests.leaves import draw_leaf, write_class_folders
 
 LEAVES, SHOTS = 12, 3
 
@@ -110,3 +111,12 @@ def test_a_group_stays_in_one_split(farms, group, fold):
 def test_an_unknown_group_column_is_refused_with_the_known_ones(farms):
     with pytest.raises(InputError, match=r"no column 'plot' .* have Farm"):
         list_dataset(farms, group="plot")
+
+
+def test_of_several_sets_one_with_the_group_column_is_enough(farms, tmp_path_factory):
+    roots = [farms, write_class_folders(tmp_path_factory.mktemp("lab"), 1)]
+    joined, _ = read_datasets(roots, {}, group="farm")
+
+    assert sum(bool(photo.group) for photo in joined.photos) == 36
+    with pytest.raises(InputError, match="column 'plot'"):
+        read_datasets(roots, {}, group="plot")

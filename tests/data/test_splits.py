@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafmobile.data.dataset import Photo
-from leafmobile.data.kinship import version_links
+from leafmobile.data.links import version_links
 from leafmobile.data.splits import complete_splits
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None)

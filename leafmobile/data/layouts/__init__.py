@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from leafmobile.data.archives import is_archive
+from leafmobile.data.archives import folder_of, is_archive
 from leafmobile.data.class_map import ClassMap, full_path, renamed, renaming_for
 from leafmobile.data.dataset import Dataset, View
 from leafmobile.data.layouts import annotations, columns, folders, masks, repeats, sheets, yolo
 from leafmobile.data.layouts.assembly import assemble
 from leafmobile.data.layouts.choice import choose, described, joined, option_for, picked
 from leafmobile.data.layouts.class_names import with_names
-from leafmobile.data.layouts.corrections import corrected, folder_of, is_corrections_file
+from leafmobile.data.layouts.corrections import corrected, is_corrections_file
 from leafmobile.data.layouts.groups import with_groups
 from leafmobile.data.layouts.source import Evidence, Source
 from leafmobile.data.layouts.table import Table, find_tables, read_tables
@@ -64,6 +64,7 @@ def list_dataset(
     group: str | None = None,
     *,
     require_labels: bool = True,
+    require_group: bool = True,
     with_corrections: bool = True,
 ) -> Dataset:
     """Under the set's own class names, with its corrections, and each photo's `group` from that column."""
@@ -88,7 +89,7 @@ def list_dataset(
     if require_labels and not dataset.classes and not any(each.declared for each in chosen):
         raise InputError(_no_labels(tree))
     dataset = replace(dataset, label_sources=(choice,) if choice else ())
-    return with_groups(dataset, tree, tables, group) if group else dataset
+    return with_groups(dataset, tree, tables, group, require_group) if group else dataset
 
 
 def note_unusable(dataset: Dataset) -> None:

@@ -94,7 +94,10 @@ def _contends(source: Source, leader: Source) -> bool:
         return True
     # Labels for a few of the photos, with classes of their own, are a sample or a model's output.
     covers_enough = 2 * len(source.labels) >= len(leader.labels) or source.paths.isdisjoint(leader.labels)
-    return covers_enough and (source.declared or source.evidence == leader.evidence)
+    # Folders of unknown names may be farms, and then a column of unknown names may be the classes.
+    unknown_names = leader.evidence == Evidence.PLAUSIBLE and not leader.files
+    rival_column = unknown_names and source.evidence == Evidence.ONLY_COLUMN and not source.numbered
+    return covers_enough and (source.declared or source.evidence == leader.evidence or rival_column)
 
 
 def _require_agreement(root: Path, chosen: list[Source], leader: Source, found: Sequence[Source]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from leafmobile.data.archives import is_archive, unpacked
+from leafmobile.data.archives import folder_of, is_archive
 from leafmobile.data.class_map import full_path
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.layouts.sheets import read_sheets
@@ -42,11 +42,6 @@ def corrections_file(root: Path) -> Path:
     if is_archive(root):
         return root.with_name(f"{root.name}.{FILE_NAME}")
     return folder_of(root) / FILE_NAME
-
-
-def folder_of(root: Path) -> Path:
-    """The folder that holds the photos of the folder, zip or label file `root`."""
-    return unpacked(root) if is_archive(root) else root if root.is_dir() else root.parent
 
 
 def read_corrections(file: Path) -> list[Correction]:

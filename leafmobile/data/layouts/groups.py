@@ -15,7 +15,9 @@ from leafmobile.util.wording import counted, some
 BY_FOLDER, NO_GROUPS = "folder", "none"
 
 
-def with_groups(dataset: Dataset, tree: Tree, tables: Sequence[Table], heading: str) -> Dataset:
+def with_groups(
+    dataset: Dataset, tree: Tree, tables: Sequence[Table], heading: str, required: bool
+) -> Dataset:
     """By that column of any table about the photos, which need not be the table of labels."""
     if heading == NO_GROUPS:
         return replace(dataset, keep_shots_together=False)
@@ -28,7 +30,7 @@ def with_groups(dataset: Dataset, tree: Tree, tables: Sequence[Table], heading: 
     if not groups and heading == BY_FOLDER:
         every = dataset.photos + dataset.mixed + dataset.unlabelled
         groups = {photo.path: batch_of(tree, photo.path, photo.label) for photo in every}
-    if not any(groups.values()):
+    if not any(groups.values()) and required:
         others = list(dict.fromkeys(table.headings[at] for table in tables for at in table.other_columns))
         lacking = "subfolders" if heading == BY_FOLDER else f"column '{heading}'"
         advice = f"Its tables have {some(others, 10)}." if others else "Add a CSV of file and plant."

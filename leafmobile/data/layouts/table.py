@@ -30,7 +30,7 @@ _FILE_HEADING = re.compile(
     r"(image|img|photo|picture|foto|imagen|archivo|fichier)?(file)?(name|path|id|url)?"
 )
 _SPLIT_HEADINGS = {"split", "set", "subset", "dataset", "partition"}
-_LABEL_FILE = re.compile("label|annot|class|metadata|etiquet|train")
+_LABEL_FILE = re.compile("label|annot|class|metadata|etiquet")
 _SAMPLED_ROWS = 500
 
 
@@ -141,7 +141,7 @@ def _photo_described(tree: Tree, file: Path) -> Path | None:
 
 
 def _may_hold_labels(tree: Tree, damaged: Path) -> bool:
-    if _LABEL_FILE.search(folded(damaged.stem)):
+    if _LABEL_FILE.search(folded(damaged.stem)) or split_named(damaged.stem):
         return True
     words = [] if damaged.suffix.lower() in WORKBOOKS else re.split('[\n\t,;"]', read_text(damaged)[:10_000])
     return any(is_photo(Path(word)) and tree.matches(word) for word in words)

@@ -9,8 +9,8 @@ from leafmobile.artifacts.settings import Settings
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import SPLITS, Dataset, Photo, Split
 from leafmobile.data.folds import Fold
-from leafmobile.data.kinship import version_links
 from leafmobile.data.labels import NOTHING_FOUND, healthy_classes
+from leafmobile.data.links import version_links
 from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.scoring.risk import DEFAULT_RISK

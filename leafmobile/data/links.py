@@ -1,4 +1,4 @@
-"""What file names tell about photos that show the same leaf."""
+"""Links between photos of one leaf or one group, as their names tell them."""
 
 import re
 from collections import Counter, defaultdict
