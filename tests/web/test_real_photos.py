@@ -1,9 +1,13 @@
 """The app against `predict`, on real photos."""
 
+import numpy as np
 import pytest
+import torch
+from torch import nn
 
 import leafmobile
 from benchmarks.android import chosen_photos, enlarged
+from benchmarks.common import find_photos
 from benchmarks.web import compare
 from leafmobile.data.photos import open_photo
 from tests.android.photos import save_turned
@@ -27,7 +31,35 @@ def bundled_model():
     return None
 
 
-@pytest.mark.parametrize("model", ["bundled_model"])
+@pytest.fixture
+def imported_model(shared_data, tmp_path):
+    """A tiny network that has learnt iBean a little. It takes an oblong crop, resized bicubically."""
+    photos = find_photos(shared_data / "ibean" / "val")
+    labels, classes = np.unique([photo.parent.name for photo in photos], return_inverse=True)
+    pixels = np.stack([open_photo(photo).resize((64, 48)) for photo in photos])
+    images, targets = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 64 - 2, torch.from_numpy(classes)
+    torch.manual_seed(0)
+    layers = [nn.Conv2d(3, 8, 4, 4), nn.ReLU(), nn.Conv2d(8, 16, 3, 2), nn.ReLU(), nn.AdaptiveAvgPool2d(1)]
+    network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(16, len(labels)))
+    optimizer = torch.optim.Adam(network.parameters(), 0.01)
+    for _ in range(80):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(network(images), targets).backward()
+        optimizer.step()
+    return leafmobile.import_model(
+        network.eval(),
+        data=shared_data / "ibean" / "val",
+        out=tmp_path / "imported",
+        labels=labels.tolist(),
+        size=(48, 64),
+        mean=[0.5] * 3,
+        std=[0.25] * 3,
+        center_crop=0.8,
+        interpolation="bicubic",
+    ).path
+
+
+@pytest.mark.parametrize("model", ["bundled_model", "imported_model"])
 def test_it_gives_the_label_and_sure_of_predict(request, model, photos, build, new_phone, tmp_path):
     site = build(request.getfixturevalue(model), out=tmp_path / "site").path
     host, phone = Host({"": site}), new_phone()
@@ -39,5 +71,7 @@ def test_it_gives_the_label_and_sure_of_predict(request, model, photos, build, n
 
     assert len(rows) == 100
     assert sum(row["same_label_and_sure"] for row in rows) >= 99
+    assert np.median([row["largest_probability_difference"] for row in rows]) < 1e-4
+    assert len({each.label for each in predictions}) > 1
     assert {each.sure for each in predictions} == {True, False}
     assert phone.errors == []

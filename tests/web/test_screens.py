@@ -134,7 +134,7 @@ def test_corrections_survive_a_reload_and_their_zip_is_a_data_set(phone, no_leaf
         ("", "unchecked", "Maize: rust"),
         ("", "something_else", "Maize: rust"),
     ]
-    assert (rows[0]["crop"], rows[0]["note"]) == ("Bean", "'" + NOTE.replace("\n", " "))
+    assert (rows[0]["chosen_crop"], rows[0]["note"]) == ("Bean", "'" + NOTE.replace("\n", " "))
     with zipfile.ZipFile(archive) as opened, Image.open(opened.open(rows[0]["file"])) as photo:
         assert (photo.size, dict(photo.getexif())) == ((768, 1024), {})
     assert leafmobile.check_data(archive).classes == {"Bean: healthy": 1, "Maize: rust": 1}

@@ -44,7 +44,7 @@ function row(entry, file, used) {
     feedback: feedbackOf(entry),
     plant: entry.id,
     saved_at: entry.savedAt.toISOString().replace(/\.\d+/, ""),
-    crop: entry.crop ?? "",
+    chosen_crop: entry.crop ?? "",
     model_guess: entry.guess,
     model_confidence: entry.confidence.toFixed(3),
     model_sure: entry.sure ? "yes" : "no",
