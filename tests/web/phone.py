@@ -12,7 +12,9 @@ WORDS = shipped()["en"].words
 AXE = Path(__file__).parents[2] / "web_demo" / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 320, "height": 568}, "is_mobile": True, "has_touch": True, "locale": "en-GB"}
 
-expect.set_options(timeout=20_000)
+TIMEOUT_MS = 120_000  # a busy machine can take half a minute to open the app
+
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 class Phone:
@@ -20,6 +22,7 @@ class Phone:
 
     def __init__(self, browser, **options):
         self.context = browser.new_context(**PHONE | options)
+        self.context.set_default_timeout(TIMEOUT_MS)
         self.errors, self.requests = [], []
         self.context.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         self.context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))

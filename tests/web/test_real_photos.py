@@ -56,6 +56,7 @@ def imported_model(shared_data, tmp_path):
         std=[0.25] * 3,
         center_crop=0.8,
         interpolation="bicubic",
+        risk=0.3,  # or so weak a model is never sure
     ).path
 
 

@@ -39,7 +39,7 @@ class Installation extends EventTarget {
     this.#set({ problem: null });
     const failure = await failureOf((this.#classifier ??= this.#open()), "no_web_runtime");
     if (failure) this.#classifier = null;
-    this.#set({ problem: failure });
+    this.#set({ problem: failure, progress: null });
     const isReady = async () => !failure && (await this.#serviceWorker) && isCopyWhole(release.files);
     this.#set({ worksOffline: await isReady() });
 
@@ -61,9 +61,7 @@ class Installation extends EventTarget {
   }
 
   async #open() {
-    const contents = await loadFiles(release, (progress) => this.#set({ progress })).finally(() =>
-      this.#set({ progress: null })
-    );
+    const contents = await loadFiles(release, (progress) => this.#set({ progress }));
     const content = (/** @type {string} */ path) => /** @type {ArrayBuffer} */ (contents.get(path));
     const setup = {
       script: SCOPE + release.runtime_script,
