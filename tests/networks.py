@@ -127,8 +127,6 @@ def classifier(name):
     torch.manual_seed(0)
     if name in BACKBONES:
         model = LinearClassifier(BACKBONES[name](), len(LABELS), SIZE)
-    elif name == "leafnet-without-exemplars":
-        model = build_network("leafnet", len(LABELS), SIZE, options={"exemplars": False})
     else:
         model = build_network(name, len(LABELS), SIZE)
     images = to_images(drawn_photos(48))
@@ -144,20 +142,17 @@ def classifier(name):
         model.head.weight.copy_(directions[: len(LABELS)] * len(images) ** 0.5 / spread[0])
         model.head.bias.copy_(-model.head.weight @ embeddings.mean(0))
         targets = torch.arange(len(images)) % len(LABELS)
-        model.familiarity.fit(embeddings, targets)
         if isinstance(model, TextureClassifier):
-            # Leaves stand in for decoys, so that the penalty is at work on the tests' photos.
-            model.familiarity.fit_decoys(
-                Summary(embeddings, texture), [Summary(embeddings[::4], texture[::4])]
-            )
-            model.familiarity.decoy_offsets[0] += 1
             model.texture_head.fit(texture, targets)
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():
                 parameter.mul_(0.005)
-        if getattr(model, "exemplars", None):
-            model.exemplars.fit(model.texture_head.saturated(texture), targets, np.random.default_rng(0))
-            model.exemplars.enough_support.fill_(0.5)
+            model.familiarity.standardize([embeddings, model.texture_head.saturated(texture)])
+        features = model.familiarity_input(Summary(embeddings, texture))
+        model.familiarity.fit(features, targets)
+        # So that the flattening is at work on the tests' photos.
+        familiarity = model.familiarity(features)
+        model.flattening.fit(2 * familiarity.min().item() - 1, familiarity.median().item())
     return model
 
 

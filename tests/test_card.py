@@ -30,7 +30,6 @@ def test_a_version_2_leafnet_reads_no_texture():
 
     assert Card.from_json(json.dumps(stored | {"architecture": "leafnet"}), "a run").options == {
         "texture": False,
-        "exemplars": False,
     }
     assert Card.from_json(json.dumps(stored), "a run").options == {}
 

@@ -21,26 +21,38 @@ def migrate_graph(fields: Fields) -> Fields:
 def migrate_weights(
     stored: Mapping[str, np.ndarray], shapes: Mapping[str, Sequence[int]]
 ) -> dict[str, np.ndarray]:
-    """Earlier releases stored less of the familiarity. What stands in for the rest leaves it as it was."""
-    weights = dict(stored)
-    neutral = {
-        "channel_scales": 1,
-        "class_offsets": 0,
-        "discount": 0,
-        "decoy_directions": 0,
-        "decoy_offsets": 0,
+    """Earlier releases stored less. What stands in for the rest leaves their answers as they were.
+
+    A finished run's retired parts are among `shapes`. A checkpoint's are not, and were never fitted.
+    """
+    retired = ("exemplars.", "familiarity.decoy_")
+    weights = {
+        name: array for name, array in stored.items() if name in shapes or not name.startswith(retired)
     }
-    for name, value in neutral.items():
-        if (key := f"familiarity.{name}") in shapes:
-            weights[key] = np.full(shapes[key], value, np.float32)
-            if key in stored:
-                weights[key][tuple(map(slice, stored[key].shape))] = stored[key]
+    neutral = {
+        "familiarity.channel_scales": 1,
+        "familiarity.channel_offsets": 0,
+        "familiarity.class_directions": 0,
+        "familiarity.class_offsets": 0,
+        "familiarity.discount": 0,
+        "familiarity.decoy_directions": 0,
+        "familiarity.decoy_offsets": 0,
+        "flattening.slope": 0,
+        "flattening.offset": 1,
+    }
+    for name in neutral.keys() & shapes.keys():
+        weights[name] = np.full(shapes[name], neutral[name], np.float32)
+        if name in stored:
+            weights[name][tuple(map(slice, stored[name].shape))] = stored[name]
     return weights
 
 
 def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
-    """A run stores every option that there is, so a LeafNet without one of these is from before it."""
-    return {"texture": False, "exemplars": False, **stored} if architecture == "leafnet" else stored
+    """A run stores every option, so a LeafNet without `texture` is from before it.
+
+    Whether it has exemplars shows in its weights.
+    """
+    return {"texture": stored.get("texture", False)} if architecture == "leafnet" else stored
 
 
 def _migrated(fields: Fields, steps: list[Callable[[Fields], Fields]]) -> Fields:
@@ -72,8 +84,10 @@ def _with_every_option(fields: Fields) -> Fields:
 
 
 def _card_5(fields: Fields) -> Fields:
-    """Until version 5, every photo was stretched to a square."""
-    return fields | {"preprocessing": {"height": fields["input_size"], "width": fields["input_size"]}}
+    """Until version 5, every photo was stretched to a square, and LeafNet could have exemplars."""
+    return _with_every_option(fields) | {
+        "preprocessing": {"height": fields["input_size"], "width": fields["input_size"]}
+    }
 
 
 def _graph_2(fields: Fields) -> Fields:

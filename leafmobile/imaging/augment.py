@@ -1,5 +1,6 @@
 """Random variations of training photos, made on bytes, where they are cheapest."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -12,6 +13,7 @@ ROTATED_SHARE = 0.4
 LIGHT_CHANGE = 0.25
 SATURATION_CHANGE = 0.3
 COLOUR_CAST = 0.07
+ALIASED_SHARE = 0.3
 
 _ORIENTATIONS = [None, *Image.Transpose]
 _FLIPS = [None, Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM, Image.Transpose.ROTATE_180]
@@ -20,7 +22,23 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 def augment(batch: Pixels, random: np.random.Generator) -> Pixels:
-    return np.stack([np.asarray(relight(_reframe(pixels, random), random)) for pixels in batch])
+    relit = (np.asarray(relight(_reframe(pixels, random), random)) for pixels in batch)
+    return np.stack([sometimes_aliased(pixels, random) for pixels in relit])
+
+
+def sometimes_aliased(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    """As if an app had shrunk the photo without antialiasing, by nearest neighbours or bilinearly.
+
+    Such a resize samples points where ours takes means. That sharpens edges, speckles fine patterns, and
+    keeps the sensor's noise. The full-size photo is gone by now, so these three are drawn.
+    """
+    if random.random() >= ALIASED_SHARE:
+        return pixels
+    levels = pixels.astype(np.float32)
+    detail = levels - cv2.GaussianBlur(levels, (3, 3), 0)
+    speckle, grain = random.standard_normal((2, *pixels.shape[:2], 1), np.float32)
+    gain = random.uniform(0.3, 2) + random.uniform(0, 1.5) * speckle
+    return (levels + gain * detail + random.uniform(0, 4) * grain).round().clip(0, 255).astype(np.uint8)
 
 
 def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:

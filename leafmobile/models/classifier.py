@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,7 @@ from leafmobile.compiler.signature import Preprocessing, Signature
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.models.backbone import Backbone, add_normalization
 from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.flattening import Flattening
 from leafmobile.models.network import Network
 from leafmobile.models.summary import Summary
 from leafmobile.scoring.answers import Answers
@@ -28,18 +30,25 @@ class Activations(NamedTuple):
 
 class Classifier(Network):
     head: nn.Module
-    """Gives logits, and scaling its parameters scales them."""
     has_familiarity = True
+
+    def __init__(self, preprocessing: Preprocessing) -> None:
+        super().__init__(preprocessing)
+        self.flattening = Flattening()
 
     @abstractmethod
     def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
         """The last feature map, and what is pooled."""
 
-    def head_input(self, summary: Summary) -> Tensor:
+    def heads(self, summary: Summary) -> list[tuple[nn.Module, Tensor]]:
+        """The layers whose logits add up, each with its input. Scaling one's parameters scales its logits."""
+        return [(self.head, summary.embedding)]
+
+    def familiarity_input(self, summary: Summary) -> Tensor:
         return summary.embedding
 
     def logits(self, summary: Summary) -> Tensor:
-        return self.head(self.head_input(summary))
+        return reduce(torch.add, (head(inputs) for head, inputs in self.heads(summary)))
 
     @property
     def signature(self) -> Signature:
@@ -51,7 +60,8 @@ class Classifier(Network):
 
     def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
         """Probabilities `[N, K]` and familiarity `[N, 1]`."""
-        return self.logits(summary).softmax(1), self.familiarity(*summary)
+        familiarity = self.familiarity(self.familiarity_input(summary))
+        return self.flattening(self.logits(summary), familiarity).softmax(1), familiarity
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         return self.outputs(self.extract(images)[1])
@@ -84,7 +94,7 @@ class LinearClassifier(Classifier):
 
     @property
     def keep_float(self) -> list[str]:
-        return ["head", "familiarity"]
+        return ["head", "familiarity", "flattening"]
 
     def normalize(self, images: Tensor) -> Tensor:
         return (images - self.pixel_mean) * self.pixel_scale

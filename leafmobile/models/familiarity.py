@@ -1,51 +1,47 @@
-"""How like the training photos a photo is, in a form cheap enough to go inside the exported file."""
+"""The out-of-distribution score: how like the training photos a photo is, computed inside the file."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from leafmobile.models.discriminants import class_means, discriminants, spreads
-from leafmobile.models.summary import Summary
+from leafmobile.models.discriminants import class_means, spreads
 
 MOST_DISCOUNTED = 64
-MOST_DECOY_KINDS = 4
-UNPENALISED_SHARE = 0.97
-"""Of the training photos, for each kind of decoy."""
+STANDARD_MEAN = 2
+"""In deviations. Around 0, scaling to unit length would hide how far from the mean a photo lies."""
 
 
 class Familiarity(nn.Module):
-    """1 - d² - penalty, where d is the distance from the unit embedding to the nearest class mean.
+    """1 - d², where d is the distance from the features, at unit length, to the nearest class mean.
 
-    The distance is Mahalanobis's, at a low rank: it discounts the directions in which photos of one class
-    differ most, such as pose and light, and counts all the others in full. The penalty is for
-    leaning further towards a kind of decoy than leaves do.
+    The distance is Mahalanobis's (Lee et al. 2018), at a low rank: it discounts the directions in which
+    photos of one class differ most, such as pose and light, and counts all the others in full.
     """
 
     channel_scales: Tensor
+    channel_offsets: Tensor
     class_directions: Tensor
     class_offsets: Tensor
     discount: Tensor
-    decoy_directions: Tensor
-    decoy_offsets: Tensor
 
-    def __init__(self, classes: int, width: int, extra_width: int = 0) -> None:
+    def __init__(self, classes: int, width: int) -> None:
         super().__init__()
-        self.width, self.extra_width = width, extra_width
+        self.width = width
         self.register_buffer("channel_scales", torch.ones(width))
+        self.register_buffer("channel_offsets", torch.zeros(width))
         self.register_buffer("class_directions", torch.zeros(classes, width))
         self.register_buffer("class_offsets", torch.zeros(classes))
         self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
-        self.register_buffer("decoy_directions", torch.zeros(MOST_DECOY_KINDS, width + extra_width))
-        self.register_buffer("decoy_offsets", torch.zeros(MOST_DECOY_KINDS))
 
-    def level_channels(self, embeddings: Tensor) -> None:
-        """Before `fit`, so that a few loud channels do not drown the quiet ones that strange photos wake."""
-        spread = spreads(embeddings)
-        self.channel_scales.copy_(spread.mean() / spread)
+    def standardize(self, parts: Sequence[Tensor]) -> None:
+        """Before `fit`, for features that join parts of different sizes: every channel then counts alike."""
+        scales = 1 / torch.cat([spreads(part) for part in parts])
+        self.channel_scales.copy_(scales)
+        self.channel_offsets.copy_(STANDARD_MEAN - scales * torch.cat([part.mean(0) for part in parts]))
 
-    def fit(self, embeddings: Tensor, targets: Tensor) -> None:
-        units = self._unit(embeddings)
+    def fit(self, features: Tensor, targets: Tensor) -> None:
+        units = self.unit(features)
         means, seen = class_means(units, targets, len(self.class_offsets))
         discount = _discount(units - means[targets], len(self.discount))
         # d² = |u - m|² - |D(u - m)|², multiplied out so that `forward` is two products.
@@ -54,33 +50,16 @@ class Familiarity(nn.Module):
         self.class_offsets.copy_(torch.where(seen, -(directions * means).sum(1), -4))
         self.discount.copy_(discount)
 
-    def fit_decoys(self, photos: Summary, decoys: Sequence[Summary]) -> None:
-        """A linear discriminant for each kind, scaled so that a typical decoy lies 1 from a typical leaf."""
-        leaves, *kinds = (
-            torch.hstack([self._unit(each.embedding), each.extra[:, : self.extra_width]])
-            for each in (photos, *decoys)
-        )
-        spread = torch.cat([spreads(part) for part in leaves.tensor_split([self.width], 1)])
-        gaps = torch.stack([kind.mean(0) for kind in kinds]) - leaves.mean(0)
-        directions = discriminants(gaps / spread, (leaves - leaves.mean(0)) / spread, shrinkage=1) / spread
-        leanings = leaves @ directions.T
-        # Where the network can hardly tell them apart, a steep penalty would only magnify rounding.
-        scales = torch.maximum((directions * gaps).sum(1), 5 * leanings.std(0)) + 1e-6
-        self.decoy_directions[: len(kinds)] = directions / scales[:, None]
-        self.decoy_offsets[: len(kinds)] = -leanings.quantile(UNPENALISED_SHARE, 0) / scales
+    def forward(self, features: Tensor) -> Tensor:
+        return self.closeness(self.unit(features))
 
-    def forward(self, embedding: Tensor, extra: Tensor | None = None) -> Tensor:
-        unit = self._unit(embedding)
+    def closeness(self, unit: Tensor) -> Tensor:
         nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
         usual = nn.functional.linear(unit, self.discount)
-        leanings = nn.functional.linear(unit, self.decoy_directions[:, : self.width], self.decoy_offsets)
-        if self.extra_width:
-            assert extra is not None
-            leanings = leanings + nn.functional.linear(extra, self.decoy_directions[:, self.width :])
-        return nearest + (usual * usual).sum(1, keepdim=True) - leanings.relu().amax(1, keepdim=True)
+        return nearest + (usual * usual).sum(1, keepdim=True)
 
-    def _unit(self, embedding: Tensor) -> Tensor:
-        scaled = embedding * self.channel_scales
+    def unit(self, features: Tensor) -> Tensor:
+        scaled = features * self.channel_scales + self.channel_offsets
         # By the mean of squares: their sum overflows where a file computes in fp16.
         return scaled / (((scaled * scaled).mean(1, keepdim=True) + 1e-6).sqrt() * self.width**0.5)
 

@@ -47,7 +47,7 @@ class ImportedClassifier(Classifier):
             for index, node in enumerate(self.graph.nodes)
             if node.op in WEIGHTED and node.layer in self.graph.keep_float
         ]
-        return [*class_layers, "head", *(["familiarity"] if self.has_familiarity else [])]
+        return [*class_layers, "head", *(["familiarity", "flattening"] if self.has_familiarity else [])]
 
     def trace(self) -> Graph:
         """Under the layer names that the model's author knows."""
@@ -68,8 +68,8 @@ class ImportedClassifier(Classifier):
                     values.pop(name, None)
         return values[EMBEDDING], Summary(values[EMBEDDING], values[LOGITS])
 
-    def head_input(self, summary: Summary) -> Tensor:
-        return summary.extra
+    def heads(self, summary: Summary) -> list[tuple[nn.Module, Tensor]]:
+        return [(self.head, summary.extra)]
 
     def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
         if self.has_familiarity:

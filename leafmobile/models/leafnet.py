@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.classifier import LinearClassifier
-from leafmobile.models.exemplars import Exemplars, support
 from leafmobile.models.familiarity import Familiarity
 from leafmobile.models.summary import Summary
 from leafmobile.models.texture import TextureHead
@@ -20,8 +19,6 @@ TEXTURE_BLOCKS = range(1, 9)
 
 class LeafNetOptions(Options):
     texture: bool = True
-    exemplars: bool = True
-    """They need the texture."""
 
 
 class LeafNet(nn.Module):
@@ -61,52 +58,32 @@ class LeafNet(nn.Module):
 
 
 class TextureClassifier(LinearClassifier):
-    """LeafNet with its texture head and its exemplars, whose logits add to the class layer's."""
+    """Its logits and its familiarity read the texture as well as the embedding."""
 
     backbone: LeafNet
 
-    def __init__(self, backbone: LeafNet, classes: int, size: int, exemplars: bool) -> None:
+    def __init__(self, backbone: LeafNet, classes: int, size: int) -> None:
         super().__init__(backbone, classes, size)
         self.texture_head = TextureHead(backbone.texture_width, classes)
-        self.exemplars = Exemplars(backbone.texture_width, classes) if exemplars else None
-        self.familiarity = Familiarity(classes, self.head.in_features, backbone.texture_width)
+        self.familiarity = Familiarity(classes, self.head.in_features + backbone.texture_width)
 
     @property
     def keep_float(self) -> list[str]:
-        votes = ["exemplars", "exemplars.ballots", "exemplars.say"] if self.exemplars else []
-        return [*super().keep_float, "texture_head", *votes]
+        return [*super().keep_float, "texture_head"]
 
     def extract(self, images: Tensor) -> tuple[Tensor, Summary]:
         features, texture = self.backbone.forward_with_texture(self.normalize(images))
         return features, Summary(self.backbone.forward_head(features), texture)
 
-    def logits(self, summary: Summary) -> Tensor:
-        return self.logits_and_votes(summary)[0]
+    def heads(self, summary: Summary) -> list[tuple[nn.Module, Tensor]]:
+        return [*super().heads(summary), (self.texture_head, self.texture_head.saturated(summary.extra))]
 
-    def logits_and_votes(self, summary: Summary) -> tuple[Tensor, Tensor]:
-        """The votes are the exemplars', and have no columns where there are none."""
-        logits, texture = self.head(summary.embedding), self.texture_head.saturated(summary.extra)
-        logits = logits + self.texture_head(texture)
-        if not self.exemplars:
-            return logits, logits.new_empty(len(logits), 0)
-        votes = self.exemplars(texture)
-        return logits + self.exemplars.say(votes), votes
-
-    def outputs(self, summary: Summary) -> tuple[Tensor, Tensor]:
-        logits, votes = self.logits_and_votes(summary)
-        probabilities, familiarity = logits.softmax(1), self.familiarity(*summary)
-        if self.exemplars:
-            familiarity = familiarity - self.exemplars.shortfall(support(votes, probabilities))
-        return probabilities, familiarity
+    def familiarity_input(self, summary: Summary) -> Tensor:
+        return torch.cat([inputs for _, inputs in self.heads(summary)], 1)
 
 
-def _build(classes: int, size: int, pretrained: bool, texture: bool, exemplars: bool) -> LinearClassifier:
-    backbone = LeafNet(pretrained)
-    return (
-        TextureClassifier(backbone, classes, size, exemplars)
-        if texture
-        else LinearClassifier(backbone, classes, size)
-    )
+def _build(classes: int, size: int, pretrained: bool, texture: bool) -> LinearClassifier:
+    return (TextureClassifier if texture else LinearClassifier)(LeafNet(pretrained), classes, size)
 
 
 LEAFNET = Architecture(

@@ -14,8 +14,7 @@ def load_network(run: RunFolder) -> Network:
     if card.imported:
         return ImportedClassifier.load(run.weights_file, card).eval()
     network = build_network(card.architecture, card.classes, card.preprocessing.height, options=card.options)
-    load_weights(network, run.weights_file)
-    return network.eval()
+    return load_weights(network, run.weights_file).eval()
 
 
 def load_classifier(run: RunFolder) -> Classifier:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from leafmobile.models.discriminants import class_means, discriminants, spreads
 
-SHRINKAGE = 0.2
+SHRINKAGE = 0.1
 
 
 class TextureHead(nn.Linear):

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from leafmobile.artifacts.migrations import migrate_weights
+from leafmobile.models.legacy import with_stored_parts
+from leafmobile.models.network import Network
 from leafmobile.util.errors import InputError
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 
@@ -16,11 +18,15 @@ def save_weights(model: nn.Module, path: Path) -> None:
     write_tensors(path, {name: value.numpy(force=True) for name, value in model.state_dict().items()})
 
 
-def load_weights(model: nn.Module, path: Path) -> None:
+def load_weights(model: Network, path: Path) -> Network:
+    """The model with these weights, and with the parts that it had when they were stored."""
     try:
-        model.load_state_dict(as_state_dict(read_tensors(path)[0], model))
+        stored, _ = read_tensors(path)
+        model = with_stored_parts(model, stored)
+        model.load_state_dict(as_state_dict(stored, model))
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"{path} does not fit the card beside it. Restore both from one copy.") from error
+    return model
 
 
 def as_state_dict(stored: Mapping[str, np.ndarray], model: nn.Module) -> dict[str, Tensor]:

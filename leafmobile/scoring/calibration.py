@@ -1,7 +1,6 @@
-"""When an answer may be called sure, decided on the validation photos alone."""
+"""Calibrating the probabilities and choosing the thresholds, on the validation photos alone."""
 
 from collections.abc import Sequence
-from statistics import median_high
 
 import numpy as np
 import torch
@@ -13,38 +12,36 @@ from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.risk import confidence_threshold
 
 UNFAMILIAR_SHARE = 0.02
-"""The share of a data set's right answers that are given up to keep strange photos out."""
-UNSUPPORTED_SHARE = 0.1
-"""The share of a data set's right answers that lose familiarity for want of the exemplars' votes."""
-FEWEST_FOR_A_BAR = 30
-LEAST_FACTOR, LARGEST_FACTOR = 0.1, 4
+"""The share of the validation photos that are given up to keep strange photos out."""
+LEAST_WEIGHT, LARGEST_WEIGHT = 0.1, 4
 
 
-@torch.no_grad()
-def calibrate_heads(heads: Sequence[tuple[nn.Module, Tensor]], targets: Tensor) -> None:
-    """Temperature scaling (Guo et al. 2017) for heads whose logits add up, folded in so that it is free.
+def fit_logit_weights(terms: Sequence[Tensor], targets: Tensor) -> list[float]:
+    """Temperature scaling (Guo et al. 2017) for logits that are a sum: a weight for each `[N, K]` term.
 
-    Each comes with its inputs. All but the first are silenced if they do not help.
+    All terms but the first get 0 if they do not help. Each class counts alike, however few photos it has.
     """
-    logits = torch.stack([head(inputs) for head, inputs in heads], 2).double()
+    logits = torch.stack(list(terms), 2).double()
+    balance = 1 / torch.bincount(targets)[targets]
     # After Platt: a few photos that were all right are no proof that the model is never wrong.
-    doubt = 1 / (len(targets) + 2)
+    smoothing = 1 / (len(targets) + 2)
 
-    def loss(factors: np.ndarray) -> float:
-        return nn.functional.cross_entropy(
-            logits @ torch.tensor(factors), targets, label_smoothing=doubt
-        ).item()
+    def loss(weights: np.ndarray) -> float:
+        losses = nn.functional.cross_entropy(
+            logits @ torch.tensor(weights), targets, reduction="none", label_smoothing=smoothing
+        )
+        return (losses @ balance.double() / balance.sum()).item()
 
-    bounds = [(LEAST_FACTOR, LARGEST_FACTOR)] + [(0, LARGEST_FACTOR)] * (len(heads) - 1)
-    for (head, _), factor in zip(heads, minimize(loss, np.eye(len(heads))[0], bounds=bounds).x, strict=True):
-        for parameter in head.parameters():
-            parameter.mul_(factor)
+    bounds = [(LEAST_WEIGHT, LARGEST_WEIGHT)] + [(0, LARGEST_WEIGHT)] * (len(terms) - 1)
+    return minimize(loss, np.eye(len(terms))[0], bounds=bounds).x.tolist()
 
 
-def choose_thresholds(answers: Answers, targets: np.ndarray, sources: np.ndarray, risk: float) -> Thresholds:
-    """Each data set asks for its own bar, and the middle one holds: a motley set must not let all in."""
-    bars = _bars(answers.familiarity, answers.classes == targets, sources, UNFAMILIAR_SHARE)
-    return thresholds_for_risk(answers, targets, median_high(bars), risk)
+def least_familiarity(familiarity: np.ndarray) -> float:
+    return float(np.quantile(familiarity, UNFAMILIAR_SHARE, method="lower"))
+
+
+def choose_thresholds(answers: Answers, targets: np.ndarray, risk: float) -> Thresholds:
+    return thresholds_for_risk(answers, targets, least_familiarity(answers.familiarity), risk)
 
 
 def thresholds_for_risk(answers: Answers, targets: np.ndarray, familiarity: float, risk: float) -> Thresholds:
@@ -53,16 +50,3 @@ def thresholds_for_risk(answers: Answers, targets: np.ndarray, familiarity: floa
     right = None if UNKNOWN_CLASS in targets else (answers.classes == targets)[familiar]
     confidence = confidence_threshold(answers.confidence[familiar], right, risk)
     return Thresholds(familiarity=familiarity, confidence=confidence)
-
-
-def enough_support(support: np.ndarray, right: np.ndarray, sources: np.ndarray) -> float:
-    """The lowest bar holds: a motley set has few look-alikes, and pays for that in distance already."""
-    return min(_bars(support, right, sources, UNSUPPORTED_SHARE))
-
-
-def _bars(values: np.ndarray, right: np.ndarray, sources: np.ndarray, share: float) -> list[float]:
-    """For each data set, the value that `share` of its right answers fall short of."""
-    counted = right if right.any() else ~right
-    by_set = [values[counted & (sources == name)] for name in np.unique(sources)]
-    groups = [each for each in by_set if len(each) >= FEWEST_FOR_A_BAR] or [values[counted]]
-    return [float(np.quantile(group, share, method="lower")) for group in groups]

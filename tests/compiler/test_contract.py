@@ -46,11 +46,7 @@ def test_the_file_computes_what_pytorch_does(written, network, target, precision
     assert_computes_what_pytorch_does(written, network, target, precision)
 
 
-# LeafNet's int8 noise is about the tolerance. With exemplars the thread count would decide, so only the
-# next test and the one of each layer hold that form.
-@pytest.mark.parametrize(
-    "network", [name.replace("leafnet", "leafnet-without-exemplars") for name in networks.NETWORKS]
-)
+@pytest.mark.parametrize("network", networks.NETWORKS)
 def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(written, network):
     assert_computes_what_pytorch_does(written, network, *ROUNDED_IN_FP16)
 

@@ -49,7 +49,7 @@ def test_only_the_listed_layers_compute_in_float(network):
     assert in_float == {
         "head",
         "familiarity",
-        *(["texture_head", "exemplars.ballots"] if network == "leafnet" else []),
+        *(["texture_head"] if network == "leafnet" else []),
     }
 
 

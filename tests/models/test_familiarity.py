@@ -4,7 +4,7 @@ import torch
 from scipy.spatial.distance import cdist
 
 from leafmobile.models.familiarity import Familiarity
-from leafmobile.models.summary import Summary
+from leafmobile.models.flattening import Flattening
 
 AXES = torch.eye(16)
 USUAL, STRANGE = AXES[2] + AXES[3], AXES[2] - AXES[3]
@@ -21,15 +21,13 @@ def fitted():
     targets = np.arange(2000) % 2
     embeddings = embeddings_of(targets, np.random.default_rng(0))
     familiarity = Familiarity(classes=2, width=16)
-    familiarity.level_channels(embeddings)
     familiarity.fit(embeddings, torch.tensor(targets))
     return familiarity, embeddings, targets
 
 
 def test_it_is_the_mahalanobis_distance_to_the_nearest_class_mean(fitted):
     familiarity, embeddings, targets = fitted
-    scales = familiarity.channel_scales
-    units = torch.nn.functional.normalize(embeddings * scales).numpy()
+    units = torch.nn.functional.normalize(embeddings).numpy()
     means = np.stack([units[targets == target].mean(0) for target in (0, 1)])
     variances, axes = np.linalg.eigh(np.cov((units - means[targets]).T, bias=True))
     rest = variances[:-2].mean() + variances.sum() / len(units)
@@ -38,17 +36,20 @@ def test_it_is_the_mahalanobis_distance_to_the_nearest_class_mean(fitted):
 
     distances = cdist(photos.numpy(), means, "mahalanobis", VI=axes / variances @ axes.T).min(1)
 
-    assert familiarity(7 * photos / scales).ravel().numpy() == pytest.approx(
-        1 - rest * distances**2, abs=1e-4
-    )
+    assert familiarity(7 * photos).ravel().numpy() == pytest.approx(1 - rest * distances**2, abs=1e-4)
 
 
-def test_quiet_channels_count_for_more_but_not_without_end(fitted):
-    familiarity, embeddings, _ = fitted
-    spread = (embeddings * familiarity.channel_scales).std(0)
+def test_standardized_parts_of_any_size_count_alike_and_so_does_a_photos_distance():
+    random = torch.Generator().manual_seed(0)
+    parts = [100 * torch.randn(2000, 8, generator=random), 5 + 0.01 * torch.randn(2000, 8, generator=random)]
+    features, familiarity = torch.cat(parts, 1), Familiarity(classes=1, width=16)
+    familiarity.standardize(parts)
+    familiarity.fit(features, torch.zeros(2000).long())
 
-    assert embeddings.std(0).max() > 20 * embeddings.std(0).min()
-    assert 1.2 < spread.max() / spread.min() < 1.6
+    steps = features.std(0) * torch.stack([3 * AXES[0], 3 * AXES[8], 9 * AXES[8]])
+    loud, quiet, farther = 1 - familiarity(features.mean(0) + steps).ravel()
+
+    assert loud == pytest.approx(quiet, rel=0.15) and farther > 3 * quiet
 
 
 def test_a_usual_difference_counts_for_less_than_a_strange_one_of_the_same_size(fitted):
@@ -65,18 +66,12 @@ def test_one_photo_a_class_and_a_class_with_none_stay_finite():
     assert familiarity(torch.zeros(1, 8)).isfinite().all()
 
 
-@pytest.mark.parametrize("told_by", ["embedding", "texture"])
-def test_decoys_cost_what_is_like_them_and_leave_most_photos_alone(fitted, told_by):
-    _, embeddings, targets = fitted
-    familiarity = Familiarity(classes=2, width=16, extra_width=2)
-    familiarity.fit(embeddings, torch.tensor(targets))
-    photos = Summary(embeddings, torch.rand(len(embeddings), 2, generator=torch.Generator().manual_seed(0)))
-    # In ways that distance alone forgives.
-    shift = {"embedding": 1.5 * USUAL, "texture": torch.tensor([3.0, 0])}[told_by]
-    decoys = photos._replace(**{told_by: getattr(photos, told_by) + shift})
-    before = familiarity(*photos), familiarity(*decoys)
+def test_flattening_keeps_familiar_logits_and_the_order_of_all_others():
+    flattening, logits = Flattening(), torch.tensor([[4.0, -2, 6]]).repeat(4, 1)
+    familiarity = torch.tensor([[0.9], [0.7], [0.6], [-50]])
+    assert torch.equal(flattening(logits, familiarity), logits)
 
-    familiarity.fit_decoys(photos, [decoys])
+    flattening.fit(flat_at=0.6, whole_at=0.8)
 
-    assert (familiarity(*photos) == before[0]).float().mean() == pytest.approx(0.97, abs=0.002)
-    assert (before[1] - familiarity(*decoys)).median() > 0.1
+    scales = torch.tensor([[1], [0.5], [0.01], [0.01]])
+    torch.testing.assert_close(flattening(logits, familiarity), scales * logits)

@@ -10,7 +10,9 @@ from leafmobile.compiler.ir.execute import run_as_file, to_images
 from leafmobile.compiler.quantize.equalize import equalize
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
+from leafmobile.models.legacy import with_stored_parts
 from leafmobile.models.stored import load_classifier
+from leafmobile.util.tensor_files import read_tensors, write_tensors
 from tests import networks
 from tests.leaves import SPOT_COLOURS, draw_leaf
 from tests.networks import drawn_photos
@@ -70,36 +72,44 @@ def leaves_with(spots, size):
     return np.stack([fit_to_input(draw_leaf(seed, spots), size) for seed in range(9000, 9020)])
 
 
-def test_the_stored_exemplars_alone_tell_the_classes_apart(run):
-    model = load_classifier(run)
-    for parameter in (*model.head.parameters(), *model.texture_head.parameters()):
-        parameter.data.zero_()
+def test_an_unknown_disease_is_unfamiliar_and_its_probabilities_alone_are_flat(run):
+    model, thresholds = load_classifier(run), run.card().thresholds
+    known, unknown = (
+        model.answer(leaves_with(spots, model.preprocessing.height))
+        for spots in (SPOT_COLOURS["rust"], (60, 60, 220))
+    )
 
-    classes = [
-        model.answer(leaves_with(spots, model.preprocessing.height)).classes
-        for spots in SPOT_COLOURS.values()
-    ]
-
-    assert np.mean(classes == np.arange(3)[:, None]) > 0.8
+    assert known.familiar(thresholds).mean() > 0.8 and np.median(known.confidence) > 0.85
+    assert unknown.familiar(thresholds).mean() < 0.2 and np.median(unknown.confidence) < 0.4
 
 
-def test_an_unknown_disease_loses_familiarity_for_want_of_votes_and_a_known_one_does_not(run):
-    model = load_classifier(run)
-    rust, blue = SPOT_COLOURS["rust"], (60, 60, 220)
-    photos = np.concatenate([leaves_with(spots, model.preprocessing.height) for spots in (rust, blue)])
-
-    familiarity = model.answer(photos).familiarity
-    model.exemplars.enough_support.fill_(-1e6)
-
-    known, unknown = np.split(model.answer(photos).familiarity - familiarity, 2)
-    assert np.median(known) == 0 and np.median(unknown) > 0.1
-
-
-@pytest.mark.parametrize("stored", [{}, {"texture": True}])
-def test_a_run_begun_before_there_was_a_head_resumes_without_it(leaf_data, tmp_path, stored):
-    options = {"texture": False, "exemplars": False} | stored
+def test_a_run_begun_before_there_was_a_texture_head_resumes_without_it(leaf_data, tmp_path):
+    options, stored = {"texture": False}, {}
     interrupt(leaf_data, tmp_path, **BRIEF_LEAFNET, options=options)
     [plan] = tmp_path.glob("*/plan.json")
     plan.write_text(json.dumps(json.loads(plan.read_text()) | {"options": stored}))
 
     assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options == options
+
+
+def test_a_run_begun_with_exemplars_resumes_with_todays_heads(leaf_data, run, tmp_path):
+    interrupt(leaf_data, tmp_path, **BRIEF_LEAFNET)
+    [plan], [checkpoint] = tmp_path.glob("*/plan.json"), tmp_path.glob("*/checkpoint*")
+    plan.write_text(
+        json.dumps(json.loads(plan.read_text()) | {"options": {"texture": True, "exemplars": True}})
+    )
+    arrays, description = read_tensors(checkpoint)
+    then = with_stored_parts(
+        load_classifier(run), ["familiarity.decoy_directions", "exemplars.ballots.weight"]
+    )
+    for group in ("model", "best"):
+        for name, value in then.state_dict().items():
+            if name.startswith(("familiarity", "exemplars")):
+                arrays[f"{group}/{name}"] = value.numpy()
+    write_tensors(
+        checkpoint, {name: each for name, each in arrays.items() if "flattening" not in name}, description
+    )
+
+    resumed = leafmobile.train(leaf_data, out=tmp_path, resume=True)
+
+    assert resumed.weights_file.read_bytes() == run.weights_file.read_bytes()

@@ -33,7 +33,7 @@ def finish(
 ) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
-    thresholds_for = partial(choose_thresholds, targets=val.targets, sources=val.sources, risk=risk)
+    thresholds_for = partial(choose_thresholds, targets=val.targets, risk=risk)
     scores = {"val": score_answers(answers, val.targets)} if val.labelled else {}
     finished = Finished(thresholds_for(answers), scores)
     if with_int8 and (graph := trace_if_exportable(model)):

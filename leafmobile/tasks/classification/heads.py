@@ -2,61 +2,68 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from leafmobile.data.examples import Examples, in_batches
 from leafmobile.data.sampling import balanced_order
 from leafmobile.imaging.augment import augment
-from leafmobile.models.classifier import Classifier
-from leafmobile.models.exemplars import EXEMPLARS, support
+from leafmobile.models.classifier import Classifier, LinearClassifier
 from leafmobile.models.leafnet import TextureClassifier
 from leafmobile.models.summary import Summary
 from leafmobile.scoring.answers import Answers
-from leafmobile.scoring.calibration import calibrate_heads, enough_support
-from leafmobile.tasks.classification.outliers import outliers_by_kind, relit_photos
+from leafmobile.scoring.calibration import fit_logit_weights, least_familiarity
 
-MOST_VIEWS_PER_PHOTO = 4
+VIEWS_PER_PHOTO, MOST_VIEWS = 2, 6000
+FLATTENED_SHARE = 0.25
+"""This least familiar share of the validation photos has its probabilities flattened at least a little."""
 
 
 @torch.no_grad()
 def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> Answers:
     """Leave `model` on the CPU, and give its answers to the validation photos."""
-    random, targets = np.random.default_rng(seed), torch.from_numpy(train.targets)
+    targets = torch.from_numpy(train.targets)
     seen, unseen = model.summarise(train.batches()), model.summarise(val.batches())
-    decoys = list(map(model.summarise, outliers_by_kind(train, model.preprocessing, random)))
-    relit = model.summarise(relit_photos(train, random))
-    textured = model if isinstance(model, TextureClassifier) else None
-    exemplars = textured and textured.exemplars
-    viewed = balanced_order(train.targets, _view_count(len(train)) if exemplars else 0, random)
-    views = [model.summarise([augment(train.pixels(batch), random)]) for batch in in_batches(viewed)]
-    leaves = Summary.joined([seen, *views])
-
-    heads: list[tuple[nn.Module, Tensor]] = [(model.cpu().head, model.head_input(unseen))]
-    if textured:
-        texture_head = textured.texture_head
-        texture_head.fit(seen.extra, targets)
-        heads.append((texture_head, texture_head.saturated(unseen.extra)))
-        # It helps LeafNet. On MS-Net it turns no more away, and doubles what int8 does to familiarity.
-        model.familiarity.level_channels(seen.embedding)
-        if exemplars:
-            classes = torch.cat([targets, targets[viewed]])
-            exemplars.fit(texture_head.saturated(leaves.extra), classes, random)
-            heads.append((exemplars.say, textured.logits_and_votes(unseen)[1]))
+    if isinstance(model, TextureClassifier):
+        # A texture changes with light, focus and resizing, and the heads must learn to overlook that.
+        views, viewed = _augmented(model, train, np.random.default_rng(seed))
+        seen, targets = Summary.joined([seen, views]), torch.cat([targets, viewed])
+        model.cpu().texture_head.fit(seen.extra, targets)
+        model.familiarity.standardize([inputs for _, inputs in model.heads(seen)])
+    model.cpu()
+    if model.has_familiarity:
+        model.familiarity.fit(model.familiarity_input(seen), targets)
+        familiarity = model.familiarity(model.familiarity_input(unseen)).numpy()
+        model.flattening.fit(least_familiarity(familiarity), float(np.quantile(familiarity, FLATTENED_SHARE)))
     if val.labelled:
-        calibrate_heads(heads, torch.from_numpy(val.targets))
-    if not model.has_familiarity:
-        return Answers(*(output.numpy() for output in model.outputs(unseen)))
-
-    model.familiarity.fit(seen.embedding, targets)
-    model.familiarity.fit_decoys(Summary.joined([leaves, relit]), decoys)
-    if textured and exemplars:
-        logits, votes = textured.logits_and_votes(unseen)
-        supports, right = support(votes, logits.softmax(1)), logits.argmax(1).numpy() == val.targets
-        exemplars.enough_support.fill_(enough_support(supports.numpy(), right, val.sources))
+        _calibrate(model, unseen, val.targets, train.targets)
     return Answers(*(output.numpy() for output in model.outputs(unseen)))
 
 
-def _view_count(photos: int) -> int:
-    """A small set shows too little of how framing and focus change a texture. In a large one, views crowd
-    out photos that tell more, so they take only the exemplars' spare places."""
-    return min(max(EXEMPLARS - photos, 0), MOST_VIEWS_PER_PHOTO * photos)
+def _augmented(model: Classifier, train: Examples, random: np.random.Generator) -> tuple[Summary, Tensor]:
+    indices = balanced_order(train.targets, min(VIEWS_PER_PHOTO * len(train), MOST_VIEWS), random)
+    views = model.summarise(augment(train.pixels(batch), random) for batch in in_batches(indices))
+    return views, torch.from_numpy(train.targets[indices])
+
+
+def _calibrate(model: Classifier, val: Summary, targets: np.ndarray, training_targets: np.ndarray) -> None:
+    """Fold a temperature into each head, and into the class layer a bias towards the rare classes.
+
+    A network learns a rare class's few photos by heart, however often they are drawn, and then gives new
+    ones too low a logit. Logit adjustment (Menon et al. 2021) makes up for that.
+    """
+    heads = model.heads(val)
+    terms = [head(inputs) for head, inputs in heads]
+    # An imported model has to keep its classes, so it gets a temperature alone.
+    if isinstance(model, LinearClassifier):
+        counts = torch.bincount(torch.from_numpy(training_targets), minlength=model.head.out_features)
+        rarity = (counts.max() / counts.clamp(min=1)).log()
+        terms.append(rarity.expand_as(terms[0]))
+    if model.has_familiarity:
+        familiarity = model.familiarity(model.familiarity_input(val))
+        terms = [model.flattening(term, familiarity) for term in terms]
+    weights = fit_logit_weights(terms, torch.from_numpy(targets))
+    for (head, _), weight in zip(heads, weights, strict=False):
+        for parameter in head.parameters():
+            parameter.mul_(weight)
+    if isinstance(model, LinearClassifier):
+        model.head.bias.add_(weights[-1] * rarity)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leafmobile.data.examples import Examples
-from leafmobile.imaging.augment import colour_change
+from leafmobile.imaging.augment import colour_change, sometimes_aliased
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.tasks.classification.field.cutouts import Cutouts
 from leafmobile.tasks.classification.field.scenery import dapple
@@ -25,7 +25,7 @@ class FieldAugmentation:
 
     def __call__(self, batch: np.ndarray, random: np.random.Generator) -> Pixels:
         photos = zip(batch, self._examples.pixels(batch), strict=True)
-        return np.stack([self._vary(index, pixels, random) for index, pixels in photos])
+        return np.stack([sometimes_aliased(self._vary(*photo, random), random) for photo in photos])
 
     def _vary(self, index: int, pixels: Pixels, random: np.random.Generator) -> Pixels:
         size = len(pixels)

@@ -17,7 +17,7 @@ from leafmobile.data.sampling import balanced_order
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.scoring.answers import Answers, Thresholds
-from leafmobile.scoring.calibration import UNFAMILIAR_SHARE, thresholds_for_risk
+from leafmobile.scoring.calibration import least_familiarity, thresholds_for_risk
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.screening import screening
 from leafmobile.tasks.detection.agreement import parity_between
@@ -97,8 +97,8 @@ def _answers(findings: list[Findings]) -> Answers:
 def _thresholds(findings: list[Findings], diagnoses: np.ndarray, risk: float) -> Thresholds:
     answers = _answers(findings)
     with_leaf = answers.familiarity[answers.familiarity > LEAST_FAMILIARITY]
-    least = np.quantile(with_leaf, UNFAMILIAR_SHARE, method="lower") if len(with_leaf) else 0
-    return thresholds_for_risk(answers, diagnoses, float(least), risk)
+    least = least_familiarity(with_leaf) if len(with_leaf) else 0.0
+    return thresholds_for_risk(answers, diagnoses, least, risk)
 
 
 @torch.no_grad()

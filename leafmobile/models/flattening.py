@@ -1,0 +1,28 @@
+"""Making the probabilities safe on their own, for the apps that never read the familiarity."""
+
+import torch
+from torch import Tensor, nn
+
+LEAST_SCALE = 0.01
+"""Above 0, so that the classes keep their order."""
+
+
+class Flattening(nn.Module):
+    """A temperature that rises as familiarity falls. Until it is fitted, it changes nothing."""
+
+    slope: Tensor
+    offset: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("slope", torch.zeros(1))
+        self.register_buffer("offset", torch.ones(1))
+
+    def fit(self, flat_at: float, whole_at: float) -> None:
+        """The logits shrink linearly between these two familiarities."""
+        span = max(whole_at - flat_at, 1e-4)
+        self.slope.fill_(1 / span)
+        self.offset.fill_(1 - whole_at / span)
+
+    def forward(self, logits: Tensor, familiarity: Tensor) -> Tensor:
+        return logits * (familiarity * self.slope + self.offset).clamp(LEAST_SCALE, 1)
