@@ -21,7 +21,6 @@ SEEDS = [0, 1, 2]
 LEAFNET: dict[str, Any] = {"arch": "leafnet", "class_map": CLASS_MAP}
 VARIANTS: dict[str, dict[str, Any]] = {
     "basic": {"augmentation": "basic"},
-    "no-exemplars": {"options": {"exemplars": False}},
     "no-texture": {"options": {"texture": False}},
 }
 

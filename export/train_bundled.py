@@ -7,12 +7,13 @@ The folder holds plantvillage, plantdoc and ibean.
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import leafmobile
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 
-RUN = Path(__file__).parents[1] / "runs" / "bundled"
+RUNS = Path(__file__).parents[1] / "runs"
 DATA_SETS = ["plantvillage", "plantdoc", "ibean"]
 CLASS_MAP = Path(__file__).with_name("bundled_classes.toml")
 CREDITS = [
@@ -25,10 +26,11 @@ CREDITS = [
 
 
 def train(folder: Path) -> RunFolder:
+    """Long at LeafNet's own size, where epochs are cheap, and then briefly at a larger one."""
     data = [folder / name for name in DATA_SETS]
-    return leafmobile.train(
-        data, arch="leafnet", epochs=50, class_map=CLASS_MAP, credits=CREDITS, out=RUN, resume=True
-    )
+    train = partial(leafmobile.train, data, arch="leafnet", class_map=CLASS_MAP, credits=CREDITS, resume=True)
+    first = train(epochs=50, int8=False, out=RUNS / "bundled-160")
+    return train(init=first.path, size=224, epochs=8, learning_rate=1e-3, out=RUNS / "bundled")
 
 
 def bundle(run: RunFolder) -> None:
