@@ -47,7 +47,7 @@ def test_standardized_parts_of_any_size_count_alike_and_so_does_a_photos_distanc
     familiarity.fit(features, torch.zeros(2000).long())
 
     steps = features.std(0) * torch.stack([3 * AXES[0], 3 * AXES[8], 9 * AXES[8]])
-    loud, quiet, farther = 1 - familiarity(features.mean(0) + steps).ravel()
+    loud, quiet, farther = (1 - familiarity(features.mean(0) + steps)).ravel().tolist()
 
     assert loud == pytest.approx(quiet, rel=0.15) and farther > 3 * quiet
 

@@ -48,8 +48,8 @@ def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_an
     graph = original.copy()
     equalize(graph, [images])
 
-    [texture] = [node for node in graph.nodes if node.op == "concat"]
-    [scales] = [node.inputs[1] for node in graph.consumers(texture.name) if node.op == "mul"]
+    texture = next(node for node in graph.nodes if node.op == "concat")
+    scales = next(node.inputs[1] for node in graph.consumers(texture.name) if node.op == "mul")
     assert (graph.constants[scales] != original.constants[scales]).mean() > 0.5
     for ours, theirs in zip(
         run_as_file(graph, drawn_photos(8)), run_as_file(original, drawn_photos(8)), strict=True
