@@ -2,6 +2,7 @@
 
 Written directly, because litert-torch 0.10 leaves dozens of TRANSPOSEs in a graph quantised beforehand.
 Feature maps stay channels-last from the image to the pooling, so XNNPACK takes the network in one piece.
+Operators keep to the versions, ranks and types that the GPU delegate takes too.
 """
 
 import math
@@ -12,8 +13,11 @@ from ai_edge_litert import schema_py_generated as schema
 from leafmobile.compiler.backends.backend import Precision, UnsupportedNodeError
 from leafmobile.compiler.backends.tflite.flatbuffer import ModelFile
 from leafmobile.compiler.backends.tflite.padding import with_whole_kernels
+from leafmobile.compiler.backends.tflite.ranks import within_gpu_ranks
 from leafmobile.compiler.backends.tflite.tensors import PLAIN_FLOAT, Form, Tensors
+from leafmobile.compiler.ir.dtype import FLOAT32
 from leafmobile.compiler.ir.graph import Graph, Node
+from leafmobile.compiler.signature import Shape
 
 HIGHEST_RANK = 5
 
@@ -33,7 +37,7 @@ _PLAIN = {
 
 
 def lower(graph: Graph, precision: Precision) -> ModelFile:
-    graph = with_whole_kernels(graph) if precision == "int8" else graph
+    graph = within_gpu_ranks(with_whole_kernels(graph) if precision == "int8" else graph)
     lowering = _Lowering(graph, precision)
     for node in graph.nodes:
         if len(node.shape) > HIGHEST_RANK:
@@ -158,25 +162,32 @@ class _Lowering:
     def _padded(self, node: Node, form: Form) -> tuple[int, int]:
         """The input and its padding mode. Where PyTorch's padding is not SAME, it takes an operator."""
         source, (top, bottom, left, right) = node.inputs[0], node.window.padding
-        x = self.tensors.read(source, form)
         batch, channels, height, width = self.graph.shape(source)
         if not any(node.window.padding):
-            return x, schema.Padding.VALID
+            return self.tensors.read(source, form), schema.Padding.VALID
         if node.window.padding == _same_padding(node, height, width):
-            return x, schema.Padding.SAME
-        name, inputs = "PAD", [x, self.file.integers([(0, 0), (top, bottom), (left, right), (0, 0)])]
-        producer = self.graph.producer(source)
+            return self.tensors.read(source, form), schema.Padding.SAME
+        amounts = self.file.integers([(0, 0), (top, bottom), (left, right), (0, 0)])
+        shape = (batch, top + height + bottom, left + width + right, channels)
+        padded, producer = self.tensors.scratch(source, shape, node.dtype), self.graph.producer(source)
         if node.op == "max_pool" and not (producer and producer.activation):
             # Zeros would win over negative values. After a ReLU they cannot, and XNNPACK takes only PAD.
-            lowest = np.array(-128, np.int8) if node.quantized else np.array(np.finfo(np.float32).min)
-            name = "PADV2"
-            inputs.append(
-                self.file.constant("lowest", lowest, self.graph.qparams[source] if node.quantized else None)
-            )
-        padded = self.tensors.scratch(
-            source, (batch, top + height + bottom, left + width + right, channels), node.dtype
-        )
-        return self.file.operator(name, inputs, padded, version=2), schema.Padding.VALID
+            self._pad_with_lowest(node, form, amounts, shape, padded)
+        else:
+            self.file.operator("PAD", [self.tensors.read(source, form), amounts], padded, version=2)
+        return padded, schema.Padding.VALID
+
+    def _pad_with_lowest(self, node: Node, form: Form, amounts: int, shape: Shape, output: int) -> None:
+        """In float, since the GPU delegate reads the padding's value as one."""
+        source = node.inputs[0]
+        lowest = np.array(np.finfo(np.float32).min)
+        if node.quantized:
+            lowest = self.graph.qparams[source].fake_quantize(lowest).reshape(())
+        x = self.tensors.read(source, form._replace(dtype=FLOAT32))
+        padded = self.tensors.scratch(source, shape, FLOAT32) if node.quantized else output
+        self.file.operator("PADV2", [x, amounts, self.file.constant("lowest", lowest)], padded)
+        if node.quantized:
+            self.file.operator("QUANTIZE", [padded], output, version=2)
 
 
 def _same_padding(node: Node, *sides: int) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from leafmobile.compiler.backends.backend import Precision
 from leafmobile.compiler.backends.tflite.flatbuffer import ModelFile
 from leafmobile.compiler.ir.dtype import FLOAT32, INT8, DType
 from leafmobile.compiler.ir.graph import Graph, Node
-from leafmobile.compiler.ir.qparams import RAW_PIXELS
+from leafmobile.compiler.ir.qparams import RAW_PIXELS, QuantParams
 from leafmobile.compiler.signature import Shape, TensorSpec
 
 TO_CHANNELS_LAST = (0, 2, 3, 1)
@@ -95,23 +95,29 @@ class Tensors:
         _, weight_name, bias_name = layer.inputs
         weight, bias = self.graph.constants[weight_name].reshape(shape), self.graph.constants[bias_name]
         qparams = self.graph.qparams.get(weight_name)
-        stored = (
-            qparams.quantize(weight)
-            if qparams
-            else weight.astype(np.float16)
-            if self.precision == "fp16"
-            else weight
-        )
-        stored = stored.transpose(order)
-        index = self.file.constant(layer.layer, stored, qparams, axis=list(order).index(0))
         if layer.quantized:
-            bias_qparams = self.graph.bias_qparams(layer)
-            return index, self.file.constant(bias_name, bias_qparams.quantize(bias), bias_qparams)
-        if stored.dtype != np.float32:
-            # XNNPACK expands these once, when it loads the file.
+            assert qparams
+            levels, bias_qparams = qparams.quantize(weight).transpose(order), self.graph.bias_qparams(layer)
+            return (
+                self.file.constant(layer.layer, levels, qparams, axis=list(order).index(0)),
+                self.file.constant(bias_name, bias_qparams.quantize(bias), bias_qparams),
+            )
+        # A float layer's int8 weights would need version 5 of DEQUANTIZE, which the GPU delegate refuses.
+        as_half = _survives_float16(weight, qparams) if qparams else self.precision == "fp16"
+        stored = weight.astype(np.float16 if as_half else np.float32).transpose(order)
+        index = self.file.constant(layer.layer, stored)
+        if as_half:
+            # XNNPACK and the GPU delegate expand these once, when they load the file.
             expanded = self.file.tensor(weight_name, stored.shape, np.float32)
-            index = self.file.operator("DEQUANTIZE", [index], expanded, version=5 if qparams else 3)
+            index = self.file.operator("DEQUANTIZE", [index], expanded, version=3)
         return index, self.file.constant(bias_name, bias)
+
+
+def _survives_float16(weight: np.ndarray, qparams: QuantParams) -> bool:
+    """Whether rounded weights keep their int8 levels, which very large or very small ones would not."""
+    with np.errstate(over="ignore"):
+        error = np.abs(weight.astype(np.float16) - weight)
+    return bool((error < qparams.scale_for(weight) / 2).all())
 
 
 def _conversion_to(dtype: DType) -> str:
