@@ -7,7 +7,7 @@ PINNED_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constra
 
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-all test-install test-tools android lint release vendors constraints
+.PHONY: demo test test-all test-gpu test-install test-tools android lint release vendors constraints
 
 demo: $(INSTALLED)
 	$(BIN)/leafmobile demo
@@ -18,6 +18,12 @@ test: $(INSTALLED)
 # Also the tests marked exhaustive.
 test-all: $(INSTALLED)
 	UV_CONSTRAINT=$(CURDIR)/constraints.txt $(BIN)/pytest -m ""
+
+# On an NVIDIA GPU: train, resume, benchmark and export, then our training speed beside a plain timm loop's.
+test-gpu: $(INSTALLED)
+	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "PyTorch finds no NVIDIA GPU.")'
+	$(BIN)/pytest -m "" --durations=5 tests/test_gpu.py tests/bench/test_cuda.py -k "gpu"
+	$(BIN)/python -m benchmarks.gpu_training
 
 # A wheel and git, installed as a user would today: with the newest libraries, and not the pinned ones.
 test-install: $(INSTALLED)

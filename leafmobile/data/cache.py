@@ -1,7 +1,9 @@
 """Decoded photos kept in a scratch file: each is decoded once, and memory does not grow with the set."""
 
+import mmap
 import tempfile
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -27,11 +29,17 @@ class PixelCache:
     def add(self, path: Path, pixels: Pixels) -> None:
         self._offsets[path] = self._file.seek(0, 2)
         self._file.write(pixels.tobytes())
+        self._file.flush()
 
     def read(self, paths: Iterable[Path]) -> Pixels:
         offsets = [self._offsets[path] for path in paths]
         batch = np.empty((len(offsets), self.size.height, self.size.width, 3), np.uint8)
-        for offset, pixels in zip(offsets, batch, strict=True):
-            self._file.seek(offset)
-            self._file.readinto(pixels.data)
+        # Mapped, because forked workers share the file's position and would move it under each other.
+        with (
+            mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+            if offsets
+            else nullcontext(b"") as stored
+        ):
+            for offset, pixels in zip(offsets, batch, strict=True):
+                pixels.reshape(-1)[:] = np.frombuffer(stored[offset : offset + pixels.size], np.uint8)
         return batch

@@ -15,15 +15,18 @@ from leafmobile.artifacts.settings import Settings
 from leafmobile.compiler.ir.execute import to_batch
 from leafmobile.data.sampling import balanced_order
 from leafmobile.models.network import Network
-from leafmobile.tasks.learner import Objective, TrainingBatch
+from leafmobile.tasks.learner import Objective
 from leafmobile.training.checkpoint import Epoch, TrainingState
 from leafmobile.training.hardware import best_hardware, reuse_freed_memory
+from leafmobile.training.prefetch import Draw, HostBatch, Prefetcher
 from leafmobile.training.schedule import batches_per_epoch, rate_factor
 from leafmobile.util import distributed
 from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.progress import note, progress_bar
 
 SGD_MOMENTUM = 0.9
+STEPS_BETWEEN_CHECKS = 25
+"""Reading a loss makes the host wait for the GPU, so that is done seldom."""
 
 
 class Trainer:
@@ -40,6 +43,7 @@ class Trainer:
         for module in (model, *objective.helpers):
             module.to(self.hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._network = distributed.data_parallel(_Activations(self.model))
+        self._prefetcher = Prefetcher(objective, self.hardware.device)
         self.steps_per_epoch = batches_per_epoch(len(objective.train), settings.batch_size)
         self.state = TrainingState(model, _optimizer(model, settings), self.hardware.loss_scaler())
 
@@ -50,17 +54,17 @@ class Trainer:
             state.restore(checkpoint)
             note(f"Resuming after epoch {len(state.history)}.")
         note(f"Training on {len(self.objective.train)} photos, on {self.hardware}.")
-        with progress_bar() as bar, torch.backends.cudnn.flags(enabled=True, deterministic=True):
+        with progress_bar() as progress, torch.backends.cudnn.flags(enabled=True, deterministic=True):
             done = len(state.history) * self.steps_per_epoch
-            task = bar.add_task("Training", total=epochs * self.steps_per_epoch, completed=done)
+            task = progress.add_task("Training", total=epochs * self.steps_per_epoch, completed=done)
             for number in range(len(state.history), epochs):
                 started, losses = time.perf_counter(), []
                 for loss in self.steps(number):
                     losses.append(loss)
-                    bar.advance(task)
+                    progress.advance(task)
                 self._settle_batch_norms()
                 epoch = Epoch(
-                    fmean(distributed.all_gather(fmean(losses))),
+                    fmean(distributed.all_gather(self._finite(torch.stack(losses).mean()))),
                     *self._validate(),
                     time.perf_counter() - started,
                 )
@@ -74,8 +78,8 @@ class Trainer:
         self.model.load_state_dict(state.best_weights)
         return state.history
 
-    def steps(self, epoch: int) -> Iterator[float]:
-        """Train for one epoch, yielding each batch's loss."""
+    def steps(self, epoch: int) -> Iterator[Tensor]:
+        """Train for one epoch, yielding each batch's loss, which the device may still be computing."""
         settings, optimizer, scaler = self.settings, self.state.optimizer, self.state.scaler
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         random = np.random.default_rng([settings.seed, epoch])
@@ -84,22 +88,24 @@ class Trainer:
             self.objective.train.targets, self.steps_per_epoch * settings.batch_size, random
         )
         batches = order.reshape(-1, settings.batch_size)[:, distributed.rank() :: distributed.world_size()]
-        if not distributed.is_main_process():
-            random = np.random.default_rng([settings.seed, epoch, distributed.rank()])
+        draws = [
+            Draw(each, (settings.seed, epoch, distributed.rank(), 1 + i)) for i, each in enumerate(batches)
+        ]
         self._network.train()
-        for step, batch in enumerate(batches, epoch * self.steps_per_epoch):
+        for step, batch in enumerate(self._prefetcher.batches(draws), epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
                 group["lr"] = self._rate(step) * group["pace"]
-            loss = self._loss(self.objective.draw(batch, random))
+            loss = self._loss(batch)
             scaler.scale(loss).backward()
             scaler.step(optimizer)
             scaler.update()
             optimizer.zero_grad()
-            yield self._finite(loss)
+            if step % STEPS_BETWEEN_CHECKS == 0:
+                self._finite(loss)
+            yield loss.detach()
 
-    def _loss(self, batch: TrainingBatch) -> Tensor:
-        inputs = self._on_device(batch.inputs)
-        targets = [torch.tensor(each, device=self.hardware.device) for each in batch.targets]
+    def _loss(self, batch: HostBatch) -> Tensor:
+        inputs, targets = batch.to(self.hardware.device, self.model.signature)
         with self.hardware.forward_pass():
             return self.objective.loss(self._network(inputs), inputs, targets)
 

@@ -68,7 +68,9 @@ class RegionNetwork(Network):
     def activations(self, images: Tensor, boxes: Tensor | None = None) -> RegionActivations:
         """Without boxes, each is the whole photo, which serves to count and time the work."""
         if boxes is None:
-            boxes = images.new_tensor([0, 0, 1, 1]).repeat(len(images), self.boxes, 1)
+            # Made on the device: a CUDA graph cannot capture a copy from the host.
+            corner = images.new_zeros(len(images), self.boxes, 2)
+            boxes = torch.cat([corner, corner + 1], 2)
         return self.score(images, boxes)
 
     def forward(self, images: Tensor, boxes: Tensor | None = None) -> tuple[Tensor, ...]:

@@ -27,8 +27,9 @@ class Voting(nn.Module):
 
 def _weights(start: Tensor, end: Tensor, length: int) -> Tensor:
     """`[N, R * CELLS, length]`: what each row or column of a map gives to each cell."""
-    shares = (torch.arange(CELLS * SAMPLES).to(start) + 0.5) / (CELLS * SAMPLES)
+    shares = (torch.arange(CELLS * SAMPLES, dtype=start.dtype, device=start.device) + 0.5) / (CELLS * SAMPLES)
     samples = (start * (1 - shares) + end * shares) * length - 0.5
     samples = samples.relu() - (samples - (length - 1)).relu()  # kept inside the map
-    distances = samples.reshape(len(start), -1, SAMPLES, 1) - torch.arange(length).to(start)
+    positions = torch.arange(length, dtype=start.dtype, device=start.device)
+    distances = samples.reshape(len(start), -1, SAMPLES, 1) - positions
     return (1 + distances - 2 * distances.relu()).relu().mean(2)  # relu(1 - |distance|)
