@@ -25,8 +25,8 @@ from leafmobile.compiler.quantize.calibrate import calibrate
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.compiler.verify import OutputError
 from leafmobile.data.photos import read_pixels
+from leafmobile.imaging.preprocessing import STRETCH, PartialPreprocessing
 from leafmobile.importing.graph import classifier_graph
-from leafmobile.importing.preprocessing import STRETCH, PartialPreprocessing
 from leafmobile.importing.sources import open_source
 from leafmobile.models.imported import ImportedClassifier
 from leafmobile.models.timm_backbone import size_option

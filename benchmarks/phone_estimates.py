@@ -102,7 +102,7 @@ def observe(folder: Path) -> list[Observation]:
     for device in DEVICES:
         for model, published_ms in zip(MODELS, device.published_ms, strict=False):
             note(f"{model} on the {device.name}")
-            recording = record(files[model, device.precision], device.core, PHOTOS, simulate_cache=True)
+            recording = record(files[model, device.precision], device.core, [PHOTOS], simulate_cache=True)
             assembly = disassemble(recording.blocks)
             ran_in_fp16 = count_matching(r"fmla v\d+\.8h", recording.blocks, assembly) > 0
             assert ran_in_fp16 == (device.precision == "fp16")

@@ -40,6 +40,11 @@ def write_exported(
     target.write(graph, metadata, precision, path, verbose)
 
 
+def is_foreign(target: Target, path: Path) -> bool:
+    """Whether another tool wrote it. One of ours that has lost its card is damaged, not foreign."""
+    return not target.is_ours(path, CARD_FILE)
+
+
 def read_card(target: Target, path: Path) -> Card:
     has_checksum = target.verify(path)
     text = target.read_text(path, CARD_FILE)

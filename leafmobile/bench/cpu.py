@@ -39,9 +39,9 @@ def _runs_here(candidate: Candidate) -> bool:
 
 def _timer(candidate: Candidate, threads: int) -> Timer:
     if candidate.target:
-        return wall_timer(candidate.target.open(candidate.path, threads).run_one, *candidate.inputs)
+        return wall_timer(candidate.open_session(threads).run_one, *candidate.inputs)
     model = load_network(RunFolder(candidate.path))
-    return wall_timer(lambda: model(to_images(candidate.photo)))
+    return wall_timer(lambda: model(to_images(candidate.inputs[0])))
 
 
 def _result(candidate: Candidate, latency: Latency | None, threads: int) -> Result:
@@ -57,5 +57,5 @@ def _result(candidate: Candidate, latency: Latency | None, threads: int) -> Resu
         runtime=candidate.target.runtime.NAME if candidate.target else PYTORCH,
         threads=None if _is_core_ml(candidate) else threads,  # Core ML chooses its own
         **latency.figures,
-        **measure_footprint(candidate.path, threads)._asdict(),
+        **measure_footprint(candidate.path, threads, candidate.open_size)._asdict(),
     )

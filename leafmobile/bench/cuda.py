@@ -15,7 +15,7 @@ from leafmobile.bench.results import Result
 from leafmobile.bench.timing import TURN, WARM_UP, Timer, time_interleaved
 from leafmobile.compiler.ir.execute import to_images
 from leafmobile.models.stored import load_network
-from leafmobile.util.errors import InputError
+from leafmobile.util.errors import InputError, first_line
 from leafmobile.util.progress import note
 
 GPU = torch.device("cuda")
@@ -41,16 +41,22 @@ def measure_on_cuda(candidates: Sequence[Candidate], runs: int) -> list[Result]:
             _Network(each, precision) for each in candidates if not each.target for precision in DTYPES
         ]
         eager = time_interleaved({each: _event_timer(each.infer) for each in networks}, runs)
-        replayed = time_interleaved({each: _event_timer(each.capture().replay) for each in networks}, runs)
-        results = [
-            each.result(
+        figures: dict[_Network, dict[str, Any]] = {
+            each: {
                 **eager[each].figures,
-                cuda_graph_latency_ms=replayed[each].median,
-                peak_memory_bytes=each.peak_memory(),
-                photos_per_second=each.throughput(),
-            )
+                "peak_memory_bytes": each.peak_memory(),
+                "photos_per_second": each.throughput(),
+            }
             for each in networks
-        ]
+        }
+        # Last, because a failed capture can leave CUDA unable to do more.
+        for each in networks:
+            try:
+                replay = _event_timer(each.capture().replay)
+                figures[each]["cuda_graph_latency_ms"] = time_interleaved({each: replay}, runs)[each].median
+            except RuntimeError as error:
+                each.notes.append(f"Not replayed as a CUDA graph in {each.precision}: {first_line(error)}")
+    results = [each.result(**figures[each]) for each in networks]
     return results + [each.result("cuda", _NO_FILES) for each in candidates if each.target]
 
 
@@ -62,6 +68,7 @@ class _Network:
         self.model = load_network(RunFolder(candidate.path)).to(GPU, DTYPES[precision])
         self.model.to(memory_format=torch.channels_last)
         self.photo = self._batch(1)
+        self.notes: list[str] = []
 
     def infer(self) -> None:
         self.model(self.photo)
@@ -70,11 +77,12 @@ class _Network:
         # Warmed up on the capturing stream: cuDNN and cuBLAS may not set themselves up during a capture.
         stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
+        # This also restores the stream, which `torch.cuda.graph` does not do when its capture fails.
         with torch.cuda.stream(stream):
             for _ in range(WARM_UP):
                 self.infer()
-        with torch.cuda.graph(graph, stream=stream):
-            self.infer()
+            with torch.cuda.graph(graph, stream=stream):
+                self.infer()
         return graph
 
     def peak_memory(self) -> int:
@@ -99,10 +107,12 @@ class _Network:
         if self.precision != "fp32":
             figures |= {"accuracy": None, "photos": None, "split": None}  # those are the fp32 model's
         runtime = f"{PYTORCH}, CUDA {torch.version.cuda}"
-        return self.candidate.result("cuda", precision=self.precision, runtime=runtime, **figures)
+        return self.candidate.result(
+            "cuda", *self.notes, precision=self.precision, runtime=runtime, **figures
+        )
 
     def _batch(self, count: int) -> Tensor:
-        return to_images(self.candidate.photo.repeat(count, axis=0), GPU).to(DTYPES[self.precision])
+        return to_images(self.candidate.inputs[0].repeat(count, axis=0), GPU).to(DTYPES[self.precision])
 
 
 def _event_timer(action: Callable[..., object], *arguments: object) -> Timer:

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.compiler.runtimes.runtime import Session
+from leafmobile.compiler.runtimes.runtime import ImageSize, Session
 from leafmobile.compiler.targets import target_of
 from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.output import suppress_output
@@ -25,10 +25,10 @@ class Footprint(NamedTuple):
     """Beyond what the process held with the runtime imported. None where the system does not say."""
 
 
-def measure_footprint(path: Path, threads: int) -> Footprint:
+def measure_footprint(path: Path, threads: int, size: ImageSize | None = None) -> Footprint:
     # Multiprocessing would run the caller's script again. -P imports nothing from the working folder.
     try:
-        printed = run_program(Path(sys.executable), "-P", "-m", __name__, path, threads)
+        printed = run_program(Path(sys.executable), "-P", "-m", __name__, path, threads, *size or ())
     except ProgramError as error:
         raise LeafmobileError(
             f"{path} did not load in a new process ({error.cause}). Check the free memory."
@@ -36,8 +36,8 @@ def measure_footprint(path: Path, threads: int) -> Footprint:
     return Footprint(*json.loads(printed.splitlines()[0]))
 
 
-def _measure_here(path: Path, threads: int) -> Footprint:
-    open_model = _import_runtime(path, threads)
+def _measure_here(path: Path, threads: int, size: ImageSize | None) -> Footprint:
+    open_model = _import_runtime(path, threads, size)
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # on Linux, forgets the peak of the imports
     before, start = _peak_memory(), perf_counter()
@@ -50,10 +50,10 @@ def _measure_here(path: Path, threads: int) -> Footprint:
     return Footprint(load_ms, after - before if before and after else None)
 
 
-def _import_runtime(path: Path, threads: int) -> Callable[[], Session]:
+def _import_runtime(path: Path, threads: int, size: ImageSize | None) -> Callable[[], Session]:
     if target := target_of(path):
         # Not `target.open`, which runs the file once.
-        return partial(target.runtime.open_session, path, threads)
+        return partial(target.runtime.open_session, path, threads, size)
     import torch
 
     from leafmobile.models.stored import load_network
@@ -79,6 +79,7 @@ def _peak_memory() -> int | None:
 
 
 if __name__ == "__main__":
+    threads, *sides = map(int, sys.argv[2:])
     with suppress_output():
-        footprint = _measure_here(Path(sys.argv[1]), int(sys.argv[2]))
+        footprint = _measure_here(Path(sys.argv[1]), threads, (sides[0], sides[1]) if sides else None)
     print(json.dumps(footprint), flush=True)

@@ -7,24 +7,29 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any, cast
 
 import torch
 
 from leafmobile.artifacts.card import tool_versions
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.bench.adb.job import is_attached_phone, measure_on_attached_phone, require_phone
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import measure_on_cpu
 from leafmobile.bench.cuda import measure_on_cuda, require_gpu
 from leafmobile.bench.emulated import PHONES, measure_on_phone
+from leafmobile.bench.foreign import ForeignFile, open_candidate
 from leafmobile.bench.layers import profile_layers
+from leafmobile.bench.own import OwnModel
 from leafmobile.bench.phone.installation import LLVM, QEMU, require_set_up
 from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.untrained import write_untrained_run
+from leafmobile.inference.foreign import ForeignOptions
 from leafmobile.models import EVERY_ARCHITECTURE, find_architecture
 from leafmobile.models.cost import DEFAULT_CLASSES, check_shape
 from leafmobile.util.errors import InputError, did_you_mean
 
-DEVICES = ["cpu", "cuda", *PHONES]
+DEVICES = ["cpu", "cuda", *PHONES, "adb", "adb:SERIAL"]
 
 
 def benchmark(
@@ -36,8 +41,15 @@ def benchmark(
     runs: int = 100,
     classes: int = DEFAULT_CLASSES,
     size: int | None = None,
+    **foreign: Any,
 ) -> Benchmark:
-    """Measure run folders, exported files, and architectures (built with `classes` and `size`)."""
+    """Measure run folders, anyone's files, and architectures (built with `classes` and `size`).
+
+    `size` and the other `ForeignOptions` describe the files that another tool converted.
+    """
+    if unknown := foreign.keys() - ForeignOptions.__annotations__:
+        raise TypeError(f"benchmark() got an unexpected keyword argument '{min(unknown)}'")
+    options = cast(ForeignOptions, foreign | ({"size": size} if size else {}))
     devices = list(dict.fromkeys(devices))
     for device in devices:
         _require_device(device)
@@ -46,9 +58,16 @@ def benchmark(
         raise InputError("Give --threads and --runs numbers of at least 1.")
     with TemporaryDirectory(prefix="leafmobile-bench-") as scratch:
         candidates = [
-            _open(str(model), Path(scratch), Path(data) if data else None, label_source, classes, size)
+            _open(
+                str(model), Path(scratch), Path(data) if data else None, label_source, classes, size, options
+            )
             for model in dict.fromkeys(models or [BUNDLED])
         ]
+        if foreign and not (data and any(isinstance(each, ForeignFile) for each in candidates)):
+            raise InputError(
+                f"--{min(foreign).replace('_', '-')} is for scoring a file that another tool converted. "
+                "Give such a file and --data, or leave it out."
+            )
         # Scored first, so that bad data fails before anything is timed.
         if data and not [candidate for candidate in candidates if candidate.evaluation]:
             raise InputError("An architecture's name has no weights to score. Train it, or leave out --data.")
@@ -58,7 +77,9 @@ def benchmark(
 
 
 def _require_device(device: str) -> None:
-    if device not in DEVICES:
+    if is_attached_phone(device):
+        require_phone(device)
+    elif device not in DEVICES:
         raise InputError(
             f"Unknown device '{device}'.{did_you_mean(device, DEVICES)} Choose from {', '.join(DEVICES)}."
         )
@@ -69,24 +90,33 @@ def _require_device(device: str) -> None:
 
 
 def _open(
-    name: str, scratch: Path, data: Path | None, label_source: str | None, classes: int, size: int | None
+    name: str,
+    scratch: Path,
+    data: Path | None,
+    label_source: str | None,
+    classes: int,
+    size: int | None,
+    options: ForeignOptions,
 ) -> Candidate:
     path = Path(name)
     if (name in EVERY_ARCHITECTURE or name.startswith("timm:")) and not RunFolder(path).card_file.is_file():
         size = size or find_architecture(name).recipe.size
         run = write_untrained_run(name, classes, size, Path(mkdtemp(dir=scratch)))
-        return replace(Candidate.open(name, run.path, scratch), trained=False, notes=["Untrained."])
+        model = OwnModel.open(name, run.path, scratch)
+        return replace(model, trained=False, notes=["Untrained.", *model.notes])
     if not path.exists():
         raise InputError(
             f"There is no {name}.{did_you_mean(name, EVERY_ARCHITECTURE)} Give a run folder, an exported "
             f"file, or an architecture: {', '.join(EVERY_ARCHITECTURE)} or timm:NAME."
         )
-    return Candidate.open("bundled" if path == BUNDLED else name, path, scratch, data, label_source)
+    return open_candidate("bundled" if path == BUNDLED else name, path, scratch, options, data, label_source)
 
 
 def _measure(candidates: list[Candidate], device: str, threads: int, runs: int) -> list[Result]:
     if device == "cpu":
         return measure_on_cpu(candidates, threads, runs)
+    if is_attached_phone(device):
+        return measure_on_attached_phone(candidates, device, threads, runs)
     return measure_on_cuda(candidates, runs) if device == "cuda" else measure_on_phone(candidates, device)
 
 

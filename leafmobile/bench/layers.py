@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.cpu import PYTORCH
+from leafmobile.bench.own import OwnModel
 from leafmobile.bench.results import LayerTimes
 from leafmobile.bench.timing import TURN, WARM_UP, torch_threads
 from leafmobile.bench.untrained import untrained_network
@@ -23,9 +24,10 @@ BETWEEN = "between layers"
 def profile_layers(candidates: Sequence[Candidate], threads: int) -> list[LayerTimes]:
     """One profile for each network, however many files were made of it."""
     sharing = defaultdict(list)
-    # An imported network has no modules left to time.
-    for candidate in (each for each in candidates if not each.card.imported):
-        sharing[candidate.design].append(candidate)
+    for candidate in candidates:
+        # Only a network that can be built again has modules to time.
+        if isinstance(candidate, OwnModel) and not candidate.card.imported:
+            sharing[candidate.design].append(candidate)
     with torch_threads(threads):
         return [
             LayerTimes(

@@ -3,19 +3,26 @@
 from dataclasses import dataclass, field
 
 
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    shape: list[int]
+    dtype: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """One model on one device. A figure that the device does not give is None."""
+    """One model on one device. A figure that the device or the file does not give is None."""
 
     model: str
     device: str
-    architecture: str
-    classes: int
-    input_size: int | tuple[int, int]
-    precision: str
-    parameters: int
-    macs: int
-    flops: int
+    architecture: str | None
+    classes: int | None
+    input_size: int | tuple[int, int] | None
+    precision: str | None
+    parameters: int | None
+    macs: int | None
+    flops: int | None
     bytes: int
     compressed_bytes: int
     accuracy: float | None = None
@@ -24,7 +31,7 @@ class Result:
     runtime: str | None = None
     threads: int | None = None
     latency_ms: float | None = None
-    """The median; on a phone, an estimate."""
+    """The median; on an emulated phone, an estimate."""
     latency_p90_ms: float | None = None
     latency_spread_ms: float | None = None
     """The interquartile range."""
@@ -44,6 +51,20 @@ class Result:
     """From the host's outputs."""
     kernels: dict[str, int] = field(default_factory=dict)
     """The instructions of the hottest ones."""
+
+    phone: str | None = None
+    chip: str | None = None
+    temperature_before_celsius: float | None = None
+    temperature_celsius: float | None = None
+    """The battery's, after the timing."""
+
+    inputs: list[Tensor] | None = None
+    """Of a file that another tool converted. Ours all have the same."""
+    outputs: list[Tensor] | None = None
+    outside_xnnpack: dict[str, int] | None = None
+    """Of a .tflite: how often each such operation occurs."""
+    refused_by_gpu_delegate: dict[str, int] | None = None
+    """Likewise, by the operation and the reason."""
 
     notes: list[str] = field(default_factory=list)
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import leafmobile
-from leafmobile.cli.common import AsJson, Classes, LabelSource, Size, print_json, print_rows, suggest_next
+from leafmobile.cli.common import AsJson, Classes, LabelSource, print_json, print_rows, suggest_next
+from leafmobile.cli.preprocessing import CenterCrop, Colour, Interpolation, Labels, foreign_options
 from leafmobile.util.progress import note
 
 if TYPE_CHECKING:
@@ -18,20 +19,29 @@ def bench(
     models: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Run folders, exported files or architecture names. [default: the bundled model]"
+            help="Run folders, anyone's model files, or architectures. [default: the bundled model]"
         ),
     ] = None,
     device: Annotated[
         list[str] | None,
-        typer.Option(help="cpu, cuda, phone:a53, phone:a55 or phone:a76. Repeatable. [default: cpu]"),
+        typer.Option(
+            help="cpu, cuda, phone:a53, phone:a55, phone:a76, adb or adb:SERIAL. Repeatable. [default: cpu]"
+        ),
     ] = None,
     data: Annotated[Path | None, typer.Option(help="Labelled photos to measure accuracy on.")] = None,
     out: Annotated[Path, typer.Option(help="The folder to write the report to.")] = Path("leafmobile-bench"),
     threads: Annotated[int, typer.Option(help="The threads that a model gets on cpu.")] = 1,
     runs: Annotated[int, typer.Option(help="How often each model is timed.")] = 100,
     classes: Classes = 38,
-    size: Size = None,
+    size: Annotated[
+        int | None, typer.Option(help="The input side for an architecture, or for a file that takes any.")
+    ] = None,
     label_source: LabelSource = None,
+    labels: Labels = None,
+    mean: Colour = None,
+    std: Colour = None,
+    center_crop: CenterCrop = None,
+    interpolation: Interpolation = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure the size, operations, memory and latency of models, and write a report."""
@@ -47,6 +57,7 @@ def bench(
         runs=runs,
         classes=classes,
         size=size,
+        **foreign_options(labels, None, mean, std, center_crop, interpolation),
     )
     if as_json:
         print_json([asdict(result) for result in measured.results])

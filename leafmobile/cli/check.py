@@ -8,6 +8,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, LabelSource, print_json, print_rows, suggest_next
+from leafmobile.cli.preprocessing import CenterCrop, Colour, InputSize, Interpolation, Labels, foreign_options
 from leafmobile.util.errors import InputError
 
 
@@ -24,6 +25,12 @@ def check(
     data: Annotated[Path | None, typer.Option(help="With --add: also gate accuracy on these photos.")] = None,
     summary: Annotated[Path | None, typer.Option(help="A .md file to write, for a pull request.")] = None,
     label_source: LabelSource = None,
+    labels: Labels = None,
+    size: InputSize = None,
+    mean: Colour = None,
+    std: Colour = None,
+    center_crop: CenterCrop = None,
+    interpolation: Interpolation = None,
     as_json: AsJson = False,
 ) -> None:
     """Fail when a model has grown, slowed or lost accuracy beyond its budget."""
@@ -33,11 +40,16 @@ def check(
         raise InputError(
             "Give --device, --data and --label-source only with --add, and --update only without it."
         )
+    options = foreign_options(labels, size, mean, std, center_crop, interpolation)
+    if options and not add:
+        raise InputError(
+            f"Give --{min(options).replace('_', '-')} only with --add, which records it in the budget."
+        )
     if summary:
         check_destination(summary)
     if add:
         verdict = leafmobile.add_to_budget(
-            budget, *add, devices=device or (), data=data, label_source=label_source
+            budget, *add, devices=device or (), data=data, label_source=label_source, **options
         )
     else:
         verdict = leafmobile.check_budget(budget, update=update)

@@ -20,6 +20,7 @@ from leafmobile.cli.common import (
     print_rows,
     suggest_next,
 )
+from leafmobile.cli.preprocessing import CenterCrop, Colour, InputSize, Interpolation, Labels, foreign_options
 from leafmobile.report import units
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
@@ -47,6 +48,12 @@ def evaluate(
         Path | None, typer.Option(help="The report's .html file, or its folder. [default: leafmobile-eval]")
     ] = None,
     overwrite: Overwrite = False,
+    labels: Labels = None,
+    size: InputSize = None,
+    mean: Colour = None,
+    std: Colour = None,
+    center_crop: CenterCrop = None,
+    interpolation: Interpolation = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
@@ -57,7 +64,8 @@ def evaluate(
         raise InputError("--out places the report, and --no-report writes none. Leave out one of them.")
     if out:
         check_destination(out, overwrite)
-    loaded = leafmobile.load(model, verbose=verbose)
+    options = foreign_options(labels, size, mean, std, center_crop, interpolation)
+    loaded = leafmobile.load(model, verbose=verbose, **options)
     result = leafmobile.evaluate(
         data,
         loaded,

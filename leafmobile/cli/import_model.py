@@ -7,9 +7,16 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, LabelSource, print_json, print_line, suggest_next
+from leafmobile.cli.preprocessing import (
+    CenterCrop,
+    Colour,
+    InputSize,
+    Interpolation,
+    parse_colour,
+    parse_size,
+)
 from leafmobile.scoring.parity import Limits
 from leafmobile.scoring.risk import DEFAULT_RISK
-from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
 
@@ -27,21 +34,15 @@ def import_model(
         Path | None,
         typer.Option(help="A file with each output's name on a line. [default: the data's classes, sorted]"),
     ] = None,
-    size: Annotated[
-        str | None, typer.Option(metavar="PX|HxW", help="The input's side, or its height and width.")
-    ] = None,
-    mean: Annotated[str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.")] = None,
-    std: Annotated[str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.")] = None,
-    center_crop: Annotated[
-        float | None, typer.Option(metavar="FRACTION", help="0.875 is Resize(256), then CenterCrop(224).")
-    ] = None,
+    size: InputSize = None,
+    mean: Colour = None,
+    std: Colour = None,
+    center_crop: CenterCrop = None,
     stretch: Annotated[
         bool,
         typer.Option("--stretch", help="Stretch the whole photo, though timm or torchvision would crop it."),
     ] = False,
-    interpolation: Annotated[
-        str | None, typer.Option(metavar="bilinear|bicubic", help="Of the resize.")
-    ] = None,
+    interpolation: Interpolation = None,
     label_source: LabelSource = None,
     credit: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="Who made the model or its data. Repeatable.")
@@ -63,9 +64,9 @@ def import_model(
         out=out,
         weights=weights,
         labels=labels,
-        size=_size(size) if size else None,
-        mean=_colour("mean", mean) if mean else None,
-        std=_colour("std", std) if std else None,
+        size=parse_size(size) if size else None,
+        mean=parse_colour("mean", mean) if mean else None,
+        std=parse_colour("std", std) if std else None,
         center_crop=center_crop,
         stretch=stretch,
         interpolation=interpolation,
@@ -97,21 +98,3 @@ def import_model(
     if breaches:
         note(f"In int8, {' and '.join(breaches)}, so export will refuse it unless you widen that limit.")
     suggest_next(*export, *(["--precision", "fp16"] if breaches or not int8 else []))
-
-
-def _size(text: str) -> tuple[int, int]:
-    sides = text.lower().replace(",", "x").split("x")
-    if len(sides) > 2 or not all(side.strip().isdecimal() for side in sides):
-        raise InputError(
-            f"--size cannot be {text}. Give a side such as 224, or a height and a width: 192x256."
-        )
-    return int(sides[0]), int(sides[-1])
-
-
-def _colour(name: str, text: str) -> tuple[float, float, float]:
-    try:
-        values = [float(value) for value in text.strip("[]() ").split(",")]
-        red, green, blue = values * 3 if len(values) == 1 else values
-    except ValueError as error:
-        raise InputError(f"--{name} cannot be {text}. Give three numbers, such as 0.5,0.5,0.5.") from error
-    return red, green, blue

@@ -17,11 +17,13 @@ from leafmobile.cli.common import (
     print_table,
     suggest_next,
 )
+from leafmobile.cli.preprocessing import CenterCrop, Colour, InputSize, Interpolation, Labels, foreign_options
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import require_folder
 from leafmobile.util.progress import note, track
 
 if TYPE_CHECKING:
+    from leafmobile.inference.foreign import ForeignOptions
     from leafmobile.inference.model import Model, Prediction
 
 _ADVICE = {
@@ -54,6 +56,12 @@ def predict(
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the answers as a spreadsheet.")
     ] = None,
+    labels: Labels = None,
+    size: InputSize = None,
+    mean: Colour = None,
+    std: Colour = None,
+    center_crop: CenterCrop = None,
+    interpolation: Interpolation = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
@@ -64,9 +72,9 @@ def predict(
         check_destination(csv)
     if out:
         require_folder(out)
-    if model is None:
-        note("Using the bundled model. Give your own with --model.")
-    loaded = leafmobile.load(model, verbose=verbose)
+    loaded = _load(
+        model, foreign_options(labels, size, mean, std, center_crop, interpolation), explain, verbose
+    )
     _require_fitting_flags(loaded, explain, draw, out)
     joint = loaded.predict_together(*photos, crop=crop) if together else None
     singles = joint.photos if joint else loaded.predict(*photos, crop=crop)
@@ -87,6 +95,15 @@ def predict(
     if unreadable := [f"Cannot read {each.file}: {each.error}." for each in singles if each.error]:
         raise InputError("\n".join(unreadable))
     suggest_next("bench", *model_arguments(model)[1:])
+
+
+def _load(model: Path | None, options: "ForeignOptions", explain: bool, verbose: bool) -> "Model":
+    from leafmobile.inference.bundled import load_bundled_int8
+
+    if model or options:
+        return leafmobile.load(model, verbose=verbose, **options)
+    note("Using the bundled model. Give your own with --model.")
+    return load_bundled_int8(with_network=explain, verbose=verbose)
 
 
 def _require_fitting_flags(model: "Model", explain: bool, draw: bool | None, out: Path | None) -> None:

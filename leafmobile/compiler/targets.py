@@ -10,8 +10,10 @@ from typing import Any
 
 from leafmobile.compiler.backends.backend import Backend, Metadata, Precision
 from leafmobile.compiler.checksums import file_matches_checksum, fill_in_checksum
+from leafmobile.compiler.inspectors.contents import ClassifierMetadata, Contents, Inspector
 from leafmobile.compiler.ir.graph import Graph
-from leafmobile.compiler.runtimes.runtime import Runtime, Session
+from leafmobile.compiler.runtimes.runtime import ImageSize, Runtime, Session, UnsupportedFileError
+from leafmobile.compiler.signature import Signature
 from leafmobile.util.checksum import PLACEHOLDER, ChecksumError
 from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean, first_line
 from leafmobile.util.extras import how_to_install, requirements_of
@@ -28,6 +30,13 @@ class Target:
     def runs_here(self) -> bool:
         """False on a system for which its libraries are not made."""
         return bool(requirements_of(self.name))
+
+    @property
+    def is_installed(self) -> bool:
+        try:
+            return all(map(self._module, ("backends", "runtimes")))
+        except InputError:
+            return False
 
     @property
     def runtime(self) -> Runtime:
@@ -49,10 +58,13 @@ class Target:
             raise ChecksumError(path, "Copy or export it again.")
         return bool(matches)
 
-    def open(self, path: Path, threads: int = 1, verbose: bool = False) -> Session:
+    def open(
+        self, path: Path, threads: int = 1, verbose: bool = False, size: ImageSize | None = None
+    ) -> Session:
+        """`size` is for a file that takes images of any size."""
         self.verify(path)
         with self._reading(path), suppress_output(verbose):
-            session = self.runtime.open_session(path, threads)
+            session = self.runtime.open_session(path, threads, size)
             # Runtimes do their printing, and find most damage, on the first run.
             session.run_one(*session.signature.random_inputs())
         return session
@@ -60,6 +72,27 @@ class Target:
     def read_text(self, path: Path, name: str) -> str | bytes:
         with self._reading(path):
             return self.runtime.read_text(path, name)
+
+    def is_ours(self, path: Path, name: str) -> bool:
+        """Whether leafmobile wrote it, with a text of this name inside. It may be damaged all the same."""
+        if self.verify(path):
+            return True
+        with self._reading(path), suppress_output():
+            return self.runtime.is_ours(path, name)
+
+    def inspect(self, path: Path, signature: Signature) -> Contents:
+        inspector: Inspector = self._module("inspectors")
+        with self._reading(path), suppress_output():
+            return inspector.inspect(path, signature)
+
+    def read_classifier_metadata(self, path: Path) -> ClassifierMetadata:
+        """Only TFLite has a standard for it."""
+        if self.name != "tflite":
+            return ClassifierMetadata()
+        from leafmobile.compiler.inspectors.tflite_metadata import read_metadata
+
+        with self._reading(path):
+            return read_metadata(path)
 
     def _module(self, package: str) -> Any:
         if not self.runs_here:
@@ -81,10 +114,12 @@ class Target:
             yield
         except LeafmobileError:
             raise
+        except UnsupportedFileError as error:
+            raise InputError(f"{path} {error}") from error
         except Exception as error:  # each runtime has its own kinds for a bad file
             raise InputError(
-                f"{path} is damaged, or not a model that leafmobile exported ({first_line(error)}). "
-                "Export it again."
+                f"{path} is damaged, or not a {self.suffix} model ({first_line(error)}). "
+                "Copy or export it again."
             ) from error
 
 

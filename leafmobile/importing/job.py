@@ -16,11 +16,12 @@ from leafmobile.data.dataset import Photo, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import Provenance
+from leafmobile.imaging.preprocessing import STRETCH, PartialPreprocessing, describe
 from leafmobile.importing.graph import classifier_graph
-from leafmobile.importing.labels import labels_for, read_labels, require_plausible
+from leafmobile.importing.labels import labels_for, require_plausible
 from leafmobile.importing.photos import split_for_import, with_known_labels
-from leafmobile.importing.preprocessing import STRETCH, PartialPreprocessing, describe
 from leafmobile.importing.sources import Source, open_source
+from leafmobile.inference.labels import read_labels
 from leafmobile.models.cost import count_cost
 from leafmobile.models.imported import LOGITS, ImportedClassifier
 from leafmobile.scoring.answers import Answers

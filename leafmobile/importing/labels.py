@@ -1,8 +1,6 @@
 """The names of an imported model's outputs, and whether its answers bear them out."""
 
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -12,24 +10,11 @@ from leafmobile.data.dataset import Dataset
 from leafmobile.scoring.metrics import confusion_matrix
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
-from leafmobile.util.text import folded, plain, read_text
 from leafmobile.util.wording import counted, some
 
 NEAR_CHANCE = 0.15
 """As a share of the way from guessing to being always right."""
 SIGNIFICANCE = 0.001
-
-
-def read_labels(labels: str | Path | Sequence[str]) -> list[str]:
-    """From a file with a name on each line, or from a list."""
-    if isinstance(labels, str | Path):
-        if not Path(labels).is_file():
-            raise InputError(f"There is no file {labels}. Give --labels a file with a name on each line.")
-        labels = read_text(Path(labels)).splitlines()
-    names = list(filter(None, map(plain, labels)))
-    if repeated := [name for name, count in Counter(map(folded, names)).items() if count > 1]:
-        raise InputError(f"The labels have {some(repeated)} twice. Give each output a name of its own.")
-    return names
 
 
 def labels_for(outputs: int, given: list[str] | None, dataset: Dataset) -> list[str]:

@@ -11,7 +11,7 @@ from leafmobile.compiler.frontend.batch_size import for_one_sample
 from leafmobile.compiler.frontend.program import Program
 from leafmobile.compiler.frontend.pt2 import read_pt2
 from leafmobile.compiler.signature import Preprocessing
-from leafmobile.importing.preprocessing import PartialPreprocessing
+from leafmobile.imaging.preprocessing import PartialPreprocessing
 from leafmobile.importing.zoos import ZOOS
 from leafmobile.util.errors import InputError
 

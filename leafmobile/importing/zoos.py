@@ -10,8 +10,8 @@ import timm
 from torch import nn
 from torchvision import models
 
+from leafmobile.imaging.preprocessing import PartialPreprocessing
 from leafmobile.importing.checkpoints import read_state_dict, without_prefix
-from leafmobile.importing.preprocessing import PartialPreprocessing
 from leafmobile.models.timm_backbone import require_timm_model, size_option
 from leafmobile.util.errors import InputError, did_you_mean, first_line
 from leafmobile.util.wording import some

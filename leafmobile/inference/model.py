@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from leafmobile.artifacts.card import Card
-from leafmobile.artifacts.exported_file import open_exported
+from leafmobile.artifacts.exported_file import is_foreign, open_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.targets import target_of
 from leafmobile.data.labels import classes_by_crop
@@ -14,11 +14,12 @@ from leafmobile.data.layouts import masks
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import UnreadablePhotoError, read_pixels
 from leafmobile.imaging.pixels import Pixels
+from leafmobile.inference.foreign import ForeignClassifier, ForeignOptions, given_size
 from leafmobile.scoring.answers import Answers, Crop, Doubt
 from leafmobile.tasks import TASKS
 from leafmobile.tasks.task import Decoder, FoundBox, Task
 from leafmobile.util.errors import InputError, did_you_mean
-from leafmobile.util.progress import track
+from leafmobile.util.progress import note, track
 
 if TYPE_CHECKING:
     from leafmobile.models.network import Network
@@ -133,10 +134,32 @@ class Model:
         )
 
 
-def load(model: str | Path | None = None, *, threads: int = 1, verbose: bool = False) -> Model:
-    """Open a run folder, an exported file, or the bundled model. `threads` is for a file's runtime."""
+def load(
+    model: str | Path | None = None,
+    *,
+    threads: int = 1,
+    verbose: bool = False,
+    **options: Unpack[ForeignOptions],
+) -> Model:
+    """Open a run folder, a file, or the bundled model. `threads` is for a file's runtime.
+
+    The `options` describe a file that another tool converted.
+    """
+    if unknown := options.keys() - ForeignOptions.__annotations__:
+        raise TypeError(f"load() got an unexpected keyword argument '{min(unknown)}'")
     path = BUNDLED if model is None else Path(model)
-    if path.exists() and (target := target_of(path)):
+    target = target_of(path) if path.exists() else None
+    if target and is_foreign(target, path):
+        session = target.open(path, threads, verbose, given_size(options))
+        foreign = ForeignClassifier.of(target, path, session, options)
+        note(f"{path} has no card, so it answers every photo and is never 'not sure'.")
+        return Model(path, foreign.card, TASKS[foreign.card.task].decoder(foreign.card, foreign))
+    if options and path.exists():
+        raise InputError(
+            f"--{min(options).replace('_', '-')} is for a file that another tool converted. Leave it out: "
+            "this model has its own labels and preprocessing."
+        )
+    if target:
         card, session = open_exported(target, path, threads, verbose)
         return Model(path, card, TASKS[card.task].decoder(card, session))
     run = RunFolder.open(path)

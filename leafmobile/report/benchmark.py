@@ -5,7 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from leafmobile.bench.results import Benchmark, Result
-from leafmobile.report.benchmark_tables import all_tables, device_table, model_table
+from leafmobile.report.benchmark_tables import (
+    all_tables,
+    delegate_table,
+    describe_operations,
+    describe_tensors,
+    device_table,
+    model_table,
+)
 from leafmobile.report.charts import device_charts
 from leafmobile.report.page import render_page
 from leafmobile.report.table import escape_markdown, to_csv, to_markdown
@@ -45,7 +52,12 @@ def _html(benchmark: Benchmark) -> str:
     names = dict.fromkeys(printable(result.model) for result in benchmark.results)
     numbers = {name: number for number, name in enumerate(names, start=1)}
     return render_page(
-        "benchmark.html", benchmark=benchmark, models=model_table(benchmark), devices=devices, numbers=numbers
+        "benchmark.html",
+        benchmark=benchmark,
+        models=model_table(benchmark),
+        devices=devices,
+        delegates=delegate_table(benchmark.results),
+        numbers=numbers,
     )
 
 
@@ -65,5 +77,13 @@ def _csv(benchmark: Benchmark) -> str:
 
 def _csv_row(result: Result) -> dict[str, object]:
     row = asdict(result) | {"notes": " ".join(result.notes)}
+    row |= {
+        name: describe_tensors(tensors)
+        for name in ("inputs", "outputs")
+        if (tensors := getattr(result, name))
+    }
+    for name in ("outside_xnnpack", "refused_by_gpu_delegate"):
+        if row[name] is not None:
+            row[name] = describe_operations(row[name])
     del row["kernels"], row["photos_per_second"]
     return row | {f"photos_per_second_{batch}": rate for batch, rate in result.photos_per_second.items()}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from leafmobile.bench.results import Benchmark, Result
+from leafmobile.bench.results import Benchmark, Result, Tensor
 from leafmobile.bench.timing import WARM_UP
 from leafmobile.report import units
 from leafmobile.report.table import Column, Table, tabulate
@@ -23,6 +23,8 @@ def model_table(benchmark: Benchmark) -> Table:
         _column("architecture", "architecture"),
         _column("classes", "classes"),
         _column("input", "input_size", units.pixels),
+        _column("takes", "inputs", describe_tensors),
+        _column("gives", "outputs", describe_tensors),
         _column("parameters", "parameters", units.count),
         _column("MACs", "macs", units.count),
         _column("FLOPs", "flops", units.count),
@@ -51,6 +53,7 @@ def device_table(benchmark: Benchmark, device: str) -> Table:
         _column("zipped", "compressed_bytes", units.size),
         _column("load", "load_ms", units.milliseconds),
         _column("memory", "peak_memory_bytes", units.size),
+        _column("battery", "temperature_celsius", "{:.1f} °C".format),
         _column("matches host", "matches_host", lambda matches: "yes" if matches else "NO"),
         _column("precision", "precision"),
         _column("runtime", "runtime"),
@@ -75,11 +78,34 @@ def kernel_table(results: list[Result]) -> Table:
     return tabulate("Hottest kernels", "By their share of the instructions executed.", columns, rows)
 
 
+def delegate_table(results: list[Result]) -> Table:
+    columns = [
+        _column("model", "model"),
+        _column("outside XNNPACK", "outside_xnnpack", describe_operations),
+        _column("refused by the GPU delegate", "refused_by_gpu_delegate", describe_operations),
+    ]
+    files = {each.model: each for each in results if each.outside_xnnpack is not None}
+    caption = "The operations of each .tflite that fall back to LiteRT's own kernels."
+    return tabulate("Delegates", caption, columns, list(files.values()))
+
+
 def all_tables(benchmark: Benchmark) -> list[Table]:
     devices = [device_table(benchmark, device) for device in benchmark.by_device()]
-    return [
-        table for table in [model_table(benchmark), *devices, kernel_table(benchmark.results)] if table.rows
+    tables = [
+        model_table(benchmark),
+        *devices,
+        kernel_table(benchmark.results),
+        delegate_table(benchmark.results),
     ]
+    return [table for table in tables if table.rows]
+
+
+def describe_tensors(tensors: list[Tensor]) -> str:
+    return ", ".join(f"{each.dtype} {each.shape}" for each in tensors)
+
+
+def describe_operations(counts: dict[str, int]) -> str:
+    return "; ".join(f"{count} x {name}" for name, count in counts.items()) or "none"
 
 
 def latency_name(device: str) -> str:
@@ -102,7 +128,8 @@ def _method(device: str, results: list[Result], runs: int) -> str:
     if latency_name(device) == "estimate":
         return "One photo on one emulated core. Instructions are counted; milliseconds are estimated."
     threads = next((f" on {counted(each.threads, 'thread')}" for each in results if each.threads), "")
+    phone = next((f"{each.phone} ({each.chip or 'unknown chip'}). " for each in results if each.phone), "")
     return (
-        f"One photo{threads}, timed {counted(runs, 'time')} in turns after {WARM_UP} warm-ups. "
-        "Spread is the interquartile range."
+        f"{phone}One photo{threads}, timed {counted(runs, 'time')}{'' if phone else ' in turns'} after "
+        f"{WARM_UP} warm-ups. Spread is the interquartile range."
     )

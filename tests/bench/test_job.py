@@ -9,7 +9,7 @@ import torch
 import leafmobile
 from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.bench import emulated
-from leafmobile.bench.candidate import Candidate
+from leafmobile.bench.own import OwnModel
 from leafmobile.bench.untrained import untrained_int8_graph, write_untrained_run
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.data.layouts import read_dataset
@@ -82,15 +82,13 @@ def test_on_a_phone_a_name_becomes_an_int8_file_and_core_ml_is_explained(mobile,
     assert named.macs / 16 < sum(named.kernels.values()) <= named.instructions
     assert named.latency_low_ms < named.latency_ms < named.latency_high_ms
     assert (core_ml.instructions, core_ml.latency_ms) == (None, None)
-    assert "emulated phones" in core_ml.notes[0]
+    assert "run on phones" in core_ml.notes[0]
 
 
 def test_a_phone_that_answers_differently_is_reported(mobile, phones, monkeypatch, command):
-    run_on_phone = emulated.run_on_phone
+    run_file = emulated.run_file
     monkeypatch.setattr(
-        emulated,
-        "run_on_phone",
-        lambda path, core, pixels, estimate: run_on_phone(path, core, ~pixels, estimate),
+        emulated, "run_file", lambda path, core, inputs, *rest: run_file(path, core, [~inputs[0]], *rest)
     )
 
     done = command("bench", mobile("m.tflite"), "--device", "phone:a53")
@@ -115,7 +113,7 @@ def test_the_file_made_for_a_phone_is_never_scored_on_training_photos(mobile, tm
     card = run.card().model_copy(update={"training_sample": [content_hash(read_dataset(data).photos[0])]})
     run.card_file.write_text(card.to_json())
 
-    file = Candidate.open("run", run.path, tmp_path, data).as_file
+    file = OwnModel.open("run", run.path, tmp_path, data).as_file
 
     assert (file.target, file.precision) == (TARGETS["tflite"], "int8")
     with pytest.raises(leafmobile.InputError, match=f"{run.path} was trained on part of"):

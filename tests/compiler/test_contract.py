@@ -130,5 +130,5 @@ def test_a_file_that_is_no_model_is_refused_in_one_line(tmp_path, target):
     path = tmp_path / f"notes{TARGETS[target].suffix}"
     path.write_text("not a model")
 
-    with pytest.raises(InputError, match=r"^[^\n]*not a model that leafmobile exported[^\n]*$"):
+    with pytest.raises(InputError, match=r"^[^\n]*damaged, or not a \.\w+ model[^\n]*$"):
         TARGETS[target].open(path)

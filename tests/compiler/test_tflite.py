@@ -3,7 +3,6 @@
 import io
 import subprocess
 import zipfile
-from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +13,11 @@ from ai_edge_litert.interpreter import Interpreter
 from flatbuffers.table import Table
 
 from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.artifacts.graph_file import load_graph
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.compiler.inspectors.tflite import read_model, type_name
+from leafmobile.compiler.inspectors.tflite_delegates import operators_as_run, refused_by_gpu
+from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.scoring.answers import Answers
 from tests import networks
@@ -58,23 +62,11 @@ def operators(path):
     """The file's own, then one DELEGATE for each piece that XNNPACK took."""
     interpreter = Interpreter(str(path), num_threads=1)
     interpreter.allocate_tensors()
-    return interpreter._get_ops_details(), [output["index"] for output in interpreter.get_output_details()]
-
-
-def operators_as_run(path):
-    """Found from the outputs backwards. A DELEGATE replaces the operators that first wrote its outputs."""
-    listed, wanted = operators(path)
-    writers = {tensor: operator for operator in listed for tensor in operator["outputs"]}
-    reached = {}
-    while wanted:
-        if (operator := writers.get(wanted.pop())) and operator["index"] not in reached:
-            reached[operator["index"]] = operator["op_name"]
-            wanted.extend(operator["inputs"])
-    return Counter(reached.values())
+    return interpreter._get_ops_details()
 
 
 def slow_parts(path):
-    listed, _ = operators(path)
+    listed = operators(path)
     types = {
         (*each["operand_types"], *each["result_types"]) for each in listed if each["op_name"] in CONVOLUTIONS
     }
@@ -110,8 +102,37 @@ def test_an_operator_that_xnnpack_refuses_would_be_noticed(tmp_path):
     assert slow_parts(path) == {"not in one piece"}
 
 
+@pytest.mark.parametrize("precision", TARGET.precisions)
+@pytest.mark.parametrize("network", networks.EVERY_NETWORK)
+def test_the_gpu_delegate_refuses_no_operation(written, network, precision):
+    assert refused_by_gpu(written(network, precision)) == {}
+
+
+def test_nor_any_of_the_bundled_model(tmp_path):
+    assert refused_by_gpu(write(tmp_path / "b.tflite", load_graph(RunFolder(BUNDLED).int8_file))) == {}
+
+
+def test_the_files_of_an_earlier_release_would_be_noticed():
+    [stored] = (Path(__file__).parents[1] / "stored" / "version-1").rglob("*int8.tflite")
+
+    assert "DEQUANTIZE: version 5, above 3" in refused_by_gpu(stored)
+
+
+@pytest.mark.parametrize(("factor", "stored_as"), [(1, "float16"), (1e-9, "float32"), (1e9, "float32")])
+def test_a_float_layers_weights_are_halved_only_where_they_keep_their_levels(tmp_path, factor, stored_as):
+    graph = networks.graph("mobile", "int8").copy()
+    layer = next(node for node in graph.nodes if node.op == "linear" and not node.quantized)
+    weight = layer.inputs[1]
+    graph.add_constant(weight, factor * graph.constants[weight])
+    graph.qparams[weight] = QuantParams(np.float32(factor) * graph.qparams[weight].scale)
+
+    tensors = read_model(write(tmp_path / "m.tflite", graph)).subgraphs[0].tensors
+
+    assert type_name(next(each for each in tensors if each.name.decode() == layer.layer)) == stored_as
+
+
 def test_int8_class_layers_fill_xnnpacks_kernels(written):
-    listed, _ = operators(written("leafnet", "int8"))
+    listed = operators(written("leafnet", "int8"))
     tensors = Interpreter(str(written("leafnet", "int8"))).get_tensor_details()
     shapes = {tensor["index"]: tensor["shape"] for tensor in tensors}
     widths = [shapes[each["outputs"][0]][-1] for each in listed if each["op_name"] == "FULLY_CONNECTED"]
@@ -123,9 +144,9 @@ def test_channels_share_their_zero_points(written):
     subgraph = schema.Model.GetRootAs(written("mobile", "int8").read_bytes()).Subgraphs(0)
     qparams = [subgraph.Tensors(index).Quantization() for index in range(subgraph.TensorsLength())]
     vectors = [qparams.ZeroPointAsNumpy() for qparams in qparams if qparams]
-    places, contents = {each.ctypes.data for each in vectors}, {each.tobytes() for each in vectors}
+    addresses, contents = {each.ctypes.data for each in vectors}, {each.tobytes() for each in vectors}
 
-    assert len(places) == len(contents) < len(vectors)
+    assert len(addresses) == len(contents) < len(vectors)
 
 
 @pytest.mark.parametrize("precision", TARGET.precisions)

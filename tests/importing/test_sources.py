@@ -13,8 +13,8 @@ from safetensors.torch import save_file
 from torch import nn
 
 from leafmobile.compiler.ir.execute import run
+from leafmobile.imaging.preprocessing import PartialPreprocessing
 from leafmobile.importing.graph import classifier_graph
-from leafmobile.importing.preprocessing import PartialPreprocessing
 from leafmobile.importing.sources import open_source
 from leafmobile.util.errors import InputError
 from tests.importing.modules import Theirs

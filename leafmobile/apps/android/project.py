@@ -11,7 +11,7 @@ from leafmobile.apps.android.release import Release
 from leafmobile.apps.icon import Icon
 from leafmobile.apps.model import AppModel
 from leafmobile.apps.texts import Texts
-from leafmobile.bench.candidate import Candidate
+from leafmobile.bench.own import OwnModel
 from leafmobile.util.files import write_file
 
 _IN_WHEEL = Path(__file__).parent / "android_demo"
@@ -32,7 +32,7 @@ def write_project(folder: Path, model: AppModel, release: Release, runtime_align
     shutil.copytree(TEMPLATE, folder, ignore=_LEFT_BY_ANDROID_STUDIO, copy_function=shutil.copyfile)
     content, assets, resources = model.path.read_bytes(), folder / MAIN / "assets", folder / MAIN / "res"
     digest = hashlib.sha256(content).hexdigest()[:12]
-    record = Candidate.open(model.path.name, model.path, scratch=folder).result("android")
+    record = OwnModel.open(model.path.name, model.path, scratch=folder).result("android")
     write_file(folder / MODEL_ASSET, content)
     write_file(assets / "card.json", model.card.to_json())
     write_file(assets / "texts.json", release.texts.to_json())

@@ -11,7 +11,7 @@ from leafmobile.apps.texts import Texts
 from leafmobile.apps.web.folder import require_replaceable, write_site
 from leafmobile.apps.web.runtime import RUNTIME_NAME, fetch_runtime
 from leafmobile.apps.web.site import site_files
-from leafmobile.bench.candidate import Candidate
+from leafmobile.bench.own import OwnModel
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def build_web(
     runtime = fetch_runtime()
     with TemporaryDirectory(prefix="leafmobile-web-") as scratch:
         tflite = source.as_tflite(Path(scratch))
-        bench = Candidate.open(tflite.path.name, tflite.path, Path(scratch)).result("web")
+        bench = OwnModel.open(tflite.path.name, tflite.path, Path(scratch)).result("web")
         files = site_files(tflite, asdict(bench), texts, picture, runtime)
     write_site(folder, files)
     return WebApp(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from tomlkit.exceptions import TOMLKitError
 
 from leafmobile.bench.phone import CORES
+from leafmobile.inference.foreign import ForeignOptions
 from leafmobile.util.errors import InputError, did_you_mean
 from leafmobile.util.files import write_file
 from leafmobile.util.text import decoded
@@ -36,6 +37,13 @@ class Entry(_Table):
     path: str = Field(min_length=1)
     data: str | None = Field(default=None, min_length=1)
     label_source: str | None = Field(default=None, min_length=1)
+    # For a file that another tool converted: see `ForeignOptions`.
+    labels: str | list[str] | None = None
+    size: list[int] | None = Field(default=None, min_length=2, max_length=2)
+    mean: list[float] | None = None
+    std: list[float] | None = None
+    center_crop: float | None = None
+    interpolation: str | None = None
     baseline: _Figures = _Figures()  # type: ignore[valid-type]
     limit: _Figures = _Figures()  # type: ignore[valid-type]
 
@@ -101,18 +109,23 @@ class BudgetFile:
         """A path in the file, which is relative to the file."""
         return self.path.parent / written
 
+    def options_of(self, entry: Entry) -> ForeignOptions:
+        fields = entry.model_dump(include=set(ForeignOptions.__annotations__), exclude_none=True)
+        if isinstance(entry.labels, str):
+            fields["labels"] = self.locate(entry.labels)
+        return cast(ForeignOptions, fields)
+
     def record(self, index: int, entry: Entry, baseline: Mapping[str, float]) -> None:
         """Set these figures of a model's baseline. An index past the last adds the model."""
         models = self._document.setdefault("model", tomlkit.aot())
         if index == len(models):
             models.append({"path": entry.path})
         table = self._document["model"][index]
-        if entry.data != table.get("data"):
-            table["data"] = entry.data
-        if not entry.label_source:
-            table.pop("label_source", None)
-        elif entry.label_source != table.get("label_source"):
-            table["label_source"] = entry.label_source
+        for key in ("data", "label_source", *ForeignOptions.__annotations__):
+            if (setting := getattr(entry, key)) is None:
+                table.pop(key, None)
+            elif setting != table.get(key):
+                table[key] = setting
         if "baseline" not in table:
             table["baseline"] = {}
         for metric, value in baseline.items():
@@ -125,14 +138,14 @@ class BudgetFile:
 
 def _explain(error: ErrorDetails) -> str:
     *tables, key = (str(part + 1) if isinstance(part, int) else part for part in error["loc"])
-    place = f" of {' '.join(tables)}" if tables else ""
+    where = f" of {' '.join(tables)}" if tables else ""
     if error["type"] == "extra_forbidden":
         known = [list(Budget.model_fields), [], list(Entry.model_fields), METRICS][len(tables)]
-        return f"the key {key!r}{place} is unknown.{did_you_mean(key, known)} Use {', '.join(known)}."
+        return f"the key {key!r}{where} is unknown.{did_you_mean(key, known)} Use {', '.join(known)}."
     if error["type"] == "missing":
         example = f"format_version = {FORMAT_VERSION} at the top" if key == "format_version" else "it"
-        return f"{key}{place} is missing. Add {example}."
+        return f"{key}{where} is missing. Add {example}."
     if key == "model":
         return "each model must start with [[model]], in double brackets."
     problem = "should be a table" if error["type"] == "model_type" else error["msg"].removeprefix("Input ")
-    return f"{key}{place} is {error['input']!r}: {problem}."
+    return f"{key}{where} is {error['input']!r}: {problem}."

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, Unpack
 
 from leafmobile.bench.budget.app import APP_SUFFIX, app_figure
 from leafmobile.bench.budget.file import INSTRUCTIONS, METRICS, SIZES, BudgetFile, Entry
 from leafmobile.bench.budget.verdict import Finding, Verdict
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.emulated import count_instructions, runs_on_phones
+from leafmobile.bench.foreign import ForeignFile, open_candidate
+from leafmobile.inference.foreign import ForeignOptions, given_size
 from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean
+from leafmobile.util.progress import note
 from leafmobile.util.wording import some
 
 
@@ -31,35 +35,61 @@ def add_to_budget(
     devices: Sequence[str] = (),
     data: str | Path | None = None,
     label_source: str | None = None,
+    **options: Unpack[ForeignOptions],
 ) -> Verdict:
-    """Record models as they are now, starting the file if need be. Other models' baselines stay."""
+    """Record models as they are now, starting the file if need be. Other models' baselines stay.
+
+    The `options` describe the files that another tool converted, and are recorded with them.
+    """
     file = BudgetFile.read_or_start(Path(budget))
     phones = list(INSTRUCTIONS.values())
     for device in set(devices) - set(phones):
         raise InputError(
             f"A budget cannot gate '{device}'.{did_you_mean(device, phones)} Choose from {', '.join(phones)}."
         )
-    places = {file.locate(entry.path).resolve(): index for index, entry in enumerate(file.budget.model)}
+    indices = {file.locate(entry.path).resolve(): index for index, entry in enumerate(file.budget.model)}
     entries = list(file.budget.model)
     scored_on = {"data": _as_written(file, Path(data)), "label_source": label_source} if data else {}
     measured = {}
     for path in map(Path, models):
-        index = places.setdefault(path.resolve(), len(entries))
+        index = indices.setdefault(path.resolve(), len(entries))
         if index == len(entries):
             entries.append(Entry(path=_as_written(file, path)))
         entry = entries[index].model_copy(update=scored_on)
-        wanted = {*entry.metrics, *_measurable(path, devices), *(["accuracy"] if entry.data else [])}
+        candidate = _open(path, file.options_of(entry) | options)
+        if isinstance(candidate, ForeignFile):
+            entry = entry.model_copy(update=_as_entry_fields(file, options))
+        wanted = {*entry.metrics, *_measurable(candidate, devices), *(["accuracy"] if entry.data else [])}
         measured[index] = entry, list(_measure(file, entry, sorted(wanted, key=METRICS.index)))
     return _record(file, measured)
 
 
-def _measurable(path: Path, devices: Sequence[str]) -> list[str]:
-    """Opens the file, so that a wrong path is bad input and not a failed gate."""
+def _open(path: Path, options: ForeignOptions) -> Candidate | None:
+    """None for an app. It is opened here so that a wrong path is bad input, and not a failed gate."""
     if path.suffix == APP_SUFFIX:
         app_figure(path, "bytes")
+        return None
+    return open_candidate(str(path), path, Path(), options)
+
+
+def _measurable(candidate: Candidate | None, devices: Sequence[str]) -> list[str]:
+    if candidate is None:
         return ["bytes"]
-    on_phones = runs_on_phones(Candidate.open(str(path), path, scratch=Path()))
-    return [*SIZES, *(metric for metric, device in INSTRUCTIONS.items() if on_phones and device in devices)]
+    for gap in candidate.contents.gaps if isinstance(candidate, ForeignFile) else ():
+        note(f"{candidate.name}: {gap} They are not gated.")
+    sizes = [metric for metric in SIZES if metric == "bytes" or candidate.figures[metric]]
+    on_phones = runs_on_phones(candidate)
+    return [*sizes, *(metric for metric, device in INSTRUCTIONS.items() if on_phones and device in devices)]
+
+
+def _as_entry_fields(file: BudgetFile, options: ForeignOptions) -> dict[str, Any]:
+    fields: dict[str, Any] = dict(options)
+    fields |= {name: list(map(float, fields[name])) for name in ("mean", "std") if name in fields}
+    if size := given_size(options):
+        fields["size"] = list(size)
+    if labels := options.get("labels"):
+        fields["labels"] = _as_written(file, Path(labels)) if isinstance(labels, str | Path) else list(labels)
+    return fields
 
 
 def _as_written(file: BudgetFile, path: Path) -> str:
@@ -89,8 +119,8 @@ def _measure(file: BudgetFile, entry: Entry, metrics: list[str]) -> Iterator[Fin
                 if path.suffix == APP_SUFFIX:
                     value: float = app_figure(path, metric)
                 else:
-                    candidate = candidate or Candidate.open(
-                        entry.path, path, Path(scratch), data, entry.label_source
+                    candidate = candidate or open_candidate(
+                        entry.path, path, Path(scratch), file.options_of(entry), data, entry.label_source
                     )
                     value = _figure(candidate, metric)
                 yield Finding.of(file.budget, entry, metric, value)
@@ -107,7 +137,11 @@ def _figure(candidate: Candidate, metric: str) -> float:
         if unreadable := candidate.evaluation.unreadable:
             raise InputError(f"Cannot read {some(unreadable, 1)}. Mend or remove those photos.")
         return round(candidate.evaluation.accuracy, 6)
-    return candidate.bytes if metric == "bytes" else getattr(candidate.cost, metric)
+    if metric == "bytes":
+        return candidate.bytes
+    if (value := candidate.figures[metric]) is None:
+        raise InputError(" ".join(candidate.notes))
+    return value
 
 
 def _record(file: BudgetFile, measured: dict[int, tuple[Entry, list[Finding]]]) -> Verdict:

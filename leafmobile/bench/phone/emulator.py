@@ -1,33 +1,42 @@
-"""Running an exported file under QEMU."""
+"""Running a model's file under QEMU."""
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from leafmobile.bench.phone.cores import Core
-from leafmobile.bench.phone.installation import ARM_PYTHON, COMPILED, EMULATOR, RUNTIMES, SOURCES
+from leafmobile.bench.phone.installation import (
+    ARM_PYTHON,
+    COMPILED,
+    EMULATOR,
+    GUEST,
+    RUNTIMES,
+    c_library_folder,
+)
 from leafmobile.bench.phone.recording import Recording
+from leafmobile.bench.phone.staging import stage_model
 from leafmobile.util.errors import InputError
 from leafmobile.util.programs import ProgramError, run_program
 
-GUEST_SCRIPT = SOURCES / "guest" / "run_model.py"
+GUEST_SCRIPT = GUEST / "run_model.py"
 
 
 def record(
-    model: Path, core: Core, pixels: np.ndarray, simulate_cache: bool, boxes: np.ndarray | None = None
+    model: Path,
+    core: Core,
+    inputs: Sequence[np.ndarray],
+    simulate_cache: bool,
+    companions: Sequence[Path] = (),
 ) -> Recording:
     cache_kib = core.l1_kib if simulate_cache else 0
     with tempfile.TemporaryDirectory(prefix="leafmobile-phone-") as scratch:
         phone = Path(scratch)
         _link_programs(phone)
         _describe_chip(phone / "root/sys/devices/system/cpu", core)
-        model_name = f"model{model.suffix.lower()}"
-        shutil.copyfile(model, phone / model_name)
-        np.save(phone / "pixels.npy", np.ascontiguousarray(pixels))
-        if boxes is not None:
-            np.save(phone / "boxes.npy", np.ascontiguousarray(boxes, np.float32))
+        model_name = stage_model(phone, model, inputs, companions)
         try:
             run_program(
                 EMULATOR.folder / "bin" / "qemu-execve-aarch64",
@@ -50,7 +59,7 @@ def record(
         except ProgramError as error:
             raise InputError(
                 f"{model} did not run on the emulated {core.name}: {error.cause}. "
-                "It must be a file from 'leafmobile export', given pixels of its own size."
+                "It must be a sound file, given inputs of its own sizes."
             ) from error
         return Recording.read(phone)
 
@@ -60,9 +69,10 @@ def _link_programs(phone: Path) -> None:
     for part in [ARM_PYTHON, RUNTIMES, COMPILED]:
         (phone / part.name).symlink_to(part.folder)
     shutil.copyfile(GUEST_SCRIPT, phone / "run_model.py")
+    shutil.copy(GUEST / "arm_runtimes.py", phone)
     (phone / "root").mkdir()
     for name in ["lib", "lib64"]:
-        (phone / "root" / name).symlink_to(ARM_PYTHON.folder / "aarch64-conda-linux-gnu/sysroot/lib64")
+        (phone / "root" / name).symlink_to(c_library_folder())
 
 
 def _describe_chip(folder: Path, core: Core) -> None:

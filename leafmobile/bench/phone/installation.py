@@ -23,7 +23,8 @@ WHEELS = {"ai-edge-litert": "2.3.0", "onnxruntime": "1.32.0", "executorch": "1.5
 
 SOURCES = Path(__file__).parent
 PROBE_SOURCE = SOURCES / "probe.c"
-BRIDGE_SOURCE = SOURCES / "guest" / "executorch_bridge.cpp"
+GUEST = SOURCES / "guest"
+BRIDGE_SOURCE = GUEST / "executorch_bridge.cpp"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ def setup() -> Path:
         # Kept until now, so that an interrupted setup does not download them again.
         _remove(_downloads())
     return home()
+
+
+def c_library_folder() -> Path:
+    """The Arm one."""
+    return ARM_PYTHON.folder / "aarch64-conda-linux-gnu/sysroot/lib64"
 
 
 def llvm_tool(name: str) -> Path:

@@ -31,7 +31,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Recording:
-    outputs: dict[str, np.ndarray]
+    outputs: list[np.ndarray]
     blocks: list[Block]
     windows: list[list[Block]]  # evenly spaced stretches of the instruction stream
     l1_misses: int
@@ -56,7 +56,7 @@ class Recording:
         ((l1_misses,),) = rows["misses"]
         with np.load(folder / "outputs.npz") as outputs:
             return cls(
-                outputs=dict(outputs),
+                outputs=list(outputs.values()),
                 blocks=list(blocks.values()),
                 windows=[[blocks[identifier] for identifier in window] for window in rows["window"]],
                 l1_misses=l1_misses,

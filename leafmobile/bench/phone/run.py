@@ -1,10 +1,12 @@
-"""One exported file on one emulated core."""
+"""One file on one emulated core."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from leafmobile.artifacts.contract import DETECTOR_OUTPUTS
 from leafmobile.bench.phone.cores import CORES
 from leafmobile.bench.phone.disassembly import disassemble
 from leafmobile.bench.phone.emulator import record
@@ -21,10 +23,15 @@ class PhoneRun:
     """One inference after a warm-up, on one thread."""
 
     instructions: int
-    outputs: dict[str, np.ndarray]  # by the contract's names
+    output_values: list[np.ndarray]  # in the file's order
     kernels: tuple[Kernel, ...]  # all of them, the costliest first
     milliseconds: Milliseconds | None  # None where no estimate was asked for
     versions: dict[str, str]
+
+    @property
+    def outputs(self) -> dict[str, np.ndarray]:
+        """Of a file that leafmobile exported, by name."""
+        return dict(zip(DETECTOR_OUTPUTS, self.output_values, strict=False))
 
 
 def run_on_phone(
@@ -35,13 +42,20 @@ def run_on_phone(
     It is faster without the estimate.
     """
     _check_request(path, core, pixels)
+    return run_file(path, core, [pixels, *([] if boxes is None else [boxes.astype(np.float32)])], estimate)
+
+
+def run_file(
+    path: Path, core: str, inputs: Sequence[np.ndarray], estimate: bool, companions: Sequence[Path] = ()
+) -> PhoneRun:
+    """Anyone's file, on the inputs that it declares. `companions` are the other files that it needs."""
     require_set_up()
-    recording = record(path, CORES[core], pixels, simulate_cache=estimate, boxes=boxes)
+    recording = record(path, CORES[core], inputs, estimate, companions)
     assembly = disassemble(recording.blocks)
     runtime = RUNTIME_OF[path.suffix.lower()]
     return PhoneRun(
         instructions=recording.instructions,
-        outputs=recording.outputs,
+        output_values=recording.outputs,
         kernels=hottest_kernels(recording, assembly),
         milliseconds=estimate_milliseconds(recording, assembly, CORES[core]) if estimate else None,
         versions={runtime: WHEELS[runtime], "qemu": QEMU, "llvm": LLVM},

@@ -41,7 +41,7 @@ def test_instructions_and_misses_are_counted_exactly(phones, tmp_path, monkeypat
     script = tmp_path / "sweeper.py"
     script.write_text(SWEEPER.format(lines=lines, passes=passes))
     monkeypatch.setattr(emulator, "GUEST_SCRIPT", script)
-    recording = emulator.record(script, CORES["a55"], np.zeros(1), simulate_cache=True)
+    recording = emulator.record(script, CORES["a55"], [np.zeros(1)], simulate_cache=True)
     assert recording.instructions == passes * (3 * lines + 4) + 1
     assert recording.l1_misses == missing_passes * lines
 
@@ -62,6 +62,6 @@ LOAD = 0xFC408410
 )
 def test_multiply_adds_run_at_the_peak_rate_of_the_core(phones, core, words, cycles):
     block = Block(address=0, runs=1000, was_called=False, words=words)
-    recording = Recording({}, [block], [[block] * 100], l1_misses=0, libraries=[])
+    recording = Recording([], [block], [[block] * 100], l1_misses=0, libraries=[])
     estimate = pipeline_cycles(recording, disassemble([block]), CORES[core])
     assert estimate == pytest.approx(block.runs * cycles, rel=0.03)

@@ -11,7 +11,7 @@ from coremltools.converters.mil.frontend.milproto.load import load as load_progr
 from PIL import Image
 
 from leafmobile.compiler.runtimes.coreml.evaluator import Evaluator
-from leafmobile.compiler.runtimes.runtime import Session
+from leafmobile.compiler.runtimes.runtime import ImageSize, Session
 from leafmobile.compiler.signature import Signature, TensorSpec
 
 ON_MACOS = platform.system() == "Darwin"
@@ -25,7 +25,7 @@ NAME = (
 CONTENTS = Path("Data", "com.apple.CoreML")
 
 
-def open_session(path: Path, threads: int) -> Session:
+def open_session(path: Path, threads: int, size: ImageSize | None = None) -> Session:
     """Core ML chooses its own threads and processors."""
     description = _read_spec(path).description
     # A classifier adds a label and a dictionary, which are no tensors.
@@ -49,6 +49,11 @@ def open_session(path: Path, threads: int) -> Session:
 
 def read_text(path: Path, name: str) -> str:
     return dict(_read_spec(path).description.metadata.userDefined)[Path(name).stem]
+
+
+def is_ours(path: Path, name: str) -> bool:
+    """Others' packages are not read, since our evaluator knows only the operations that we write."""
+    return True
 
 
 def read_program(path: Path) -> ct.converters.mil.Program:

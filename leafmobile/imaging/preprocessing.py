@@ -1,4 +1,4 @@
-"""An imported model's preprocessing: what the user says, over what the model's library says."""
+"""The preprocessing of a model from elsewhere: what the user says, over what its library or file says."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

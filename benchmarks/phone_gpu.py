@@ -1,0 +1,58 @@
+"""Run .tflite files on LiteRT's GPU accelerator, and compare its answers with the processor's.
+
+python -m benchmarks.phone_gpu FILE...
+
+With no GPU, Mesa's software Vulkan serves: conda-forge's mesa-lavapipe 26, named by VK_ICD_FILENAMES.
+Debian 12's Mesa is too old.
+"""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.compiled_model import CompiledModel
+from ai_edge_litert.gpu_options import GpuOptions
+from ai_edge_litert.hardware_accelerator import HardwareAccelerator
+from ai_edge_litert.options import Options
+
+from leafmobile.artifacts.exported_file import open_exported
+from leafmobile.compiler.inspectors.tflite_delegates import refused_by_gpu
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.imaging.pixels import probe_images
+
+PHOTOS = 4
+PATIENCE = 20
+
+
+def read_when_ready(buffer: Any, count: int) -> np.ndarray:
+    """A read gives up after some seconds, and software Vulkan needs longer to compile its shaders."""
+    for _ in range(PATIENCE):
+        with suppress(RuntimeError):
+            return buffer.read(count, np.float32)
+    return buffer.read(count, np.float32)
+
+
+def on_gpu(path: Path) -> dict[str, Any]:
+    card, session = open_exported(TARGETS["tflite"], path)
+    accelerators = HardwareAccelerator.GPU | HardwareAccelerator.CPU
+    options = Options(hardware_accelerators=accelerators, gpu_options=GpuOptions(enforce_f32=True))
+    model = CompiledModel.from_file(str(path), options=options)
+    inputs, outputs, differences = model.create_input_buffers(0), model.create_output_buffers(0), []
+    for photo in probe_images(card.preprocessing)[:PHOTOS, None]:
+        inputs[0].write(photo)
+        model.run_by_index(0, inputs, outputs)
+        differences.append(np.abs(read_when_ready(outputs[0], len(card.labels)) - session(photo)[0][0]).max())
+    return {
+        "file": path.name,
+        "refused_by_the_rules": refused_by_gpu(path),
+        "fully_accelerated": model.is_fully_accelerated(),
+        "largest_difference": float(max(differences)),
+    }
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        print(json.dumps(on_gpu(Path(argument))), flush=True)

@@ -1,0 +1,125 @@
+"""A run folder or a file that leafmobile exported, which its card describes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from leafmobile.artifacts.card import Card
+from leafmobile.artifacts.checksums import sha256_of
+from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, DETECTOR_OUTPUTS
+from leafmobile.artifacts.exported_file import read_card, write_exported
+from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.bench.candidate import Candidate
+from leafmobile.bench.untrained import untrained_int8_graph
+from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.targets import TARGETS, target_of
+from leafmobile.exporting.graphs import graph_to_write
+from leafmobile.imaging.pixels import Pixels, probe_images
+from leafmobile.inference.model import Model, load
+from leafmobile.models import build_network
+from leafmobile.models.cost import Cost, count_cost
+from leafmobile.models.stored import load_network
+from leafmobile.tasks import TASKS
+from leafmobile.util.files import files_of
+
+
+class Design(NamedTuple):
+    """All that a network's cost depends on."""
+
+    architecture: str
+    classes: int
+    size: int
+    options: tuple[tuple[str, bool | int | float | str], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnModel(Candidate):
+    card: Card
+    scratch: Path
+    trained: bool = True
+    made_from: "OwnModel | None" = None
+
+    @classmethod
+    def open(
+        cls, name: str, path: Path, scratch: Path, data: Path | None = None, label_source: str | None = None
+    ) -> Self:
+        target = target_of(path)
+        card = read_card(target, path) if target else RunFolder.open(path).card()
+        notes = list(TASKS[card.task].TIMING_NOTES)
+        return cls(
+            name=name,
+            path=path,
+            target=target,
+            card=card,
+            scratch=scratch,
+            data=data,
+            label_source=label_source,
+            notes=notes,
+        )
+
+    @property
+    def precision(self) -> Precision:
+        return self.card.export.precision if self.card.export else "fp32"
+
+    @property
+    def design(self) -> Design:
+        card = self.card
+        return Design(card.architecture, card.classes, card.preprocessing.height, tuple(card.options.items()))
+
+    @cached_property
+    def cost(self) -> Cost:
+        if imported := self.card.imported:
+            return Cost(imported.parameters, imported.macs)
+        architecture, classes, size, options = self.design
+        return count_cost(build_network(architecture, classes, size, options=dict(options)))
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {
+            "architecture": self.card.architecture,
+            "classes": self.card.classes,
+            "input_size": self.card.input_size,
+            "parameters": self.cost.parameters,
+            "macs": self.cost.macs,
+        }
+
+    @cached_property
+    def inputs(self) -> list[np.ndarray]:
+        """A photo, and a detector's boxes, each as a batch of one."""
+        photo = probe_images(self.card.preprocessing)[:1]
+        return list(TASKS[self.card.task].network_inputs(self.card, photo))
+
+    @property
+    def photo(self) -> Pixels:
+        return self.inputs[0]
+
+    @property
+    def files(self) -> list[Path]:
+        return list(files_of(self.path if self.target else RunFolder(self.path).weights_file))
+
+    def classifier(self) -> Model:
+        # The run folder knows which photos it was trained on; a file in a scratch folder does not.
+        origin = self.made_from or self
+        return replace(load(self.path), path=origin.path, card=origin.card)
+
+    def is_compared(self, output: int) -> bool:
+        """Those that lie between 0 and 1."""
+        return DETECTOR_OUTPUTS[output] in (*CLASSIFIER_OUTPUTS, "scores")
+
+    @cached_property
+    def as_file(self) -> Self:
+        """Itself if it is an exported file, and otherwise its int8 .tflite."""
+        if self.target:
+            return self
+        run, tflite = RunFolder(self.path), TARGETS["tflite"]
+        graph = graph_to_write(run, "int8") if self.trained else untrained_int8_graph(load_network(run))
+        path = Path(mkdtemp(dir=self.scratch), f"model{tflite.suffix}")
+        write_exported(tflite, graph, self.card, "int8", path, weights_sha256=sha256_of(run.weights_file))
+        notes = [*self.notes, "Measured as an int8 .tflite, made for the purpose and not kept."]
+        return replace(
+            self, path=path, target=tflite, card=read_card(tflite, path), made_from=self, notes=notes
+        )

@@ -1,0 +1,71 @@
+"""The options that describe a model from elsewhere, for `import` and for other tools' files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from leafmobile.util.errors import InputError
+
+if TYPE_CHECKING:
+    from leafmobile.inference.foreign import ForeignOptions
+
+_PANEL = "For a model that was made elsewhere"
+
+Labels = Annotated[
+    Path | None, typer.Option(help="A file with each output's name on a line.", rich_help_panel=_PANEL)
+]
+InputSize = Annotated[
+    str | None,
+    typer.Option(metavar="PX|HxW", help="The input's side, or its height and width.", rich_help_panel=_PANEL),
+]
+Colour = Annotated[
+    str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.", rich_help_panel=_PANEL)
+]
+CenterCrop = Annotated[
+    float | None,
+    typer.Option(
+        metavar="FRACTION", help="0.875 is Resize(256), then CenterCrop(224).", rich_help_panel=_PANEL
+    ),
+]
+Interpolation = Annotated[
+    str | None, typer.Option(metavar="bilinear|bicubic", help="Of the resize.", rich_help_panel=_PANEL)
+]
+
+
+def foreign_options(
+    labels: Path | None,
+    size: str | None,
+    mean: str | None,
+    std: str | None,
+    center_crop: float | None,
+    interpolation: str | None,
+) -> "ForeignOptions":
+    """Those that were given."""
+    options = {
+        "labels": labels,
+        "size": parse_size(size) if size else None,
+        "mean": parse_colour("mean", mean) if mean else None,
+        "std": parse_colour("std", std) if std else None,
+        "center_crop": center_crop,
+        "interpolation": interpolation,
+    }
+    return cast("ForeignOptions", {name: value for name, value in options.items() if value is not None})
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    sides = text.lower().replace(",", "x").split("x")
+    if len(sides) > 2 or not all(side.strip().isdecimal() for side in sides):
+        raise InputError(
+            f"--size cannot be {text}. Give a side such as 224, or a height and a width: 192x256."
+        )
+    return int(sides[0]), int(sides[-1])
+
+
+def parse_colour(name: str, text: str) -> tuple[float, float, float]:
+    try:
+        values = [float(value) for value in text.strip("[]() ").split(",")]
+        red, green, blue = values * 3 if len(values) == 1 else values
+    except ValueError as error:
+        raise InputError(f"--{name} cannot be {text}. Give three numbers, such as 0.5,0.5,0.5.") from error
+    return red, green, blue

@@ -1,0 +1,184 @@
+"""A classifier that another tool converted: a .tflite, .onnx or .pte with no card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypedDict
+
+import numpy as np
+from pydantic import model_validator
+
+from leafmobile.artifacts.card import Card
+from leafmobile.compiler.ir.qparams import QuantParams
+from leafmobile.compiler.runtimes.runtime import ImageSize, Session, channel_axis, image_size
+from leafmobile.compiler.signature import Preprocessing, TensorSpec
+from leafmobile.compiler.targets import Target
+from leafmobile.imaging.pixels import Pixels, probe_images
+from leafmobile.imaging.preprocessing import PartialPreprocessing
+from leafmobile.inference.labels import read_labels
+from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.util.errors import InputError
+
+_PROBES = 4
+_PIXEL_RANGES = [(0, 1), (-1, 1), (0, 255)]
+
+
+class ForeignOptions(TypedDict, total=False):
+    """What the user says of such a file, as for `import_model`. It overrides the file's metadata."""
+
+    labels: str | Path | Sequence[str]
+    size: int | Sequence[int]
+    mean: Sequence[float]
+    std: Sequence[float]
+    center_crop: float
+    interpolation: str
+
+
+class ForeignCard(Card):
+    """Made when the file is opened. It has no thresholds to give, so every answer counts as sure."""
+
+    thresholds: Thresholds = Thresholds(familiarity=0, confidence=0)
+
+    @model_validator(mode="after")
+    def _has_what_its_task_needs(self) -> Self:
+        return self
+
+
+def given_size(options: ForeignOptions) -> ImageSize | None:
+    size = options.get("size")
+    if size is None:
+        return None
+    height, width = (size, size) if isinstance(size, int) else (size[0], size[-1])
+    if not (16 <= height <= 2048 and 16 <= width <= 2048):
+        raise InputError("Give --size sides from 16 to 2048 px.")
+    return height, width
+
+
+@dataclass(frozen=True)
+class ForeignClassifier:
+    """Does around the file what ours do inside: from uint8 pixels to probabilities and a familiarity of 1."""
+
+    card: ForeignCard
+    session: Session
+    output: int
+    gives_logits: bool
+
+    @classmethod
+    def of(cls, target: Target, path: Path, session: Session, options: ForeignOptions) -> Self:
+        image = _rgb_input(path, session)
+        metadata = target.read_classifier_metadata(path)
+        preprocessing = _preprocessing(
+            path, image, session.qparams.get(image.name), options, metadata.mean, metadata.std
+        )
+        probes = [_run(session, preprocessing, each) for each in probe_images(preprocessing)[:_PROBES]]
+        lengths = [values.size for values in probes[0]]
+        if "labels" in options:
+            labels, positions = read_labels(options["labels"]), range(len(lengths))
+        elif metadata.labels:
+            first = min(metadata.labels)
+            labels, positions = read_labels(metadata.labels[first]), range(first, first + 1)
+        else:
+            raise InputError(
+                f"{path} does not name its classes. Give --labels a file with a name on each line, in the "
+                "order of its outputs."
+            )
+        output = next((each for each in positions if lengths[each : each + 1] == [len(labels)]), None)
+        if output is None or len(labels) < 2:
+            raise InputError(
+                f"{path} gives {' and '.join(map(str, lengths))} values for a photo, and has {len(labels)} "
+                "labels. It must be a classifier with a value for each of two or more classes in --labels."
+            )
+        card = ForeignCard(architecture=path.name, labels=labels, preprocessing=preprocessing)
+        scores = np.stack([each[output] for each in probes])
+        return cls(card, session, output, gives_logits=scores.min() < 0 or scores.max() > 1.001)
+
+    def __call__(self, batch: Pixels) -> Answers:
+        scores = np.stack([_run(self.session, self.card.preprocessing, each)[self.output] for each in batch])
+        if self.gives_logits:
+            scores = np.exp(scores - scores.max(1, keepdims=True))
+        # Quantised probabilities, and those of a sigmoid, do not sum to 1.
+        scores = scores.clip(min=np.finfo(np.float32).tiny)
+        return Answers(scores / scores.sum(1, keepdims=True), np.ones((len(batch), 1), np.float32))
+
+
+def _rgb_input(path: Path, session: Session) -> TensorSpec:
+    image, *others = session.signature.inputs
+    shape = image.shape or ()
+    axis = channel_axis(shape)
+    if others or not axis or shape[axis] != 3:
+        taken = " and ".join(str(list(spec.shape or ())) for spec in session.signature.inputs)
+        raise InputError(
+            f"{path} takes {taken}, not one RGB image. It can be measured, but not given photos."
+        )
+    return image
+
+
+def _preprocessing(
+    path: Path,
+    image: TensorSpec,
+    qparams: QuantParams | None,
+    options: ForeignOptions,
+    stated_mean: Sequence[float] | None,
+    stated_std: Sequence[float] | None,
+) -> Preprocessing:
+    """A mean of None means that the input's 256 levels are the pixels themselves."""
+    size, mean, std = image_size(image), options.get("mean"), options.get("std")
+    if given_size(options) not in (None, size):
+        raise InputError("{} takes images of {} x {} px. Leave out --size.".format(path, *size or ()))
+    is_stated = bool(stated_mean and stated_std)
+    # As in TensorFlow Lite's Task library, a uint8 input with metadata takes pixels as they are.
+    takes_pixels = (is_stated and image.dtype == "uint8") or (not is_stated and _spans_pixels(image, qparams))
+    if mean is None and std is None and takes_pixels:
+        plain = PartialPreprocessing(
+            size, (0, 0, 0), (1, 1, 1), options.get("center_crop"), options.get("interpolation")
+        )
+        return plain.complete().model_copy(update={"mean": None, "std": None})
+    if stated_mean and stated_std:
+        mean, std = mean or _from_255(stated_mean), std or _from_255(stated_std)
+    if mean is None or std is None:
+        raise InputError(
+            f"{path} does not say how its pixels are scaled, and a guess would give wrong answers. "
+            "Give --mean and --std as its app or its training had them: --mean 0 --std 1 for 0 to 1; "
+            "--mean 0.5 --std 0.5 for -1 to 1; --mean 0 --std 0.00392157 for 0 to 255; "
+            "--mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 for ImageNet's."
+        )
+    return PartialPreprocessing(
+        size, mean, std, options.get("center_crop"), options.get("interpolation")
+    ).complete()
+
+
+def _spans_pixels(image: TensorSpec, qparams: QuantParams | None) -> bool:
+    """Whether its 256 levels span one of the usual ranges of pixels, to within two levels."""
+    if image.dtype not in ("uint8", "int8") or qparams is None:
+        return image.dtype == "uint8"
+    ends = qparams.dequantize(np.array([qparams.dtype.min, qparams.dtype.max]))
+    return any(np.abs(ends - usual).max() <= 2 * qparams.scale for usual in _PIXEL_RANGES)
+
+
+def _from_255(values: Sequence[float]) -> list[float]:
+    return [value / 255 for value in values] * (3 if len(values) == 1 else 1)
+
+
+def _run(session: Session, preprocessing: Preprocessing, photo: Pixels) -> list[np.ndarray]:
+    """Each output for one photo, flat. A file with a fixed batch gets that many copies."""
+    [image] = session.signature.inputs
+    assert image.shape
+    values = _as_input(photo, preprocessing, np.dtype(image.dtype), session.qparams.get(image.name))
+    if channel_axis(image.shape) == 1:
+        values = values.transpose(2, 0, 1)
+    outputs = session.real_values(session.run_one(np.ascontiguousarray(np.broadcast_to(values, image.shape))))
+    return [each.ravel()[: each.size // image.shape[0]] for each in outputs]
+
+
+def _as_input(
+    photo: Pixels, preprocessing: Preprocessing, dtype: np.dtype, qparams: QuantParams | None
+) -> np.ndarray:
+    if preprocessing.mean is None:
+        return (photo.astype(np.int16) + np.iinfo(dtype).min).astype(dtype)
+    mean, std = np.array([preprocessing.mean, preprocessing.std], np.float32)
+    values = (photo.astype(np.float32) / 255 - mean) / std
+    if qparams:
+        return qparams.quantize(values)
+    if np.issubdtype(dtype, np.integer):
+        values = values.round().clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return values.astype(dtype)
