@@ -4,9 +4,11 @@ import csv
 import hashlib
 import io
 import json
+import shutil
 import zipfile
 from collections import Counter
 from dataclasses import fields
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,6 +22,9 @@ from leafmobile.data.photos import open_photo
 from tests.android.conftest import LABELS
 from tests.android.jvm import NEWEST, OLDEST, pixel_difference
 from tests.android.photos import write_field_photos, write_photos
+from tests.importing.modules import PREPROCESSING as CENTRE_CROP
+from tests.importing.modules import trained_in_pytorch
+from tests.leaves import TINY_TRAINING
 
 STRETCH = Preprocessing.stretch(48)
 SCREEN_TESTS = ["ui.ScreensTest", "ui.GuideTest", "ui.HistoryTest", "ui.LargeTypeTest"]
@@ -34,8 +39,23 @@ def photos(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def models(app, app_model):
+def models(app, app_model, leaf_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    unlabelled = folder / "photos"
+    unlabelled.mkdir()
+    for index, photo in enumerate(sorted(leaf_data.glob("train/*/*.png"))):
+        shutil.copyfile(photo, unlabelled / f"{index}.png")
+    imported = leafmobile.import_model(
+        trained_in_pytorch(leaf_data),
+        data=unlabelled,
+        out=folder / "imported",
+        labels=["Bean: rust", "Bean: blight", "Maize: healthy"],
+        interpolation="bicubic",
+        **CENTRE_CROP,
+    )
     files = {"own": app_model}
+    for name, run in {"bundled": None, "imported": imported.path}.items():
+        files[name] = leafmobile.export(run, target="tflite", out=folder)[0].path
     for name, file in files.items():
         app.add_model(name, file)
     return files
@@ -101,6 +121,18 @@ def test_the_app_and_the_manuals_class_answer_as_predict_does(phone, photos, app
         assert json.loads((phone.out / "snippet.json").read_bytes()) == expected
 
 
+@pytest.mark.parametrize("name", ["own", "bundled", "imported"])
+def test_the_app_answers_as_predict_does_with_each_crop_and_with_none(phone, photos, models, name):
+    model = leafmobile.load(models[name])
+    files = [*photos.glob("leaf-*"), *photos.glob("same-orientation-[16].jpg")]
+
+    assert len(model.card.crops) > 1
+    assert (model.card.preprocessing.resize_to is not None) == (name == "imported")
+    for crop in [None, *model.card.crops]:
+        expected = {each.file.name: [each.label, each.sure] for each in model.predict(*files, crop=crop)}
+        assert {file: phone.read[name][file]["by_crop"][crop or ""] for file in expected} == expected, crop
+
+
 def test_the_speed_test_shares_a_record_of_bench(phone, app_model):
     (record,) = json.loads((phone.out / "bench.json").read_bytes())
 
@@ -137,7 +169,7 @@ def test_an_entry_of_an_earlier_model_is_sent_whole(phone):
             "feedback": "corrected",
             "plant": "20260301-080000-0123abcd",
             "saved_at": "2026-03-01T08:00:00Z",
-            "crop": "Cassava",
+            "chosen_crop": "Cassava",
             "model_guess": "Cassava___mosaic",
             "model_confidence": "0.910",
             "model_sure": "yes",
@@ -157,3 +189,16 @@ def test_only_what_the_user_said_is_a_label(phone):
         ("something_else", "something_else", ""),
         ("unchecked", "unchecked", ""),
     ]
+
+
+@pytest.mark.parametrize("phone", [NEWEST], indirect=True)
+def test_train_takes_the_zip_as_it_is_and_only_the_labelled_photos(phone, tmp_path):
+    sent = phone.out / "season.zip"
+
+    run = leafmobile.train(sent, out=tmp_path / "run", **TINY_TRAINING | {"epochs": 1, "int8": False})
+
+    used = {
+        Path(each["path"]).name: each["label"] for each in json.loads(run.data_file.read_bytes())["photos"]
+    }
+    assert used == {Path(row["file"]).name: row["label"] for row in rows_of(sent) if row["label"]}
+    assert run.card().labels == sorted(LABELS)

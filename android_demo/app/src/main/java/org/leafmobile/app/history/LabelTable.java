@@ -15,7 +15,8 @@ final class LabelTable {
     private final StringBuilder text = new StringBuilder("\uFEFF");
 
     LabelTable() {
-        row("file", "label", "feedback", "plant", "saved_at", "crop",
+        // A column named "crop" would be read as the first half of the label.
+        row("file", "label", "feedback", "plant", "saved_at", "chosen_crop",
                 "model_guess", "model_confidence", "model_sure", "model_sha256", "note");
     }
 
