@@ -46,7 +46,7 @@ def imported_model(shared_data, tmp_path):
         optimizer.zero_grad()
         nn.functional.cross_entropy(network(images), targets).backward()
         optimizer.step()
-    return leafmobile.import_model(
+    run = leafmobile.import_model(
         network.eval(),
         data=shared_data / "ibean" / "val",
         out=tmp_path / "imported",
@@ -57,7 +57,9 @@ def imported_model(shared_data, tmp_path):
         center_crop=0.8,
         interpolation="bicubic",
         risk=0.3,  # or so weak a model is never sure
-    ).path
+        int8=False,  # and its many near ties can fail int8's check; the bundled model covers int8
+    )
+    return leafmobile.export(run.path, target="tflite", precision="fp32", out=tmp_path)[0].path
 
 
 @pytest.mark.parametrize("model", ["bundled_model", "imported_model"])
