@@ -24,7 +24,7 @@ RECORD = DetectorRecord(boxes=BOXES, boxes_from="lesion step", needs_leaf=True, 
 # Error over signal. An untrained network spreads each int8 value that a runtime rounds the other way.
 TOLERANCE = {"fp32": 1e-5, "fp16": 0.01, "int8": 0.15}
 FILES = [
-    pytest.param(name, precision, marks=() if precision == "fp32" else pytest.mark.exhaustive)
+    pytest.param(name, precision, marks=pytest.mark.exhaustive if precision == "fp16" else ())
     for name, target in TARGETS.items()
     for precision in target.precisions
 ]
