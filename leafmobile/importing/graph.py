@@ -4,10 +4,14 @@ import numpy as np
 from torch import fx
 
 from leafmobile.artifacts.contract import IMAGE
-from leafmobile.compiler.frontend.program import Program, operation_of
-from leafmobile.compiler.frontend.trace import trace
+from leafmobile.compiler.frontend.convert import TOLERANCE
+from leafmobile.compiler.frontend.program import Program, UnexportableError, operation_of
+from leafmobile.compiler.frontend.trace import normalized, trace
+from leafmobile.compiler.ir.execute import run_as_file, to_images
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.signature import Preprocessing, Signature, TensorSpec
+from leafmobile.compiler.verify import OutputError
+from leafmobile.imaging.pixels import Pixels
 from leafmobile.models.imported import EMBEDDING, LOGITS
 from leafmobile.util.errors import InputError
 
@@ -51,6 +55,20 @@ def classifier_graph(program: Program, preprocessing: Preprocessing) -> Graph:
     # On a whole feature map, as in SqueezeNet, a class layer costs too much for float.
     graph.keep_float = frozenset(node.layer for node in class_layers if np.prod(node.shape[2:]) == 1)
     return graph
+
+
+def require_logits(graph: Graph, program: Program, pixels: Pixels) -> None:
+    """On real photos, the graph must give what the program does, and that must not be probabilities."""
+    ours = run_as_file(graph, pixels)[0]
+    inputs = (normalized(graph.signature, [to_images(each)]) for each in pixels[:, None])
+    theirs = np.stack([program(*each)[0].numpy().ravel() for each in inputs])
+    if not OutputError.between(theirs, ours[:, -theirs.shape[1] :]).largest <= TOLERANCE:
+        raise UnexportableError("on your photos, its traced graph gives other values than it does")
+    if theirs.min() >= 0 and np.allclose(theirs.sum(1), 1, atol=TOLERANCE):
+        raise InputError(
+            "The model gives probabilities that are not those of one final softmax, as an ensemble does. "
+            "Import one that gives logits, such as the mean of its members' logits."
+        )
 
 
 def _drop_final_activation(program: Program) -> str | None:

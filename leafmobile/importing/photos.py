@@ -19,7 +19,8 @@ def with_known_labels(dataset: Dataset, labels: Sequence[str]) -> list[Photo]:
     targets = class_indices(dataset.photos, labels)
     pairs = list(zip(dataset.photos, targets, strict=True))
     unknown = sorted({photo.label for photo, target in pairs if target == UNKNOWN_CLASS})
-    if len(unknown) == len(dataset.labels):
+    # As many classes as outputs are likely the same ones, spelt otherwise, and must not go unchecked.
+    if len(unknown) == len(dataset.labels) != len(labels):
         note(f"None of the classes {some(unknown)} is among the labels, so the photos count as unlabelled.")
         return [replace(photo, label="") for photo in dataset.photos]
     if unknown:

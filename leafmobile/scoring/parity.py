@@ -7,6 +7,9 @@ import numpy as np
 
 from leafmobile.scoring.answers import Answers, Thresholds
 
+Bound = tuple[str, float, float]
+"""What is measured, its value, and its limit."""
+
 
 @dataclass(frozen=True)
 class BoxParity:
@@ -68,6 +71,26 @@ class Parity:
             gained=int(np.sum(is_right & ~was_right)),
         )
 
+    def ceilings(self, limits: "Limits") -> list[Bound]:
+        allowed_loss = max(int(limits.loss_points * self.labelled / 100), limits.loss_photos)
+        allowed_sure = max(int(limits.sure_change * self.count), 2 * limits.loss_photos)
+        return [
+            ("the net loss of photos", self.lost - self.gained, allowed_loss),
+            ("the mean change in the top probability", self.probability_change, limits.probability_change),
+            # Where the model itself is unsure, the top probability is too small to show a fault.
+            ("the mean share of probability moved", self.probability_moved, 2 * limits.probability_change),
+            (
+                "the largest change in a probability",
+                self.largest_probability_change,
+                limits.largest_probability_change,
+            ),
+            ("the mean change in familiarity", self.familiarity_change, limits.familiarity_change),
+            ("the change in the number of sure answers", abs(self.sure_change), allowed_sure),
+        ]
+
+    def floors(self, limits: "Limits") -> list[Bound]:
+        return [("agreement", self.agreement, limits.agreement)]
+
     def __str__(self) -> str:
         among = f" of {self.labelled} in known classes" if self.labelled < self.count else ""
         counts = f"{self.lost} lost and {self.gained} gained{among}, " if self.labelled else ""
@@ -77,6 +100,17 @@ class Parity:
 @dataclass(frozen=True, kw_only=True)
 class DetectorParity(Parity):
     boxes: BoxParity
+
+    def ceilings(self, limits: "Limits") -> list[Bound]:
+        change, limit = self.boxes.largest_score_change, limits.largest_probability_change
+        return [*super().ceilings(limits), ("the largest change in a box's score", change, limit)]
+
+    def floors(self, limits: "Limits") -> list[Bound]:
+        return [
+            *super().floors(limits),
+            ("agreement on boxes", self.boxes.agreement, limits.box_agreement),
+            ("the mean overlap of boxes", self.boxes.overlap, limits.box_overlap),
+        ]
 
     def __str__(self) -> str:
         return f"{super().__str__()}; {self.boxes.agreement:.1%} agreement on {self.boxes.count} boxes"
@@ -99,41 +133,14 @@ class Limits:
     box_overlap: float = 0.9
 
     def breaches(self, parity: Parity) -> list[str]:
-        allowed_loss = max(int(self.loss_points * parity.labelled / 100), self.loss_photos)
-        allowed_sure = max(int(self.sure_change * parity.count), 2 * self.loss_photos)
-        ceilings = [
-            ("the net loss of photos", parity.lost - parity.gained, allowed_loss),
-            ("the mean change in the top probability", parity.probability_change, self.probability_change),
-            # Where the model itself is unsure, the top probability is too small to show a fault.
-            ("the mean share of probability moved", parity.probability_moved, 2 * self.probability_change),
-            (
-                "the largest change in a probability",
-                parity.largest_probability_change,
-                self.largest_probability_change,
-            ),
-            ("the mean change in familiarity", parity.familiarity_change, self.familiarity_change),
-            ("the change in the number of sure answers", abs(parity.sure_change), allowed_sure),
-        ]
-        floors = [("agreement", parity.agreement, self.agreement)]
-        if isinstance(parity, DetectorParity):
-            boxes = parity.boxes
-            ceilings.append(
-                (
-                    "the largest change in a box's score",
-                    boxes.largest_score_change,
-                    self.largest_probability_change,
-                )
-            )
-            floors.append(("agreement on boxes", boxes.agreement, self.box_agreement))
-            floors.append(("the mean overlap of boxes", boxes.overlap, self.box_overlap))
         # Written so that a NaN is a breach.
         found = [
             f"{name} is {value:.3g} (limit {limit:g})"
-            for name, value, limit in ceilings
+            for name, value, limit in parity.ceilings(self)
             if not value <= limit
         ]
         return found + [
             f"{name} is {value:.1%} (limit {limit:.1%})"
-            for name, value, limit in floors
+            for name, value, limit in parity.floors(self)
             if not value >= limit
         ]

@@ -110,6 +110,7 @@ def test_where_familiarity_cannot_be_fitted_it_says_so(unlabelled, import_briefl
         ({"labels": LABELS[:2]}, "3 classes, and --labels 2"),
         ({"labels": ["rust", "Rust", "healthy"]}, "rust twice"),
         ({"labels": ["rust", "scab", "healthy"]}, "labels lack blight"),
+        ({"labels": ["Leaf rust", "Late blight", "Well"]}, "labels lack blight, healthy, rust"),
         ({"mean": None, "std": None}, "Give --mean and --std"),
         ({"mean": (124, 116, 104), "std": (58, 57, 57)}, "Divide those for 0 to 255 by 255"),
         ({"center_crop": 224}, "share up to 1"),
@@ -122,6 +123,16 @@ def test_what_would_give_wrong_answers_stops_it_and_leaves_nothing(
         import_briefly(theirs, **options)
 
     assert not (tmp_path / "run").exists()
+
+
+class Ensemble(nn.ModuleList):
+    def forward(self, x):
+        return sum(member(x).softmax(1) for member in self) / len(self)
+
+
+def test_averaged_probabilities_are_not_taken_for_logits(theirs, import_briefly):
+    with pytest.raises(InputError, match="as an ensemble does"):
+        import_briefly(Ensemble([theirs, Theirs()]))
 
 
 def test_two_swapped_classes_among_many_are_found_and_a_weak_model_is_not_blamed():

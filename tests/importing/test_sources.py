@@ -182,6 +182,7 @@ def test_a_checkpoint_never_runs_code(tmp_path):
     ("stored", "cause"),
     [
         (nn.Linear(2, 2), "whole pickled model"),
+        ({"model.conv1.0.weight": IMAGES, "ema.conv1.0.weight": IMAGES}, "several networks: ema., model."),
         (nn.Linear(2, 2).state_dict(), "does not fit timm:test_resnet"),
     ],
 )

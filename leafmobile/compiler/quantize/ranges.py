@@ -15,7 +15,7 @@ from leafmobile.compiler.quantize.statistics import ChannelStatistics, values_th
 
 BINS = 1024
 SHRINKS = np.linspace(0.2, 1, 17)
-# Clipping errors all point one way, and strong responses are what finds a small lesion.
+# Clipping errors all point one way, and strong responses are what finds a small detail.
 CLIPPING_WEIGHT = 4
 
 PIXEL_QPARAMS = QuantParams.from_range(0, 255)

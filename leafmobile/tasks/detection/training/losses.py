@@ -15,8 +15,8 @@ OFFSET_WEIGHT = 0.25
 def region_loss(activations: RegionActivations, targets: Tensor, offsets: Tensor) -> Tensor:
     """Over the regions of a batch that fare worst. Most are background that teaches nothing."""
     classes = functional.cross_entropy(activations.region_logits.mT, targets, reduction="none")
-    places = functional.smooth_l1_loss(activations.offsets, offsets, reduction="none", beta=0.5).sum(2)
-    losses = (classes + OFFSET_WEIGHT * places * (targets != BACKGROUND)).flatten()
+    locations = functional.smooth_l1_loss(activations.offsets, offsets, reduction="none", beta=0.5).sum(2)
+    losses = (classes + OFFSET_WEIGHT * locations * (targets != BACKGROUND)).flatten()
     return losses.topk(round(HARD_SHARE * len(losses))).values.mean()
 
 

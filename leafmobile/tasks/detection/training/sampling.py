@@ -77,8 +77,8 @@ def sample_regions(scene: Scene, count: int, positive_overlap: float, random: np
     regions = _matched(np.vstack([scene.proposals, jittered[areas(jittered) > 0]]), truth, positive_overlap)
     order = 1 + random.permutation(len(regions.boxes) - 1)
     positive = regions.targets[order] != BACKGROUND
-    spare = positive & (positive.cumsum() > POSITIVE_SHARE * count)
-    chosen = np.resize(np.r_[0, order[positive & ~spare], order[~positive], order[spare]], count)
+    surplus = positive & (positive.cumsum() > POSITIVE_SHARE * count)
+    chosen = np.resize(np.r_[0, order[positive & ~surplus], order[~positive], order[surplus]], count)
     return Regions(*(part[chosen] for part in regions))
 
 
