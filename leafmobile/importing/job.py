@@ -17,7 +17,7 @@ from leafmobile.data.examples import Examples
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.provenance import Provenance
 from leafmobile.imaging.preprocessing import STRETCH, PartialPreprocessing, describe
-from leafmobile.importing.graph import classifier_graph
+from leafmobile.importing.graph import classifier_graph, require_logits
 from leafmobile.importing.labels import labels_for, require_plausible
 from leafmobile.importing.photos import split_for_import, with_known_labels
 from leafmobile.importing.sources import Source, open_source
@@ -128,13 +128,14 @@ def _classifier(
     graph: Graph, source: Source, labels: list[str], train: Examples, val: Examples
 ) -> ImportedClassifier:
     """Checked against any labels. Unlabelled calibration photos are given the model's own answers."""
+    require_logits(graph, source.program, next(val.batches()))
     bare = ImportedClassifier(graph, source.preprocessing, has_familiarity=False)
 
     def classes_of(examples: Examples) -> np.ndarray:
         return Answers.joined(map(bare.run, examples.batches())).classes
 
     if not val.labelled:
-        note("With no labels, accuracy is not measured and the probabilities stay the model's own.")
+        note("With no labels, accuracy is not measured, and the probabilities are not calibrated.")
         train.targets = classes_of(train)
     else:
         require_plausible(val.targets, classes_of(val), labels)

@@ -30,7 +30,7 @@ def open_source(source: str | Path | nn.Module, weights: Path | None, given: Par
     zoo, _, name = source.partition(":") if isinstance(source, str) else ("", "", "")
     if zoo in ZOOS:
         module, usual = ZOOS[zoo](name, weights, given.size)
-        return _from_module(str(source), module, given.over(usual).complete())
+        return _from_module(str(source), module, _over_librarys(given, usual).complete())
     if weights:
         raise InputError("--weights is for timm:NAME and torchvision:NAME. Any other model has its own.")
     if not isinstance(source, nn.Module):
@@ -38,8 +38,16 @@ def open_source(source: str | Path | nn.Module, weights: Path | None, given: Par
     # A copy, since the caller may go on training it on a GPU.
     module = deepcopy(source.module if isinstance(source, nn.DataParallel) else source).cpu().float()
     if isinstance(config := getattr(module, "pretrained_cfg", None), dict):
-        given = given.over(PartialPreprocessing.of_timm(config))
+        given = _over_librarys(given, PartialPreprocessing.of_timm(config))
     return _from_module(type(module).__name__, module, given.complete())
+
+
+def _over_librarys(given: PartialPreprocessing, usual: PartialPreprocessing) -> PartialPreprocessing:
+    if (merged := given.over(usual)).center_crop is None:
+        raise InputError(
+            "The model's library resizes in a way that a card cannot hold. Give --center-crop or --stretch."
+        )
+    return merged
 
 
 def _from_module(name: str, module: nn.Module, preprocessing: Preprocessing) -> Source:

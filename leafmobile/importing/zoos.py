@@ -46,6 +46,11 @@ def from_torchvision(
             f"torchvision's {family} has no weights '{version}'. Choose from {', '.join(versions)}."
         )
     preprocessing = PartialPreprocessing.of_torchvision(own.transforms())
+    if weights and family in ("googlenet", "inception_v3"):
+        raise InputError(
+            f"A checkpoint does not say whether its {family} was built with transform_input. "
+            "Import a .pt2 from torch.export.save."
+        )
     if weights:
         options = {"image_size": size[0]} if size and family.startswith("vit_") else {}
         module = _with_weights(
