@@ -8,6 +8,7 @@ from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.exported_file import open_exported, read_card
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.targets import TARGETS, target_of
+from leafmobile.tasks import TASKS
 from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.progress import note
 
@@ -29,10 +30,9 @@ class AppModel:
         if target and target != _TFLITE:
             raise InputError(f"The app runs a .tflite, not {path}. Give --model one, or its run folder.")
         card = read_card(target, path) if target else RunFolder.open(path).card()
-        if card.task != "classification":
-            raise InputError(
-                f"{path} is a detector, and the app runs classifiers. Give --model a classifier."
-            )
+        TASKS[card.task].require(
+            "apps", f"{path} is a detector, and the app runs classifiers. Give --model a classifier."
+        )
         return cls(path, card)
 
     def as_tflite(self, scratch: Path) -> "AppModel":

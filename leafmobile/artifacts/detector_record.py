@@ -14,7 +14,7 @@ class Svms(_Record):
     """A linear SVM for each class. Standardisation and calibration are folded into the weights."""
 
     features: list[int]
-    """Those selected, by their place in the embedding followed by the 32 handcrafted features."""
+    """Those selected, by their index in the embedding followed by the 32 handcrafted features."""
     weights: list[list[float]]
     biases: list[float]
 

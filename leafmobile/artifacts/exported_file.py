@@ -5,6 +5,7 @@ from pathlib import Path
 
 from leafmobile.artifacts.card import Card, ExportRecord
 from leafmobile.artifacts.contract import DESCRIPTIONS, IMAGE, describe_image
+from leafmobile.artifacts.migrations import was_exported_with_checksum
 from leafmobile.compiler.backends.backend import Metadata, Precision
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.runtimes.runtime import Session
@@ -13,8 +14,6 @@ from leafmobile.util.checksum import ChecksumError
 from leafmobile.util.errors import InputError
 
 CARD_FILE = "card.json"
-
-_CHECKSUMS_SINCE = 5  # the version of the card
 
 
 def write_exported(
@@ -49,7 +48,7 @@ def read_card(target: Target, path: Path) -> Card:
     has_checksum = target.verify(path)
     text = target.read_text(path, CARD_FILE)
     card = Card.from_json(text, path)
-    if not has_checksum and json.loads(text)["format_version"] >= _CHECKSUMS_SINCE:
+    if not has_checksum and was_exported_with_checksum(json.loads(text)):
         raise ChecksumError(path, "Copy or export it again.")
     return card
 

@@ -1,13 +1,22 @@
 """All that brings what an earlier release stored up to today's formats. No other code knows the old ones."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from leafmobile.artifacts.settings import OptionValues
 
 Fields = dict[str, Any]
+
+_RENAMED_WEIGHTS = {
+    "familiarity.decoy_directions": "familiarity.outlier_directions",
+    "familiarity.decoy_offsets": "familiarity.outlier_offsets",
+    "exemplars.places.weight": "exemplars.centres.weight",
+    "exemplars.places.bias": "exemplars.centres.bias",
+    "exemplars.ballots.weight": "exemplars.coefficients.weight",
+    "exemplars.say.factor": "exemplars.logit_scale",
+}
 
 
 def migrate_card(fields: Fields) -> Fields:
@@ -18,6 +27,28 @@ def migrate_graph(fields: Fields) -> Fields:
     return _migrated(fields, [_graph_2])
 
 
+def migrate_plan(fields: Fields) -> Fields:
+    """Of an unfinished run. One from 0.4.0 has no `group`, and its folds did not keep shots together."""
+    return {"group": "none"} | fields | {"options": _options_as_trained(fields["arch"], fields["options"])}
+
+
+def was_exported_with_checksum(stored_card: Fields) -> bool:
+    return stored_card["format_version"] >= 5
+
+
+class RetiredParts(NamedTuple):
+    """What runs from 0.2.0 to 0.4.0 may have and new runs lack. `models/legacy.py` computes them."""
+
+    outlier_penalty: bool
+    exemplars: bool
+
+    @classmethod
+    def among(cls, stored_weights: Container[str]) -> Self:
+        return cls(
+            "familiarity.decoy_directions" in stored_weights, "exemplars.ballots.weight" in stored_weights
+        )
+
+
 def migrate_weights(
     stored: Mapping[str, np.ndarray], shapes: Mapping[str, Sequence[int]]
 ) -> dict[str, np.ndarray]:
@@ -25,7 +56,8 @@ def migrate_weights(
 
     A finished run's retired parts are among `shapes`. A checkpoint's are not, and were never fitted.
     """
-    retired = ("exemplars.", "familiarity.decoy_")
+    stored = {_RENAMED_WEIGHTS.get(name, name): array for name, array in stored.items()}
+    retired = ("exemplars.", "familiarity.outlier_")
     weights = {
         name: array for name, array in stored.items() if name in shapes or not name.startswith(retired)
     }
@@ -35,8 +67,8 @@ def migrate_weights(
         "familiarity.class_directions": 0,
         "familiarity.class_offsets": 0,
         "familiarity.discount": 0,
-        "familiarity.decoy_directions": 0,
-        "familiarity.decoy_offsets": 0,
+        "familiarity.outlier_directions": 0,
+        "familiarity.outlier_offsets": 0,
         "flattening.slope": 0,
         "flattening.offset": 1,
     }
@@ -47,7 +79,7 @@ def migrate_weights(
     return weights
 
 
-def options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
+def _options_as_trained(architecture: str, stored: OptionValues) -> OptionValues:
     """A run stores every option, so a LeafNet without `texture` is from before it.
 
     Whether it has exemplars shows in its weights.
@@ -80,7 +112,7 @@ def _card_2(fields: Fields) -> Fields:
 
 def _with_every_option(fields: Fields) -> Fields:
     """Versions 3 and 4 each gave LeafNet a head."""
-    return fields | {"options": options_as_trained(fields["architecture"], fields.get("options", {}))}
+    return fields | {"options": _options_as_trained(fields["architecture"], fields.get("options", {}))}
 
 
 def _card_5(fields: Fields) -> Fields:

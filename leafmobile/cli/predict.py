@@ -83,7 +83,7 @@ def predict(
 
     if as_json:
         _print_json(singles, joint, heat_maps, drawings)
-    elif loaded.task.FINDS_BOXES:
+    elif "boxes" in loaded.task.FEATURES:
         _print_table(singles, joint, "boxes", _describe_boxes(singles, drawings))
     else:
         _print_table(singles, joint, "heat map", heat_maps)
@@ -107,17 +107,18 @@ def _load(model: Path | None, options: "ForeignOptions", explain: bool, verbose:
 
 
 def _require_fitting_flags(model: "Model", explain: bool, draw: bool | None, out: Path | None) -> None:
-    if model.task.FINDS_BOXES:
-        if explain:
-            raise InputError(
-                "--explain is for classifiers. Leave it out: a detector's boxes are drawn unasked."
-            )
-        if out and draw is False:
-            raise InputError("--out is the folder for the drawings, and --no-draw makes none. Leave out one.")
-    elif draw is not None:
-        raise InputError("A classifier has no boxes to draw. Leave that out, or add --explain for heat maps.")
-    elif out and not explain:
-        raise InputError("--out is the folder for heat maps. Add --explain to draw them.")
+    if explain:
+        model.task.require(
+            "heat maps", "--explain is for classifiers. Leave it out: a detector's boxes are drawn unasked."
+        )
+    elif out and draw is not False:
+        model.task.require("boxes", "--out is the folder for heat maps. Add --explain to draw them.")
+    if draw is not None:
+        model.task.require(
+            "boxes", "A classifier has no boxes to draw. Leave that out, or add --explain for heat maps."
+        )
+    if out and draw is False:
+        raise InputError("--out is the folder for the drawings, and --no-draw makes none. Leave out one.")
 
 
 def _draw_boxes(singles: Sequence["Prediction"], out: Path | None) -> dict[Path, Path]:

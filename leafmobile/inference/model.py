@@ -95,8 +95,7 @@ class Model:
     def _classes_of(self, crop: str | None) -> Crop | None:
         if crop is None:
             return None
-        if self.task.FINDS_BOXES:
-            raise InputError("A detector takes no crop. Leave out --crop.")
+        self.task.require("crops", "A detector takes no crop. Leave out --crop.")
         if not (crops := classes_by_crop(self.card.labels)):
             raise InputError("This model's labels name no crop, as 'Bean: rust' does. Leave out --crop.")
         for name, classes in crops.items():

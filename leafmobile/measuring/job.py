@@ -72,10 +72,11 @@ def measure(
 
 
 def _load_detector(path: str | Path) -> Model:
-    if not (model := load(path)).task.FINDS_BOXES:
-        raise InputError(
-            f"{path} is a classifier, and finds no boxes. Leave out --model, or train with --arch rcnn-rfcn."
-        )
+    model = load(path)
+    model.task.require(
+        "boxes",
+        f"{path} is a classifier, and finds no boxes. Leave out --model, or train with --arch rcnn-rfcn.",
+    )
     return model
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from leafmobile.artifacts.migrations import migrate_weights
-from leafmobile.models.legacy import with_stored_parts
+from leafmobile.artifacts.migrations import RetiredParts, migrate_weights
+from leafmobile.models.legacy import with_retired_parts
 from leafmobile.models.network import Network
 from leafmobile.util.errors import InputError
 from leafmobile.util.tensor_files import read_tensors, write_tensors
@@ -22,7 +22,7 @@ def load_weights(model: Network, path: Path) -> Network:
     """The model with these weights, and with the parts that it had when they were stored."""
     try:
         stored, _ = read_tensors(path)
-        model = with_stored_parts(model, stored)
+        model = with_retired_parts(model, RetiredParts.among(stored))
         model.load_state_dict(as_state_dict(stored, model))
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(f"{path} does not fit the card beside it. Restore both from one copy.") from error

@@ -39,14 +39,14 @@ def with_boxes(image: Image.Image, boxes: Sequence[FoundBox], named: bool = Fals
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 7 * unit)
     write = partial(pen.text, font=font, stroke_width=unit, stroke_fill="black")
     labels = dict.fromkeys(box.label for box in boxes)
-    colours = {label: _COLOURS[place % len(_COLOURS)] for place, label in enumerate(labels)}
+    colours = {label: _COLOURS[index % len(_COLOURS)] for index, label in enumerate(labels)}
     for box in reversed(boxes):
         left, right = box.left * image.width - unit, box.right * image.width + unit
         top, bottom = box.top * image.height - unit, box.bottom * image.height + unit
         pen.rectangle((left, top, right, bottom), outline=colours[box.label], width=unit)
         if named:
-            place = max(left, unit), max(top - 9 * unit, unit)
-            write(place, f"{box.score:.0%}", colours[box.label])
+            corner = max(left, unit), max(top - 9 * unit, unit)
+            write(corner, f"{box.score:.0%}", colours[box.label])
     for row, label in enumerate(labels if named else ()):
         write((2 * unit, image.height - 10 * unit * (row + 1)), printable(label), colours[label])
     return picture

@@ -43,7 +43,7 @@ def draw_heat_map(model: Model, photo: Path, label: str, longest_side: int) -> E
     image = open_photo(photo)
     pixels = fit_to_input(image, model.card.preprocessing)
     image.thumbnail((longest_side, longest_side))
-    if model.task.FINDS_BOXES:  # its boxes are its explanation
+    if "heat maps" not in model.task.FEATURES:  # its boxes are its explanation
         return Explained(bare_jpeg(image), bare_jpeg(with_boxes(image, model.examine(pixels)[1])), "boxes")
     heat, method = heat_map(model, pixels, label)
     left, top, right, bottom = map(round, visible_box(image.size, model.card.preprocessing))

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -13,10 +13,14 @@ from leafmobile.data.dataset import Box, Dataset, Photo
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.parity import Parity
+from leafmobile.util.errors import InputError
 
 if TYPE_CHECKING:
     from leafmobile.models.network import Network
     from leafmobile.tasks.learner import Learner
+
+Feature = Literal["apps", "boxes", "crops", "heat maps"]
+"""What commands offer for some tasks and not for others."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,13 @@ class ParitySample:
 
 
 class Task(ABC):
-    FINDS_BOXES: ClassVar[bool] = False
+    FEATURES: ClassVar[frozenset[Feature]]
     TIMING_NOTES: ClassVar[tuple[str, ...]] = ()
     """What a reader of its network's latency should know."""
+
+    def require(self, feature: Feature, refusal: str) -> None:
+        if feature not in self.FEATURES:
+            raise InputError(refusal)
 
     def view(self, dataset: Dataset) -> Dataset:
         """A data set as the task sees it."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from leafmobile.artifacts.card import Card
-from leafmobile.artifacts.migrations import options_as_trained
+from leafmobile.artifacts.migrations import migrate_plan
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.provenance import Provenance
 from leafmobile.training.plan import Plan
@@ -61,9 +61,7 @@ class Workspace:
         self._remove()
 
     def plan(self) -> Plan:
-        # A run that 0.4.0 began has no `group`, and its folds did not keep shots together.
-        stored = {"group": "none"} | json.loads(self._plan_file.read_bytes())
-        return make_plan(stored | {"options": options_as_trained(stored["arch"], stored["options"])})
+        return make_plan(migrate_plan(json.loads(self._plan_file.read_bytes())))
 
     def finished_card(self) -> Card | None:
         """Of a cross-validation, its first fold's."""

@@ -6,11 +6,12 @@ import torch
 
 import leafmobile
 from leafmobile.artifacts.contract import IMAGE
+from leafmobile.artifacts.migrations import RetiredParts
 from leafmobile.compiler.ir.execute import run_as_file, to_images
 from leafmobile.compiler.quantize.equalize import equalize
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
-from leafmobile.models.legacy import with_stored_parts
+from leafmobile.models.legacy import with_retired_parts
 from leafmobile.models.stored import load_classifier
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 from tests import networks
@@ -99,9 +100,7 @@ def test_a_run_begun_with_exemplars_resumes_with_todays_heads(leaf_data, run, tm
         json.dumps(json.loads(plan.read_text()) | {"options": {"texture": True, "exemplars": True}})
     )
     arrays, description = read_tensors(checkpoint)
-    then = with_stored_parts(
-        load_classifier(run), ["familiarity.decoy_directions", "exemplars.ballots.weight"]
-    )
+    then = with_retired_parts(load_classifier(run), RetiredParts(outlier_penalty=True, exemplars=True))
     for group in ("model", "best"):
         for name, value in then.state_dict().items():
             if name.startswith(("familiarity", "exemplars")):

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from leafmobile.models.regions.network import STRIDES, RegionActivations, RegionNetwork
 from leafmobile.models.regions.voting import CELLS, Voting
 
-PLACE_VOTES = 5
+LOCATION_VOTES = 5
 """Four offsets, then the background's logit."""
 FINEST_CLASS_STRIDE = 16
 HIDDEN_WIDTHS = (32, 48, 96, 128)
@@ -37,7 +37,7 @@ class RFCN(RegionNetwork):
     def __init__(self, classes: int, size: int, pretrained: bool, backbone: str, boxes: int) -> None:
         super().__init__(classes, size, pretrained, backbone, boxes)
         self.score_maps = nn.ModuleList(
-            ScoreMaps(channels, hidden, PLACE_VOTES + (classes if stride >= FINEST_CLASS_STRIDE else 0))
+            ScoreMaps(channels, hidden, LOCATION_VOTES + (classes if stride >= FINEST_CLASS_STRIDE else 0))
             for channels, hidden, stride in zip(self.widths, HIDDEN_WIDTHS, STRIDES, strict=True)
         )
         self.leaf_maps = nn.Conv2d(self.widths[-1], classes * CELLS**2, 1)
@@ -46,13 +46,13 @@ class RFCN(RegionNetwork):
     def score(self, images: Tensor, boxes: Tensor) -> RegionActivations:
         features = self.feature_maps(images)
         votes = [self.voting(maps(each), boxes) for maps, each in zip(self.score_maps, features, strict=True)]
-        place = _total([vote[..., :PLACE_VOTES] for vote in votes])
-        kind = _total([vote[..., PLACE_VOTES:] for vote in votes if vote.shape[2] > PLACE_VOTES])
+        location = _total([vote[..., :LOCATION_VOTES] for vote in votes])
+        kind = _total([vote[..., LOCATION_VOTES:] for vote in votes if vote.shape[2] > LOCATION_VOTES])
         return RegionActivations(
             embedding=features[-1].mean((2, 3)),
             logits=self.voting(self.leaf_maps(features[-1]), boxes[:, :1]).flatten(1),
-            region_logits=torch.cat([place[..., 4:], kind], 2),
-            offsets=place[..., :4],
+            region_logits=torch.cat([location[..., 4:], kind], 2),
+            offsets=location[..., :4],
         )
 
 

@@ -20,6 +20,8 @@ class ClassificationDecoder(Decoder):
 
 
 class Classification(Task):
+    FEATURES = frozenset({"apps", "crops", "heat maps"})
+
     def decoder(self, card: Card, network: Runner) -> Decoder:
         return ClassificationDecoder(card, network)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Detection(Task):
-    FINDS_BOXES = True
+    FEATURES = frozenset({"boxes"})
     TIMING_NOTES = ("The network alone. `eval` times the proposals and the other host code.",)
 
     def view(self, dataset: Dataset) -> Dataset:

@@ -37,8 +37,8 @@ class Cutouts:
         leaf = self.get(index)
         size = len(leaf[0])
         scene, span = draw_ground(size, random), log_uniform(0.7, 1.5, random)
-        kin = np.flatnonzero(self._examples.targets == self._examples.targets[index])
-        for other in filter(self.has, random.choice(kin, random.integers(MOST_NEIGHBOURS + 1))):
+        same_class = np.flatnonzero(self._examples.targets == self._examples.targets[index])
+        for other in filter(self.has, random.choice(same_class, random.integers(MOST_NEIGHBOURS + 1))):
             pixels, opacity = self.get(other)
             farther = span * random.uniform(1, 1.6)
             view = View.random(size, farther, random, stray=farther)
