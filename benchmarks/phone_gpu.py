@@ -8,7 +8,6 @@ Debian 12's Mesa is too old.
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +23,19 @@ from leafmobile.compiler.targets import TARGETS
 from leafmobile.imaging.pixels import probe_images
 
 PHOTOS = 4
-PATIENCE = 20
 
 
-def read_when_ready(buffer: Any, count: int) -> np.ndarray:
-    """A read gives up after some seconds, and software Vulkan needs longer to compile its shaders."""
-    for _ in range(PATIENCE):
-        with suppress(RuntimeError):
-            return buffer.read(count, np.float32)
-    return buffer.read(count, np.float32)
+def probabilities(model: CompiledModel, photo: np.ndarray, classes: int, retries: int = 30) -> np.ndarray:
+    """A read gives up after some seconds, and software Vulkan may need longer to compile its shaders."""
+    inputs, outputs = model.create_input_buffers(0), model.create_output_buffers(0)
+    inputs[0].write(photo)
+    model.run_by_index(0, inputs, outputs)
+    try:
+        return outputs[0].read(classes, np.float32)
+    except RuntimeError:
+        if not retries:
+            raise
+    return probabilities(model, photo, classes, retries - 1)
 
 
 def on_gpu(path: Path) -> dict[str, Any]:
@@ -40,11 +43,10 @@ def on_gpu(path: Path) -> dict[str, Any]:
     accelerators = HardwareAccelerator.GPU | HardwareAccelerator.CPU
     options = Options(hardware_accelerators=accelerators, gpu_options=GpuOptions(enforce_f32=True))
     model = CompiledModel.from_file(str(path), options=options)
-    inputs, outputs, differences = model.create_input_buffers(0), model.create_output_buffers(0), []
-    for photo in probe_images(card.preprocessing)[:PHOTOS, None]:
-        inputs[0].write(photo)
-        model.run_by_index(0, inputs, outputs)
-        differences.append(np.abs(read_when_ready(outputs[0], len(card.labels)) - session(photo)[0][0]).max())
+    differences = [
+        np.abs(probabilities(model, photo, len(card.labels)) - session(photo)[0][0]).max()
+        for photo in probe_images(card.preprocessing)[:PHOTOS, None]
+    ]
     return {
         "file": path.name,
         "refused_by_the_rules": refused_by_gpu(path),

@@ -5,15 +5,18 @@ import tomllib
 from functools import cache, partial
 from pathlib import Path
 
+import flatbuffers
 import numpy as np
 import onnx
 import pytest
 import torch
+from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
 from torchvision import transforms
 
 import leafmobile
 from leafmobile.bench.foreign import open_candidate
+from leafmobile.compiler.inspectors.tflite import read_model
 from leafmobile.compiler.inspectors.tflite_delegates import refused_by_gpu
 from leafmobile.compiler.targets import TARGETS
 from tests import foreign_files as foreign
@@ -182,12 +185,45 @@ def test_work_that_the_file_hides_is_null_with_the_reason(tmp_path, command):
     ]
 
 
-def test_an_operation_that_the_gpu_delegate_lacks_is_named(tmp_path):
-    [(refusal, count)] = refused_by_gpu(
-        foreign.write_tflite(tmp_path / "m.tflite", custom="AcmeBlur")
-    ).items()
+def softer_softmax(model):
+    model.subgraphs[0].operators[-1].builtinOptions.beta = 0.5
 
-    assert (refusal.partition(":")[0], "AcmeBlur" in refusal, count) == ("CUSTOM", True, 1)
+
+def newer_convolution(model):
+    model.operatorCodes[0].version = 7
+
+
+def five_axes(model):
+    model.subgraphs[0].tensors[0].shape = [1, 1, SIZE, SIZE, 3]
+
+
+def computed_axes(model):
+    subgraph = model.subgraphs[0]
+    subgraph.tensors[subgraph.operators[2].inputs[1]].buffer = 0
+
+
+def custom_softmax(model):
+    model.operatorCodes[-1] = schema.OperatorCodeT(schema.BuiltinOperator.CUSTOM, customCode="AcmeSoftmax")
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        (softer_softmax, "SOFTMAX: beta is not 1"),
+        (newer_convolution, "CONV_2D: version 7, above 6"),
+        (five_axes, "CONV_2D: rank 5, above 4"),
+        (computed_axes, "MEAN: computes in int32"),
+        (custom_softmax, "AcmeSoftmax: not implemented"),
+    ],
+)
+def test_what_the_gpu_delegate_would_refuse_is_named(written, tmp_path, change, refusal):
+    model, builder = read_model(written("float.tflite")), flatbuffers.Builder()
+    change(model)
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    (tmp_path / "m.tflite").write_bytes(builder.Output())
+
+    assert refused_by_gpu(written("float.tflite")) == {}
+    assert refused_by_gpu(tmp_path / "m.tflite") == {refusal: 1}
 
 
 def with_another_backend(path, written):

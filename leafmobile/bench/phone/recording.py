@@ -66,6 +66,14 @@ class Recording:
 
 def _libraries(memory_map: str) -> list[Library]:
     bounds: dict[str, list[int]] = defaultdict(list)
-    for start, end, path in re.findall(r"^(\w+)-(\w+) [^/\n]*(/.*)$", memory_map, re.MULTILINE):
+    executable = set()
+    for start, end, rights, path in re.findall(r"^(\w+)-(\w+) (\S+) [^/\n]*(/.*)$", memory_map, re.MULTILINE):
         bounds[path] += [int(start, 16), int(end, 16)]
-    return [Library(Path(path), range(min(ends), max(ends))) for path, ends in bounds.items()]
+        if "x" in rights:
+            executable.add(path)
+    # A model's weights can be mapped too, in pieces that lie on both sides of a library.
+    return [
+        Library(Path(path), range(min(ends), max(ends)))
+        for path, ends in bounds.items()
+        if path in executable
+    ]

@@ -17,7 +17,7 @@ _OPERATORS = {code: name for name, code in vars(schema.BuiltinOperator).items() 
 _TYPES = {code: name.lower() for name, code in vars(schema.TensorType).items() if name.isupper()}
 
 _UNCOUNTED = {
-    *("WHILE", "IF", "CUSTOM", "DELEGATE", "SVDF", "RNN", "LSTM", "CONV_3D_TRANSPOSE"),
+    *("WHILE", "IF", "DELEGATE", "SVDF", "RNN", "LSTM", "CONV_3D_TRANSPOSE"),
     *(f"{way}DIRECTIONAL_SEQUENCE_{cell}" for way in ("UNI", "BI") for cell in ("RNN", "LSTM")),
     *(f"STABLEHLO_{name}" for name in ("WHILE", "CASE", "CONVOLUTION", "DOT_GENERAL", "CUSTOM_CALL")),
 }
@@ -42,7 +42,8 @@ def read_model(path: Path) -> Any:
 def operator_name(model: Any, operator: Any) -> str:
     code = model.operatorCodes[operator.opcodeIndex]
     # Older files have only the first field, which ends at 127.
-    return _OPERATORS[max(code.deprecatedBuiltinCode, code.builtinCode)]
+    name = _OPERATORS[max(code.deprecatedBuiltinCode, code.builtinCode)]
+    return code.customCode.decode(errors="replace") if name == "CUSTOM" else name
 
 
 def type_name(tensor: Any) -> str:
@@ -80,14 +81,15 @@ def _shapes_as_run(path: Path, signature: Signature) -> dict[int, Shape]:
 def _count_macs(model: Any, subgraph: Any, as_run: Mapping[int, Shape], contents: Contents) -> None:
     shapes = dict(enumerate(map(shape_of, subgraph.tensors))) | dict(as_run)
     for operator in subgraph.operators or ():
-        name, custom = operator_name(model, operator), model.operatorCodes[operator.opcodeIndex].customCode
+        name = operator_name(model, operator)
+        is_custom = name not in _OPERATORS.values()
         if name == "STABLEHLO_COMPOSITE":
             parts = model.subgraphs[operator.builtinOptions2.decompositionSubgraphIndex]
             _count_macs(model, parts, {}, contents)
-        elif name not in _UNCOUNTED:
+        elif name in _UNCOUNTED or (is_custom and name not in _WITHOUT_PRODUCTS):
+            contents.hidden_macs.append(name)
+        else:
             contents.visible_macs += _macs(name, operator, shapes)
-        elif (label := custom.decode() if name == "CUSTOM" else name) not in _WITHOUT_PRODUCTS:
-            contents.hidden_macs.append(label)
 
 
 def _macs(name: str, operator: Any, shapes: Mapping[int, Shape]) -> int:

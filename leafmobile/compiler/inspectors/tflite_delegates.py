@@ -1,16 +1,18 @@
 """Which operations of a .tflite stay outside XNNPACK, and which the GPU delegate would refuse.
 
 The GPU delegate's rules are those of `tflite/delegates/gpu/common/model_builder.cc` in LiteRT, and of the
-`gpu_compatibility.cc` that it calls. LiteRT's model analyser runs the second, and this file has the first.
+`gpu_compatibility.cc` that it calls. They are restated here because the model analyser in
+LiteRT's Python wheel passes every file.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ai_edge_litert._pywrap_analyzer_wrapper import ModelAnalyzer
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 from leafmobile.compiler.inspectors.tflite import is_constant, operator_name, read_model, shape_of, type_name
 from leafmobile.compiler.runtimes.runtime import ImageSize
@@ -41,7 +43,16 @@ _FURTHER_GPU_TYPES = {
     **{name: {"bool"} for name in (*_COMPARISONS, "LOGICAL_AND", "SELECT", "SELECT_V2")},
     **{"CAST": {"bool", "int32"}, "GATHER": {"int32"}, "ONE_HOT": {"int32"}},
 }
-_ANALYSER_WARNING = re.compile(r"^\s*Op#(\d+) .*\n\s*GPU COMPATIBILITY WARNING: (.*)", re.MULTILINE)
+_OF_ANY_VERSION = {
+    *("BATCH_MATMUL", "CAST", "DEPTH_TO_SPACE", "HARD_SWISH", "MEAN", "PACK", "REDUCE_MAX", "REDUCE_MIN"),
+    *("REDUCE_PROD", "SPLIT", "SPLIT_V", "SUM", "TILE", "UNPACK"),
+    *("Convolution2DTransposeBias", "MaxPoolingWithArgmax2D", "MaxUnpooling2D", "Resampler"),  # custom ones
+}
+_WITH_CONSTANT_SETTINGS = {
+    *("MEAN", "MIRROR_PAD", "PAD", "PADV2", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "RESHAPE"),
+    *("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "STRIDED_SLICE", "SUM", "TILE", "TRANSPOSE"),
+}
+"""Only their first input may be computed."""
 
 
 def outside_xnnpack(path: Path, size: ImageSize | None = None) -> dict[str, int]:
@@ -67,38 +78,55 @@ def operators_as_run(path: Path, size: ImageSize | None = None) -> Counter[str]:
 def refused_by_gpu(path: Path) -> dict[str, int]:
     """How often each operation would be refused, keyed by its name and the reason."""
     model = read_model(path)
-    with suppress_output():
-        analysis = ModelAnalyzer(path.read_bytes(), False, True)
-    main_subgraph = re.split(r"^Tensors of Subgraph#0", analysis, flags=re.MULTILINE)[0]
-    warnings = {int(index): text.rstrip(". ") for index, text in _ANALYSER_WARNING.findall(main_subgraph)}
-    return dict(
-        Counter(
-            f"{operator_name(model, operator)}: {reason}"
-            for index, operator in enumerate(model.subgraphs[0].operators)
-            if (reason := warnings.get(index) or next(_gpu_objections(model, operator), None))
-        ).most_common()
-    )
+    refusals: Counter[str] = Counter()
+    for operator in model.subgraphs[0].operators:
+        name = operator_name(model, operator)
+        objections = chain(_general_objections(model, operator, name), _own_objections(model, operator, name))
+        if reason := next(objections, None):
+            refusals[f"{name}: {reason}"] += 1
+    return dict(refusals.most_common())
 
 
-def _gpu_objections(model: Any, operator: Any) -> Iterator[str]:
-    name, version = operator_name(model, operator), model.operatorCodes[operator.opcodeIndex].version
-    tensors = [model.subgraphs[0].tensors[i] for i in (*operator.inputs, *operator.outputs) if i >= 0]
+def _tensors(model: Any, indices: Iterable[int]) -> list[Any]:
+    return [model.subgraphs[0].tensors[index] for index in indices if index >= 0]
+
+
+def _general_objections(model: Any, operator: Any, name: str) -> Iterator[str]:
+    version = model.operatorCodes[operator.opcodeIndex].version
+    if name not in NEWEST_GPU_VERSION and name not in _OF_ANY_VERSION:
+        yield "not implemented"
     if version > NEWEST_GPU_VERSION.get(name, version):
         yield f"version {version}, above {NEWEST_GPU_VERSION[name]}"
-    for tensor in tensors:
+    for tensor in _tensors(model, (*operator.inputs, *operator.outputs)):
         if (rank := len(shape_of(tensor))) > HIGHEST_GPU_RANK:
             yield f"rank {rank}, above {HIGHEST_GPU_RANK}"
         allowed = _GPU_TYPES | _FURTHER_GPU_TYPES.get(name, set())
         if not is_constant(model, tensor) and type_name(tensor) not in allowed:
             yield f"computes in {type_name(tensor)}"
-    # These three pass the delegate's first look, and then fail in `Parse`, which loses it the whole file.
-    ranks = [len(shape_of(tensor)) for tensor in tensors]
-    if name == "SLICE" and ranks[0] < 3:
-        yield f"rank {ranks[0]}, below 3"
-    if name == "BATCH_MATMUL" and (
-        is_constant(model, tensors[0]) or (is_constant(model, tensors[1]) and ranks[1] != 2)
-    ):
-        yield "a constant that is not a matrix on the right"
-    is_weight = name == "DEQUANTIZE" and is_constant(model, tensors[0])
-    if is_weight and type_name(tensors[0]) != "float16" and ranks[0] != 4:
-        yield f"an integer constant of rank {ranks[0]}"
+
+
+def _own_objections(model: Any, operator: Any, name: str) -> Iterator[str]:
+    """Those of each operation's parser, in `IsSupported` or later in `Parse`."""
+    inputs, options = _tensors(model, operator.inputs), operator.builtinOptions
+    shapes, constant = list(map(shape_of, inputs)), [is_constant(model, each) for each in inputs]
+    if name in _WITH_CONSTANT_SETTINGS and not all(constant[1:]):
+        yield "its settings are computed"
+    if name in ("SLICE", "STRIDED_SLICE", "PAD", "PADV2", "MIRROR_PAD") and len(shapes[0]) < 3:
+        yield f"rank {len(shapes[0])}, below 3"
+    match name:
+        case "STRIDED_SLICE" if options.ellipsisMask or options.newAxisMask or options.shrinkAxisMask:
+            yield "it adds or drops an axis"
+        case "PADV2" if len(inputs) == 3 and type_name(inputs[2]) != "float32":
+            yield "its value is not a float"
+        case "MIRROR_PAD" if options.mode != schema.MirrorPadMode.REFLECT:
+            yield "symmetric padding"
+        case "SOFTMAX" if options.beta != 1:
+            yield "beta is not 1"
+        case "MUL" if len(shapes[0]) == len(shapes[1]) and np.broadcast_shapes(*shapes) not in shapes:
+            yield "both factors are broadcast"
+        case "FULLY_CONNECTED" if constant[0] or (options and options.weightsFormat):
+            yield "a constant input, or shuffled weights"
+        case "BATCH_MATMUL" if constant[0] or (constant[1] and len(shapes[1]) != 2):
+            yield "a constant that is not a matrix on the right"
+        case "DEQUANTIZE" if constant[0] and type_name(inputs[0]) != "float16" and len(shapes[0]) != 4:
+            yield f"an integer constant of rank {len(shapes[0])}"

@@ -6,7 +6,7 @@ import pytest
 from leafmobile.bench.phone import CORES, emulator
 from leafmobile.bench.phone.disassembly import disassemble
 from leafmobile.bench.phone.pipeline import pipeline_cycles
-from leafmobile.bench.phone.recording import Block, Recording
+from leafmobile.bench.phone.recording import Block, Recording, _libraries
 
 # Takes the place of guest/run_model.py. Between the markers it reads each line of a buffer, pass after pass.
 SWEEPER = """
@@ -65,3 +65,16 @@ def test_multiply_adds_run_at_the_peak_rate_of_the_core(phones, core, words, cyc
     recording = Recording([], [block], [[block] * 100], l1_misses=0, libraries=[])
     estimate = pipeline_cycles(recording, disassemble([block]), CORES[core])
     assert estimate == pytest.approx(block.runs * cycles, rel=0.03)
+
+
+def test_mapped_weights_are_not_taken_for_a_library():
+    memory_map = (
+        "1000-2000 r--p 00000000 08:01 7 /model/weights.data\n"
+        "2000-3000 r--p 00000000 08:01 8 /lib/runtime.so\n"
+        "3000-4000 r-xp 00001000 08:01 8 /lib/runtime.so\n"
+        "4000-5000 r--p 00001000 08:01 7 /model/weights.data\n"
+    )
+
+    assert [(each.path.name, each.addresses) for each in _libraries(memory_map)] == [
+        ("runtime.so", range(0x2000, 0x4000))
+    ]
