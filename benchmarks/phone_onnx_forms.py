@@ -35,7 +35,7 @@ def write_signed(source: Path, path: Path) -> None:
         if tensor.data_type == onnx.TensorProto.UINT8:
             levels = (numpy_helper.to_array(tensor).astype(int) - 128).astype(np.int8)
             tensor.CopyFrom(numpy_helper.from_array(levels, tensor.name))
-    constants = {"one": np.array(1, np.float32), "lowest": np.array(-128, np.int8)}
+    constants: dict[str, np.ndarray] = {"one": np.array(1, np.float32), "lowest": np.array(-128, np.int8)}
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     for node in graph.node:
         node.input[:] = ["signed" if name == IMAGE else name for name in node.input]
@@ -68,5 +68,7 @@ def compare_forms(run: RunFolder, folder: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [compare_forms(RunFolder.open(Path(run)), Path(scratch)) for run in sys.argv[1:] or [BUNDLED]]
+        rows = [
+            compare_forms(RunFolder.open(Path(run)), Path(scratch)) for run in sys.argv[1:] or [str(BUNDLED)]
+        ]
     save_results("phone_onnx_forms", {"models": rows}, "onnxruntime")

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -48,6 +48,7 @@ def bench(
     from leafmobile.report.benchmark import check_destination
 
     check_destination(out)
+    options = dict[str, Any](foreign_options(labels, None, mean, std, center_crop, interpolation))
     measured = leafmobile.benchmark(
         *models or [],
         devices=device or ["cpu"],
@@ -57,7 +58,7 @@ def bench(
         runs=runs,
         classes=classes,
         size=size,
-        **foreign_options(labels, None, mean, std, center_crop, interpolation),
+        **options,
     )
     if as_json:
         print_json([asdict(result) for result in measured.results])

@@ -67,7 +67,7 @@ class Prefetcher:
             _Batches(objective),
             batch_size=None,
             sampler=self._draws,
-            collate_fn=HostBatch,
+            collate_fn=HostBatch,  # type: ignore[arg-type]  # with no batch size, it is given one item
             num_workers=workers,
             multiprocessing_context="fork" if workers else None,
             persistent_workers=workers > 0,
