@@ -17,6 +17,7 @@ from leafmobile.compiler.quantize.ranges import least_error_qparams
 from leafmobile.compiler.quantize.sensitivity import rounding_noise
 from leafmobile.compiler.quantize.swish import expand_hardswish, find_swishes, make_scalable
 from leafmobile.compiler.quantize.tune import tune
+from leafmobile.compiler.quantize.weights import round_constants
 from leafmobile.models.classifier import LinearClassifier
 from tests import networks
 
@@ -106,6 +107,16 @@ def test_a_dead_channel_keeps_its_bias():
         graph.constants[bias],
         rtol=1e-4,
     )
+
+
+def test_no_layer_is_rescaled_by_more_than_xnnpack_takes():
+    graph = networks.graph("mobile", "int8").copy()
+    loud = layer(graph, "3.0")
+    graph.add_constant(loud.inputs[1], graph.constants[loud.inputs[1]] * 1e7)
+
+    round_constants(graph, {})
+
+    assert 1 < (graph.bias_qparams(loud).scale / graph.qparams[loud.name].scale).max() < 256
 
 
 def test_tuning_mends_a_shifted_bias():

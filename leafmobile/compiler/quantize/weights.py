@@ -12,8 +12,8 @@ from leafmobile.compiler.quantize.statistics import ChannelStatistics
 
 # Half of int32, which leaves the other half for the products that are added to a bias.
 LARGEST_BIAS_LEVEL = 2**30
-# XNNPACK refuses a layer whose accumulator is rescaled by less than 2^-32.
-SMALLEST_RESCALE = 2**-30
+# XNNPACK refuses a layer whose accumulator is rescaled by less than 2^-32, or by 256 or more.
+SMALLEST_RESCALE, LARGEST_RESCALE = 2**-30, 250
 
 
 def round_constants(graph: Graph, statistics: Mapping[str, ChannelStatistics]) -> None:
@@ -42,7 +42,8 @@ def _weight_qparams(graph: Graph, layer: Node) -> QuantParams:
         # A dead channel has weights near zero and a real bias, which overflows at the weights' own scale.
         input_scale, output_scale = graph.qparams[layer.inputs[0]].scale, graph.qparams[layer.name].scale
         floor = np.maximum(np.abs(bias) / LARGEST_BIAS_LEVEL, output_scale * SMALLEST_RESCALE) / input_scale
-        scale = np.maximum(scale, floor)
+        # Weights beyond the ceiling are clipped. One level of their input saturates the output either way.
+        scale = np.maximum(np.minimum(scale, output_scale * LARGEST_RESCALE / input_scale), floor)
     return QuantParams(np.maximum(scale, 1e-20).astype(np.float32))
 
 
