@@ -32,7 +32,7 @@ _ADVICE = {
     "other_crop": "Where a leaf looks like another crop, check --crop, and retake the photo with one whole "
     "leaf filling it.",
     "torn": "Where it is torn, photograph only the leaves of that plant with the clearest signs. "
-    "--together combines their answers.",
+    "--together combines their answers. An unusual light, ground or crop also makes it torn.",
 }
 
 

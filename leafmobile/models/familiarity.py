@@ -9,7 +9,8 @@ from leafmobile.models.discriminants import class_means, spreads
 
 MOST_DISCOUNTED = 64
 STANDARD_MEAN = 2
-"""In deviations. Around 0, scaling to unit length would hide how far from the mean a photo lies."""
+"""The mean that `standardize` gives each channel. With a mean of 0, a usual photo and a strange one in the
+same direction would become the same at unit length."""
 
 
 class Familiarity(nn.Module):

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 LEAST_SCALE = 0.01
 """Above 0, so that the classes keep their order."""
+LEAST_SPAN = 0.01
+"""Of familiarity. A steeper slope would magnify int8's rounding of it."""
 
 
 class Flattening(nn.Module):
@@ -20,7 +22,7 @@ class Flattening(nn.Module):
 
     def fit(self, flat_at: float, whole_at: float) -> None:
         """The logits shrink linearly between these two familiarities."""
-        span = max(whole_at - flat_at, 1e-4)
+        span = max(whole_at - flat_at, LEAST_SPAN)
         self.slope.fill_(1 / span)
         self.offset.fill_(1 - whole_at / span)
 

@@ -1,4 +1,4 @@
-"""LeafNet: the most that fits 6.6M instructions of a Cortex-A55, in operations that int8 takes whole."""
+"""LeafNet: a network for the cheapest phones, in operations that int8 takes whole."""
 
 from itertools import chain
 

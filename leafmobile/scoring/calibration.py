@@ -37,7 +37,8 @@ def fit_logit_weights(terms: Sequence[Tensor], targets: Tensor) -> list[float]:
 
 
 def least_familiarity(familiarity: np.ndarray) -> float:
-    return float(np.quantile(familiarity, UNFAMILIAR_SHARE, method="lower"))
+    """Rounded up, so that among few photos one stray picture does not let all others in."""
+    return float(np.quantile(familiarity, UNFAMILIAR_SHARE, method="higher"))
 
 
 def choose_thresholds(answers: Answers, targets: np.ndarray, risk: float) -> Thresholds:

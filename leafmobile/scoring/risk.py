@@ -4,6 +4,8 @@ The risk is the share of wrong answers among the sure ones, and the coverage the
 SciPy is imported late: `predict` reads a card's coverage, and must start quickly.
 """
 
+import math
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -16,8 +18,10 @@ BOUND_LEVEL = 0.95
 DOUBT_PER_RISK = 3
 """A sure answer's probability is at least 1 - this * risk, however well the validation photos went.
 
-They come from the training photos' source, and flatter a model. This was chosen on held-out sources.
+They come from the training photos' source, and flatter a model. Of 0.8, 0.85 and 0.9, this gives the
+lowest floor at which the bundled model is sure of under a tenth of each crop that it never saw.
 """
+FIRST_TESTED_SHARE = 0.25
 NEVER_SURE = 2.0
 _LEAST_DOUBT = 1e-4
 _CANDIDATES = 100
@@ -53,16 +57,16 @@ class Coverage(BaseModel):
                 f"It is sure of none of its {counted(self.count, 'validation photo')}, so it will hardly "
                 "ever answer. Add photos, train for longer, or accept a higher --risk."
             )
-        outlook = (
-            f"On photos like its validation photos it will be sure of about {self.sure / self.count:.0%}, "
-            f"and right in about {1 - self.wrong / self.sure:.0%} of those "
-            f"(at least {1 - self.risk_bound:.1%}, with {BOUND_LEVEL:.0%} confidence)."
+        answered = (
+            f"On photos like its validation photos it will be sure of about {self.sure / self.count:.0%}"
         )
+        least = f"at least {1 - self.risk_bound:.1%}"
         if self.risk_bound <= self.risk:
-            return outlook
+            return f"{answered}, and right in about {1 - self.wrong / self.sure:.0%} of those ({least})."
         return (
-            f"{outlook} Too few are sure to show a risk of {100 * self.risk:g}%, so it answers only where "
-            "it is nearly certain. More validation photos would let it answer more."
+            f"{answered}, and right in {least} of those. Too few are sure to show a risk of "
+            f"{100 * self.risk:g}%, so it answers only where it is nearly certain. "
+            "More validation photos would let it answer more."
         )
 
 
@@ -76,9 +80,13 @@ def confidence_threshold(confidence: np.ndarray, right: np.ndarray | None, risk:
         return 1 - risk
     floor = max(1 - DOUBT_PER_RISK * risk, 0.5)
     candidates = (1 - np.geomspace(1 - floor, min(_LEAST_DOUBT, risk), _CANDIDATES)).round(6).tolist()
-    for threshold in candidates:
-        if Coverage.of(confidence >= threshold, right, risk).risk_bound <= risk:
-            return threshold
+    # Fixed-sequence testing: from strict to lenient until one fails, so trying many costs no confidence.
+    # It starts where enough answers are sure for a test to pass, and for one mistake not to decide it.
+    fewest = max(math.log(1 - BOUND_LEVEL) / math.log(1 - risk), FIRST_TESTED_SHARE * len(confidence))
+    testable = (each for each in reversed(candidates) if np.sum(confidence >= each) >= fewest)
+    passed = takewhile(lambda each: Coverage.of(confidence >= each, right, risk).risk_bound <= risk, testable)
+    if (lowest := min(passed, default=None)) is not None:
+        return lowest
     worst_mistake = confidence[~right].max(initial=0)
     cautious = (each for each in sorted([1 - risk, *candidates]) if each >= 1 - risk and each > worst_mistake)
     return next(cautious, NEVER_SURE)

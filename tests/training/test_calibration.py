@@ -5,8 +5,12 @@ import pytest
 import torch
 
 import leafmobile
+from leafmobile.models.classifier import LinearClassifier
 from leafmobile.models.stored import load_classifier
+from leafmobile.models.summary import Summary
 from leafmobile.scoring.calibration import fit_logit_weights
+from leafmobile.tasks.classification.heads import _calibrate
+from tests import networks
 from tests.training.runs import BRIEF
 
 
@@ -42,6 +46,24 @@ def test_a_second_term_counts_for_what_it_knows_and_one_that_misleads_is_silence
     targets = (first / 2 + worth * second).softmax(1).multinomial(1, generator=random).ravel()
 
     assert fit_logit_weights([first, second], targets)[1] == pytest.approx(weight, abs=0.001)
+
+
+def test_a_rare_class_that_was_learnt_by_heart_is_named_again():
+    model, random = LinearClassifier(networks.Tiny(), 2, 32), torch.Generator().manual_seed(0)
+    model.head.load_state_dict({"weight": 2 * torch.eye(2, 3), "bias": torch.zeros(2)})
+    targets = (np.arange(400) < 100).astype(np.int64)
+    # New photos of the rare class lie nearer to the common class's mean than to their own.
+    means = torch.tensor([[2.0, 0, 0], [1.2, 0.8, 0]])[targets]
+    photos = Summary(means + 0.2 * torch.randn(400, 3, generator=random), torch.empty(400, 0))
+
+    def recalls():
+        right = model.logits(photos).argmax(1).numpy() == targets
+        return [right[targets == target].mean() for target in (0, 1)]
+
+    assert recalls()[1] < 0.2
+    with torch.no_grad():
+        _calibrate(model, photos, targets, training_targets=np.repeat([0, 1], [300, 12]))
+    assert min(recalls()) > 0.9
 
 
 def test_the_probabilities_alone_pass_no_picture_that_the_familiarity_turns_away(trained_run):

@@ -62,7 +62,7 @@ def _calibrate(model: Classifier, val: Summary, targets: np.ndarray, training_ta
         familiarity = model.familiarity(model.familiarity_input(val))
         terms = [model.flattening(term, familiarity) for term in terms]
     weights = fit_logit_weights(terms, torch.from_numpy(targets))
-    for (head, _), weight in zip(heads, weights, strict=False):
+    for (head, _), weight in zip(heads, weights[: len(heads)], strict=True):
         for parameter in head.parameters():
             parameter.mul_(weight)
     if isinstance(model, LinearClassifier):
