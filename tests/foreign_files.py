@@ -96,7 +96,7 @@ def write_pte(path, delegated=True, channels_last=False):
     return path
 
 
-def write_tflite(path, levels=None, metadata=False, custom=None, open_axes=(0,)):
+def write_tflite(path, levels=None, metadata=False, custom=None, open_axes=(0,), labels=LABELS):
     """Channels last, and probabilities out.
 
     `levels` is the type, scale and zero point of a quantised input, which comes with a quantised output.
@@ -164,7 +164,7 @@ def write_tflite(path, levels=None, metadata=False, custom=None, open_axes=(0,))
     path.write_bytes(builder.Output())
     if metadata:
         with zipfile.ZipFile(path, "a") as archive:
-            archive.writestr("names.txt", "\r\n".join(LABELS))
+            archive.writestr("names.txt", "\r\n".join(labels))
     return path
 
 

@@ -10,7 +10,10 @@ from tests.training.runs import contents, interrupt
 
 pytestmark = pytest.mark.exhaustive
 
-RECIPES = {"classifier": TINY_TRAINING | {"int8": True}, "detector": TINY_DETECTOR | {"int8": True}}
+RECIPES = {
+    "classifier": TINY_TRAINING | {"int8": True},
+    "detector": TINY_TRAINING | TINY_DETECTOR | {"int8": True},
+}
 
 
 @pytest.fixture(scope="module", params=RECIPES)

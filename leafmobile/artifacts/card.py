@@ -61,6 +61,8 @@ class Card(_Record):
     task: TaskName = "classification"
     architecture: str
     options: OptionValues = {}
+    has_exemplars: bool = False
+    """Only a LeafNet from 0.4.0 has them. They count towards its parameters and MACs."""
     labels: list[str] = Field(min_length=2)
     class_map: ClassMap = {}
     """From the class names of the data sets that it was trained on to `labels`."""
@@ -124,7 +126,9 @@ class Card(_Record):
         return self.detector.figures[split] if self.detector else {}
 
     def to_json(self) -> str:
-        absent = {name for name in ("training", "imported", "detector") if getattr(self, name) is None}
+        absent = {
+            name for name in ("has_exemplars", "training", "imported", "detector") if not getattr(self, name)
+        }
         return self.model_dump_json(indent=2, exclude=absent) + "\n"
 
     @classmethod

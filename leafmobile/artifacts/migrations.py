@@ -118,7 +118,8 @@ def _with_every_option(fields: Fields) -> Fields:
 def _card_5(fields: Fields) -> Fields:
     """Until version 5, every photo was stretched to a square, and LeafNet could have exemplars."""
     return _with_every_option(fields) | {
-        "preprocessing": {"height": fields["input_size"], "width": fields["input_size"]}
+        "preprocessing": {"height": fields["input_size"], "width": fields["input_size"]},
+        "has_exemplars": fields.get("options", {}).get("exemplars", False),
     }
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from leafmobile.bench.results import Result
 from leafmobile.compiler.runtimes.runtime import ImageSize, Session
 from leafmobile.compiler.targets import TARGETS, Target
-from leafmobile.compiler.verify import OutputError
+from leafmobile.compiler.verify import LARGEST_PATTERN_ERROR, OutputError, pattern_error
 from leafmobile.evaluation.job import Evaluation, evaluate
 from leafmobile.inference.model import Model
 from leafmobile.util.progress import note
@@ -97,17 +97,22 @@ class Candidate(ABC):
     def agreement(self, elsewhere: Sequence[np.ndarray]) -> dict[str, Any]:
         """The fields of `Result` that compare another machine's outputs for `inputs` with this one's."""
         session = self.open_session()
-        pairs = zip(
-            session.real_values(session.run_one(*self.inputs)), session.real_values(elsewhere), strict=True
-        )
-        errors = [
-            OutputError.between(here.ravel(), there.ravel()).largest if here.size == there.size else 1
-            for index, (here, there) in enumerate(pairs)
-            if self.is_compared(index) and here.size
-        ]
-        difference = float(np.max(errors, initial=0))
+        here, there = session.real_values(session.run_one(*self.inputs)), session.real_values(elsewhere)
+        errors, patterns = [0.0], [0.0]
+        for index, spec in enumerate(session.signature.outputs):
+            expected, actual = here[index].ravel(), there[index].ravel()
+            if expected.size != actual.size:
+                errors.append(1)
+            elif self.is_compared(index) and expected.size:
+                errors.append(OutputError.between(expected, actual).largest)
+                # Among a few levels of a quantised output, one step of rounding would change the pattern.
+                qparams = session.qparams.get(spec.name)
+                if qparams is None or np.ptp(expected) > 10 * qparams.scale:
+                    patterns.append(pattern_error(expected, actual))
+        difference = float(np.max(errors))
         tolerance = HOST_TOLERANCE.get(self.precision or "", HOST_TOLERANCE["int8"])
-        return {"matches_host": difference <= tolerance, "largest_difference": difference}
+        matches = difference <= tolerance and max(patterns) <= LARGEST_PATTERN_ERROR
+        return {"matches_host": matches, "largest_difference": difference}
 
     def result(self, device: str, *notes: str, **figures: Any) -> Result:
         macs, scored = self.figures["macs"], self.evaluation

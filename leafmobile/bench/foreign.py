@@ -16,7 +16,7 @@ from leafmobile.compiler.inspectors.contents import Contents
 from leafmobile.compiler.runtimes.runtime import ImageSize, Session, image_size
 from leafmobile.compiler.signature import TensorSpec
 from leafmobile.compiler.targets import Target, target_of
-from leafmobile.inference.foreign import ForeignOptions, given_size
+from leafmobile.inference.foreign import ForeignOptions, given_size, without_stated
 from leafmobile.inference.model import Model, load
 from leafmobile.util.errors import InputError
 
@@ -101,6 +101,10 @@ class ForeignFile(Candidate):
     @property
     def files(self) -> list[Path]:
         return [self.path, *(self.path.parent / each for each in self.companions)]
+
+    def unstated(self, shared: ForeignOptions) -> ForeignOptions:
+        assert self.target
+        return without_stated(shared, self.target, self.path, self.session)
 
     def classifier(self) -> Model:
         # `size` may be meant for another model of the same benchmark. This one's is settled by now.

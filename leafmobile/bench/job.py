@@ -68,6 +68,11 @@ def benchmark(
                 f"--{min(foreign).replace('_', '-')} is for scoring a file that another tool converted. "
                 "Give such a file and --data, or leave it out."
             )
+        if sum(isinstance(each, ForeignFile) for each in candidates) > 1:
+            candidates = [
+                replace(each, options=each.unstated(options)) if isinstance(each, ForeignFile) else each
+                for each in candidates
+            ]
         # Scored first, so that bad data fails before anything is timed.
         if data and not [candidate for candidate in candidates if candidate.evaluation]:
             raise InputError("An architecture's name has no weights to score. Train it, or leave out --data.")

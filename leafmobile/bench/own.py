@@ -12,6 +12,7 @@ from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.checksums import sha256_of
 from leafmobile.artifacts.contract import CLASSIFIER_OUTPUTS, DETECTOR_OUTPUTS
 from leafmobile.artifacts.exported_file import read_card, write_exported
+from leafmobile.artifacts.migrations import RetiredParts
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.candidate import Candidate
 from leafmobile.bench.untrained import untrained_int8_graph
@@ -22,6 +23,7 @@ from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.inference.model import Model, load
 from leafmobile.models import build_network
 from leafmobile.models.cost import Cost, count_cost
+from leafmobile.models.legacy import with_retired_parts
 from leafmobile.models.stored import load_network
 from leafmobile.tasks import TASKS
 from leafmobile.util.files import files_of
@@ -75,7 +77,10 @@ class OwnModel(Candidate):
         if imported := self.card.imported:
             return Cost(imported.parameters, imported.macs)
         architecture, classes, size, options = self.design
-        return count_cost(build_network(architecture, classes, size, options=dict(options)))
+        network = build_network(architecture, classes, size, options=dict(options))
+        if self.card.has_exemplars:
+            network = with_retired_parts(network, RetiredParts(outlier_penalty=True, exemplars=True))
+        return count_cost(network)
 
     @property
     def figures(self) -> dict[str, Any]:

@@ -81,9 +81,15 @@ class Target:
             return self.runtime.is_ours(path, name)
 
     def inspect(self, path: Path, signature: Signature) -> Contents:
+        """For a file that has been opened, so whatever goes wrong here is not damage."""
         inspector: Inspector = self._module("inspectors")
-        with self._reading(path), suppress_output():
-            return inspector.inspect(path, signature)
+        contents = Contents()
+        try:
+            with suppress_output():
+                inspector.inspect(path, signature, contents)
+        except Exception as error:  # a graph that the runtime knows and our reader does not
+            contents.failure = first_line(error) or type(error).__name__
+        return contents
 
     def read_classifier_metadata(self, path: Path) -> ClassifierMetadata:
         """Only TFLite has a standard for it."""

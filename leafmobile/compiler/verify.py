@@ -31,6 +31,25 @@ class OutputError(NamedTuple):
         )
 
 
+LARGEST_PATTERN_ERROR = 0.2
+"""Rounding stays well below this, and unrelated outputs well above."""
+
+
+def pattern_error(expected: np.ndarray, actual: np.ndarray) -> float:
+    """The largest difference once each row is stretched to reach from 0 to 1.
+
+    On a made-up image probabilities are nearly uniform, so even wrong ones lie close to the right ones.
+    """
+
+    def stretched(values: np.ndarray) -> np.ndarray:
+        # A spread as small as float32's rounding is no pattern.
+        least_spread = 1e-4 * np.abs(values).max(-1, keepdims=True) + 1e-30
+        spread = np.maximum(np.ptp(values, axis=-1, keepdims=True), least_spread)
+        return (values - values.min(-1, keepdims=True)) / spread
+
+    return float(np.abs(stretched(expected) - stretched(actual)).max())
+
+
 def verify(
     signature: Signature,
     reference: Runner,

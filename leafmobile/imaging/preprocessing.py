@@ -84,6 +84,8 @@ def describe(preprocessing: Preprocessing) -> str:
         resize = "scaled to cover {} x {} px and cropped at the centre to {}".format(
             *preprocessing.resize_to, size
         )
+    if preprocessing.mean is None:
+        return f"Photos are {resize} ({preprocessing.interpolation}), and given as bytes."
     mean, std = (
         ",".join(f"{value:g}" for value in each or ()) for each in (preprocessing.mean, preprocessing.std)
     )

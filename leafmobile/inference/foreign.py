@@ -1,14 +1,16 @@
 """A classifier that another tool converted: a .tflite, .onnx or .pte with no card."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Self, TypedDict, cast
 
 import numpy as np
 from pydantic import model_validator
 
 from leafmobile.artifacts.card import Card
+from leafmobile.compiler.inspectors.contents import ClassifierMetadata
 from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.runtimes.runtime import ImageSize, Session, channel_axis, image_size
 from leafmobile.compiler.signature import Preprocessing, TensorSpec
@@ -18,8 +20,10 @@ from leafmobile.imaging.preprocessing import PartialPreprocessing
 from leafmobile.inference.labels import read_labels
 from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.util.errors import InputError
+from leafmobile.util.text import folded, plain
 
 _PROBES = 4
+_FEWEST_LEVELS = 64
 _PIXEL_RANGES = [(0, 1), (-1, 1), (0, 255)]
 
 
@@ -54,6 +58,15 @@ def given_size(options: ForeignOptions) -> ImageSize | None:
     return height, width
 
 
+def without_stated(options: ForeignOptions, target: Target, path: Path, session: Session) -> ForeignOptions:
+    """For options that several files share: what this one says of itself stands."""
+    image, metadata = session.signature.inputs[0], target.read_classifier_metadata(path)
+    stated = {"labels"} if metadata.labels else set()
+    if (metadata.mean and metadata.std) or _takes_pixels(image, session.qparams.get(image.name), metadata):
+        stated |= {"mean", "std"}
+    return cast(ForeignOptions, {name: value for name, value in options.items() if name not in stated})
+
+
 @dataclass(frozen=True)
 class ForeignClassifier:
     """Does around the file what ours do inside: from uint8 pixels to probabilities and a familiarity of 1."""
@@ -67,16 +80,16 @@ class ForeignClassifier:
     def of(cls, target: Target, path: Path, session: Session, options: ForeignOptions) -> Self:
         image = _rgb_input(path, session)
         metadata = target.read_classifier_metadata(path)
-        preprocessing = _preprocessing(
-            path, image, session.qparams.get(image.name), options, metadata.mean, metadata.std
-        )
+        qparams = session.qparams.get(image.name)
+        preprocessing = _preprocessing(path, image, qparams, options, metadata)
+        _require_levels(path, preprocessing, np.dtype(image.dtype), qparams)
         probes = [_run(session, preprocessing, each) for each in probe_images(preprocessing)[:_PROBES]]
         lengths = [values.size for values in probes[0]]
         if "labels" in options:
             labels, positions = read_labels(options["labels"]), range(len(lengths))
         elif metadata.labels:
             first = min(metadata.labels)
-            labels, positions = read_labels(metadata.labels[first]), range(first, first + 1)
+            labels, positions = read_labels(_distinct(metadata.labels[first])), range(first, first + 1)
         else:
             raise InputError(
                 f"{path} does not name its classes. Give --labels a file with a name on each line, in the "
@@ -118,23 +131,19 @@ def _preprocessing(
     image: TensorSpec,
     qparams: QuantParams | None,
     options: ForeignOptions,
-    stated_mean: Sequence[float] | None,
-    stated_std: Sequence[float] | None,
+    metadata: ClassifierMetadata,
 ) -> Preprocessing:
     """A mean of None means that the input's 256 levels are the pixels themselves."""
     size, mean, std = image_size(image), options.get("mean"), options.get("std")
     if given_size(options) not in (None, size):
         raise InputError("{} takes images of {} x {} px. Leave out --size.".format(path, *size or ()))
-    is_stated = bool(stated_mean and stated_std)
-    # As in TensorFlow Lite's Task library, a uint8 input with metadata takes pixels as they are.
-    takes_pixels = (is_stated and image.dtype == "uint8") or (not is_stated and _spans_pixels(image, qparams))
-    if mean is None and std is None and takes_pixels:
-        plain = PartialPreprocessing(
+    if mean is None and std is None and _takes_pixels(image, qparams, metadata):
+        unscaled = PartialPreprocessing(
             size, (0, 0, 0), (1, 1, 1), options.get("center_crop"), options.get("interpolation")
         )
-        return plain.complete().model_copy(update={"mean": None, "std": None})
-    if stated_mean and stated_std:
-        mean, std = mean or _from_255(stated_mean), std or _from_255(stated_std)
+        return unscaled.complete().model_copy(update={"mean": None, "std": None})
+    if metadata.mean and metadata.std:
+        mean, std = mean or _from_255(metadata.mean), std or _from_255(metadata.std)
     if mean is None or std is None:
         raise InputError(
             f"{path} does not say how its pixels are scaled, and a guess would give wrong answers. "
@@ -147,12 +156,35 @@ def _preprocessing(
     ).complete()
 
 
-def _spans_pixels(image: TensorSpec, qparams: QuantParams | None) -> bool:
-    """Whether its 256 levels span one of the usual ranges of pixels, to within two levels."""
+def _takes_pixels(image: TensorSpec, qparams: QuantParams | None, metadata: ClassifierMetadata) -> bool:
+    """Whether its 256 levels are the pixels, as when they span a usual range to within two levels."""
+    if metadata.mean and metadata.std:
+        return image.dtype == "uint8"  # as in TensorFlow Lite's Task library
     if image.dtype not in ("uint8", "int8") or qparams is None:
         return image.dtype == "uint8"
     ends = qparams.dequantize(np.array([qparams.dtype.min, qparams.dtype.max]))
     return any(np.abs(ends - usual).max() <= 2 * qparams.scale for usual in _PIXEL_RANGES)
+
+
+def _require_levels(
+    path: Path, preprocessing: Preprocessing, dtype: np.dtype, qparams: QuantParams | None
+) -> None:
+    greys = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
+    kept = min(len(np.unique(channel)) for channel in _as_input(greys, preprocessing, dtype, qparams).T)
+    if kept < _FEWEST_LEVELS:
+        raise InputError(
+            f"With that --mean and --std, the {dtype} input of {path} would keep {kept} of a photo's 256 "
+            "levels. Give those that it was converted with, or leave them out."
+        )
+
+
+def _distinct(labels: Sequence[str]) -> list[str]:
+    """ImageNet has two cranes. A user can mend a label file, but not the one inside a model."""
+    counts = Counter(folded(plain(label)) for label in labels)
+    return [
+        f"{label} ({index})" if plain(label) and counts[folded(plain(label))] > 1 else label
+        for index, label in enumerate(labels)
+    ]
 
 
 def _from_255(values: Sequence[float]) -> list[float]:

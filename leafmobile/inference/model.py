@@ -14,6 +14,7 @@ from leafmobile.data.layouts import masks
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.photos import UnreadablePhotoError, read_pixels
 from leafmobile.imaging.pixels import Pixels
+from leafmobile.imaging.preprocessing import describe
 from leafmobile.inference.foreign import ForeignClassifier, ForeignOptions, given_size
 from leafmobile.scoring.answers import Answers, Crop, Doubt
 from leafmobile.tasks import TASKS
@@ -152,6 +153,7 @@ def load(
         session = target.open(path, threads, verbose, given_size(options))
         foreign = ForeignClassifier.of(target, path, session, options)
         note(f"{path} has no card, so it answers every photo and is never 'not sure'.")
+        note(describe(foreign.card.preprocessing))
         return Model(path, foreign.card, TASKS[foreign.card.task].decoder(foreign.card, foreign))
     if options and path.exists():
         raise InputError(

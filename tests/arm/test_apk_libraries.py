@@ -15,6 +15,7 @@ from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.graph_file import load_graph
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.targets import TARGETS
+from leafmobile.compiler.verify import LARGEST_PATTERN_ERROR, pattern_error
 from leafmobile.imaging.pixels import fit_to_input
 from tests import networks
 from tests.leaves import SPOT_COLOURS, draw_leaf
@@ -137,7 +138,7 @@ def test_the_bundled_model_answers_as_on_the_desktop(answer, tmp_path):
     write_exported(TFLITE, load_graph(bundled.int8_file), card, "int8", path)
     leaves = [draw_leaf(seed, spots, 256) for seed, spots in enumerate(SPOT_COLOURS.values())]
     photos = np.stack([fit_to_input(leaf, card.preprocessing) for leaf in leaves])
+    expected, actual = np.hstack(TFLITE.open(path)(photos)), answer(path, photos)
 
-    np.testing.assert_allclose(
-        answer(path, photos), np.hstack(TFLITE.open(path)(photos)), atol=0.05, rtol=0.02
-    )
+    np.testing.assert_allclose(actual, expected, atol=0.05, rtol=0.02)
+    assert pattern_error(expected[:, :-1], actual[:, :-1]) < LARGEST_PATTERN_ERROR

@@ -117,6 +117,47 @@ def test_levels_that_span_a_range_of_pixels_need_no_mean(tmp_path, levels, middl
     )
 
 
+def test_labels_that_its_metadata_repeats_are_told_apart(tmp_path):
+    path = foreign.write_tflite(tmp_path / "m.tflite", metadata=True, labels=["crane", "rot", "crane"])
+
+    assert leafmobile.load(path).card.labels == ["crane (0)", "rot", "crane (2)"]
+
+
+def test_a_scaling_that_collapses_the_levels_is_refused_and_not_shared(tmp_path):
+    path = foreign.write_tflite(tmp_path / "m.tflite", (np.uint8, 1, 0))
+    options = {"labels": LABELS, **PREPROCESSING}
+
+    with pytest.raises(leafmobile.InputError, match="would keep 3 of a photo's 256 levels"):
+        leafmobile.load(path, **options)
+    assert opened(path).unstated(options) == {"labels": LABELS}
+    assert opened(foreign.write_tflite(path, metadata=True)).unstated(options) == {}
+    assert opened(foreign.write_tflite(path)).unstated(options) == options
+
+
+def test_a_graph_that_runs_but_cannot_be_read_is_not_called_damaged(written, monkeypatch):
+    monkeypatch.setattr("leafmobile.compiler.inspectors.onnx._macs", lambda *_: [][0])
+
+    result = opened(written("external.onnx")).result("cpu")
+
+    assert (result.macs, result.parameters) == (None, None)
+    assert "cannot read its graph (list index out of range)" in result.notes[0]
+    assert result.bytes > written("external.onnx").stat().st_size
+
+
+def test_nearly_uniform_outputs_in_another_order_do_not_match_the_host(tmp_path):
+    model, builder = read_model(foreign.write_tflite(tmp_path / "m.tflite")), flatbuffers.Builder()
+    model.subgraphs[0].operators[-1].builtinOptions.beta = 1e-4
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    (tmp_path / "m.tflite").write_bytes(builder.Output())
+    file = opened(tmp_path / "m.tflite")
+    [probabilities] = file.open_session().run_one(*file.inputs)
+
+    wrong = file.agreement([np.roll(probabilities, 1)])
+
+    assert (wrong["matches_host"], wrong["largest_difference"] < 0.001) == (False, True)
+    assert file.agreement([probabilities])["matches_host"]
+
+
 def test_it_stands_beside_ours_in_one_report(written, mobile, command):
     files = [written("uint8-ends.tflite"), written("any-size.onnx"), mobile("ours.tflite", "tflite", "int8")]
 

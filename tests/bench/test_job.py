@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import leafmobile
+from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.bench import emulated
 from leafmobile.bench.own import OwnModel
@@ -45,6 +46,18 @@ def test_files_of_one_network_share_its_counts_and_have_their_own_sizes(mobile, 
     report = json.loads(Path("leafmobile-bench/benchmark.json").read_text())
     assert report["results"] == rows
     assert [profile["models"] for profile in report["layers"]] == [["m.tflite", "m.onnx"]]
+
+
+def test_a_leafnet_from_0_4_0_costs_what_its_budget_recorded(tmp_path):
+    """Its exemplars count, also once the card has been written again."""
+    stored = json.loads((Path(__file__).parents[1] / "stored/version-4/card.json").read_bytes())
+    as_bundled = {"labels": list(map(str, range(40))), "input_size": 160}
+    card = Card.from_json(json.dumps(stored | as_bundled), "stored")
+    (tmp_path / "card.json").write_text(card.to_json())
+
+    cost = OwnModel.open("old", tmp_path, tmp_path).cost
+
+    assert (cost.parameters, cost.macs) == (693_545, 26_049_200)
 
 
 def test_an_architecture_is_measured_by_name_and_leaves_the_caller_as_it_was(mobile):

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -90,15 +90,19 @@ def _identity(properties: dict[str, str]) -> dict[str, str | None]:
 def _folder_on(phone: Phone) -> Iterator[str]:
     """A name that is not in use yet. What it holds is removed afterwards, whatever happens."""
     folder = f"{SCRATCH}/leafmobile-{secrets.token_hex(4)}"
+    leftovers = f"To remove what was copied there: adb -s {phone.serial} shell rm -rf {folder}"
+    told = False
     try:
         yield folder
     except DisconnectedError as error:
-        raise DisconnectedError(
-            f"{error} To remove what was copied there: adb -s {phone.serial} shell rm -rf {folder}"
-        ) from error
+        told = True
+        raise DisconnectedError(f"{error} {leftovers}") from error
     finally:
-        with suppress(DisconnectedError):
+        try:
             phone.shell(f"rm -rf {folder}")
+        except LeafmobileError:
+            if not told:
+                note(f"The phone {phone.serial} could not be tidied. {leftovers}")
 
 
 def _time(

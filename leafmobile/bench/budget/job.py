@@ -58,7 +58,8 @@ def add_to_budget(
         entry = entries[index].model_copy(update=scored_on)
         candidate = _open(path, file.options_of(entry) | options)
         if isinstance(candidate, ForeignFile):
-            entry = entry.model_copy(update=_as_entry_fields(file, options))
+            own = candidate.unstated(options) if len(models) > 1 else options
+            entry = entry.model_copy(update=_as_entry_fields(file, own))
         wanted = {*entry.metrics, *_measurable(candidate, devices), *(["accuracy"] if entry.data else [])}
         measured[index] = entry, list(_measure(file, entry, sorted(wanted, key=METRICS.index)))
     return _record(file, measured)

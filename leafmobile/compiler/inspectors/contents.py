@@ -21,16 +21,18 @@ class Contents:
     hidden_macs: list[str] = field(default_factory=list)
     """The operations whose work the file does not show."""
     hidden_weights: list[str] = field(default_factory=list)
+    failure: str | None = None
+    """Why the walk could not be finished."""
     companions: list[Path] = field(default_factory=list)
     """The other files that it needs, relative to its folder."""
 
     @property
     def parameters(self) -> int | None:
-        return None if self.hidden_weights else self.weights.total()
+        return None if self.hidden_weights or self.failure else self.weights.total()
 
     @property
     def macs(self) -> int | None:
-        return None if self.hidden_macs else self.visible_macs
+        return None if self.hidden_macs or self.failure else self.visible_macs
 
     @property
     def precision(self) -> str | None:
@@ -43,6 +45,8 @@ class Contents:
     @property
     def gaps(self) -> list[str]:
         """A sentence for each figure that is None."""
+        if self.failure:
+            return [f"Parameters and MACs are unknown: leafmobile cannot read its graph ({self.failure})."]
         hidden = {"Parameters": self.hidden_weights, "MACs": self.hidden_macs}
         return [
             f"{figure} are unknown: the file does not show those of {', '.join(dict.fromkeys(names))}."
@@ -65,5 +69,5 @@ class ClassifierMetadata:
 class Inspector(Protocol):
     """The module `leafmobile.compiler.inspectors.<name>`. Core ML has none."""
 
-    def inspect(self, path: Path, signature: Signature) -> Contents:
-        """The signature is that of its open session, which has fixed any open axes."""
+    def inspect(self, path: Path, signature: Signature, contents: Contents) -> None:
+        """Fills in `contents`. The signature is that of its open session, which has fixed any open axes."""

@@ -22,10 +22,10 @@ _COUNTED_LIBRARIES = ("aten::", "dim_order_ops::", "executorch_prim::", "quantiz
 _XNNPACK_TYPES = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
 
 
-def inspect(path: Path, signature: Signature) -> Contents:
+def inspect(path: Path, signature: Signature, contents: Contents) -> None:
     program = deserialize_pte_binary(path.read_bytes()).program
     [forward] = [plan for plan in program.execution_plan if plan.name == "forward"]
-    values, contents = [value.val for value in forward.values], Contents()
+    values = [value.val for value in forward.values]
     for tensor in values:
         if isinstance(tensor, schema.Tensor) and tensor.data_buffer_idx and not tensor.allocation_info:
             dtype = str(get_scalar_type(tensor.scalar_type)).removeprefix("torch.")
@@ -43,7 +43,6 @@ def inspect(path: Path, signature: Signature) -> Contents:
             else:
                 contents.hidden_macs.append(delegate.id)
                 contents.hidden_weights.append(delegate.id)
-    return contents
 
 
 def _add_operator(name: str, arguments: list[Any], contents: Contents) -> None:

@@ -39,13 +39,13 @@ _WEIGHT_INPUTS = {
 }
 
 
-def inspect(path: Path, signature: Signature) -> Contents:
+def inspect(path: Path, signature: Signature, contents: Contents) -> None:
     model = onnx.load(path, load_external_data=False)
     model = onnx.inliner.inline_local_functions(model) if model.functions else model
     constants = _constants(model.graph)
     external = filter(external_data_helper.uses_external_data, constants.values())
     locations = {external_data_helper.ExternalDataInfo(tensor).location for tensor in external}
-    contents = Contents(companions=sorted(map(Path, locations)))
+    contents.companions = sorted(map(Path, locations))
     for name in {name for node in model.graph.node for name in _weight_inputs(node)} & constants.keys():
         dtype = helper.tensor_dtype_to_np_dtype(constants[name].data_type).name
         if dtype not in ("int64", "bool"):  # shapes, axes and masks
@@ -57,7 +57,6 @@ def inspect(path: Path, signature: Signature) -> Contents:
     contents.visible_macs = sum(_macs(node, shapes) for node in products)
     contents.hidden_macs = [node.op_type for node in model.graph.node if _hides_its_work(node)]
     contents.hidden_weights = [node.op_type for node in model.graph.node if _holds_weights(node)]
-    return contents
 
 
 def _constants(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:

@@ -24,15 +24,14 @@ _UNCOUNTED = {
 _WITHOUT_PRODUCTS = {"TFLite_Detection_PostProcess"}
 
 
-def inspect(path: Path, signature: Signature) -> Contents:
-    model, contents = read_model(path), Contents()
+def inspect(path: Path, signature: Signature, contents: Contents) -> None:
+    model = read_model(path)
     for subgraph in model.subgraphs:
         for tensor in subgraph.tensors or ():
             is_index = type_name(tensor).startswith(("int", "bool")) and not _is_quantized(tensor)
             if is_constant(model, tensor) and not is_index:
                 contents.weights[type_name(tensor)] += prod(shape_of(tensor))
     _count_macs(model, model.subgraphs[0], _shapes_as_run(path, signature), contents)
-    return contents
 
 
 def read_model(path: Path) -> Any:

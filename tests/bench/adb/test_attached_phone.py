@@ -131,6 +131,15 @@ def test_a_phone_that_is_unplugged_halfway_is_one_line_that_says_what_is_left(
     )
 
 
+def test_one_that_is_unplugged_while_it_is_tidied_says_so_too(phone, no_programs, capfd):
+    (phone / "unplug").write_text("rm -rf")
+
+    with job._folder_on(job.require_phone("adb")) as folder:
+        pass
+
+    assert folder in capfd.readouterr().err
+
+
 def test_a_failure_on_the_phone_is_named_and_leaves_nothing(phone, mobile, no_programs):
     with pytest.raises(leafmobile.LeafmobileError, match=r"m\.tflite did not run on the phone: chmod"):
         leafmobile.benchmark(mobile("m.tflite"), devices=["adb"])

@@ -18,6 +18,7 @@ from leafmobile.apps.android.apk import CLASS_PATH
 from leafmobile.apps.android.project import MODEL_ASSET
 from leafmobile.apps.android.runtime import Runtime
 from leafmobile.apps.android.tools import run_tool
+from leafmobile.compiler.verify import LARGEST_PATTERN_ERROR, pattern_error
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.inference.model import load
 from leafmobile.util.errors import LeafmobileError
@@ -55,9 +56,12 @@ def try_model(project: Path, runtime: Runtime) -> bool:
     if refusal := re.search(r"^refused: (.*)", printed, re.MULTILINE):
         raise LeafmobileError(f"{runtime.name} cannot run this model ({refusal[1]}). {remedy}")
     answers = [json.loads(row) for row in re.findall(r"^answer: (.*)", printed, re.MULTILINE)]
-    difference = np.abs(np.subtract(answers, model.answer(images).probabilities)).max()
+    expected = model.answer(images).probabilities
+    difference = np.abs(np.subtract(answers, expected)).max()
     if not difference <= _LARGEST_DIFFERENCE:
         raise LeafmobileError(f"In {runtime.name}, a probability changes by {difference:.2f}. {remedy}")
+    if pattern_error(expected, np.array(answers)) > LARGEST_PATTERN_ERROR:
+        raise LeafmobileError(f"In {runtime.name}, the model ranks the classes differently. {remedy}")
     return True
 
 
