@@ -7,6 +7,7 @@ import json
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import leafmobile
 from leafmobile.data.audit import check_data
@@ -14,7 +15,7 @@ from leafmobile.data.layouts import read_dataset
 from leafmobile.util.files import write_file
 
 RESULTS = Path(__file__).parent / "results" / "data_groups.json"
-TRAINING = {"size": 64, "epochs": 4, "folds": 3}
+TRAINING: dict[str, Any] = {"size": 64, "epochs": 4, "folds": 3}
 
 
 def main(data: Path) -> None:

@@ -54,7 +54,7 @@ def predict(
         bool | None, typer.Option(help="Draw a detector's boxes on a copy of each photo. [default: yes]")
     ] = None,
     csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the answers as a spreadsheet.")
+        Path | None, typer.Option(metavar="FILE", help="Also write the answers to this .csv or .xlsx.")
     ] = None,
     labels: Labels = None,
     size: InputSize = None,
@@ -62,6 +62,9 @@ def predict(
     std: Colour = None,
     center_crop: CenterCrop = None,
     interpolation: Interpolation = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the file that --csv names.")
+    ] = False,
     as_json: AsJson = False,
     verbose: Verbose = False,
 ) -> None:
@@ -69,7 +72,7 @@ def predict(
     from leafmobile.report.predictions import check_destination, write_predictions
 
     if csv:
-        check_destination(csv)
+        check_destination(csv, overwrite)
     if out:
         require_folder(out)
     loaded = _load(
@@ -88,7 +91,7 @@ def predict(
     else:
         _print_table(singles, joint, "heat map", heat_maps)
     if csv:
-        write_predictions(singles, csv, joint)
+        write_predictions(singles, csv, joint, overwrite=overwrite)
         note(f"Table: {csv}")
     for reason in dict.fromkeys(each.reason for each in ([joint] if joint else singles) if each.reason):
         note(_ADVICE[reason])

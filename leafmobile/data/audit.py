@@ -14,7 +14,7 @@ from leafmobile.data.dataset import SPLITS, Dataset, Photo
 from leafmobile.data.decoding import decode_all
 from leafmobile.data.layouts import list_dataset, note_unusable
 from leafmobile.data.links import connected, shot_links, version_links
-from leafmobile.data.shots import find_shots
+from leafmobile.data.shots import Shots, find_shots
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.util.progress import track
 from leafmobile.util.text import printable
@@ -166,18 +166,24 @@ def audit_dataset(dataset: Dataset, cache: PixelStore | None = None) -> Audit:
     """Decode each labelled photo once. With `cache`, its pixels are kept there."""
     paths = list(dict.fromkeys(photo.path for photo in dataset.photos + dataset.mixed))
     results = decode_all(paths, cache.size if cache else None)
-    fingerprints, shots, unreadable = {}, {}, {}
+    fingerprints, shots, unreadable = {}, Shots(), {}
     for path, result in zip(paths, track(results, "Reading photos", len(paths)), strict=True):
         if isinstance(result, str):
             unreadable[path] = result
             continue
-        fingerprints[path], shots[path] = result.fingerprint, result.shot
+        fingerprints[path] = result.fingerprint
+        shots.add(path, result.taken, result.thumbnail)
         if cache and result.pixels is not None:
             cache.add(path, result.pixels)
     photos = [photo for photo in dataset.photos if photo.path in fingerprints]
     mixed = [photo for photo in dataset.mixed if photo.path in fingerprints]
     links = find_copies([fingerprints[photo.path] for photo in photos + mixed])
-    likely = find_shots(photos, [shots[photo.path] for photo in photos])
+    likely = find_shots(photos, shots.of(photos))
+    if any(photo.uncorrected for photo in photos):
+        # A corrected photo still shows the leaf that it showed under its old label.
+        before = [replace(photo, label=photo.uncorrected or photo.label) for photo in photos]
+        likely += find_shots(before, shots.of(photos))
+        likely += version_links(before) + shot_links(before)
     return Audit(replace(dataset, photos=photos, mixed=mixed), unreadable, links, likely)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from leafmobile.data.dataset import Dataset, Photo
+from leafmobile.data.names import label_key
 from leafmobile.util.errors import InputError, did_you_mean
 from leafmobile.util.text import folded, plain
 from leafmobile.util.wording import some
@@ -44,18 +45,18 @@ def complete_class_map(written: Mapping[str, Any], datasets: Mapping[str, Datase
     class_map: ClassMap = {}
     for set_name, names in classes.items():
         entries = everywhere | _checked((own | further).get(set_name, {}), names, set_name)
-        labels = {name: entries.get(folded(name), name) for name in names}
+        labels = {name: entries.get(label_key(name), name) for name in names}
         class_map[set_name] = {
-            name: label and spelling.setdefault(folded(label), label) for name, label in labels.items()
+            name: label and spelling.setdefault(label_key(label), label) for name, label in labels.items()
         }
     return class_map
 
 
 def renaming_for(dataset: Dataset, class_map: ClassMap) -> Renaming:
     """The part of a model's map that is meant for `dataset`, which may have been moved or renamed since."""
-    wanted = set(map(folded, dataset.classes))
+    wanted = set(map(label_key, dataset.classes))
     parts = {
-        set_name: {folded(name): label for name, label in renaming.items() if folded(name) in wanted}
+        set_name: {label_key(name): label for name, label in renaming.items() if label_key(name) in wanted}
         for set_name, renaming in class_map.items()
     }
     fitting = [name for name, part in parts.items() if len(part) == len(wanted)]
@@ -73,14 +74,14 @@ def renaming_for(dataset: Dataset, class_map: ClassMap) -> Renaming:
 
 def renamed(dataset: Dataset, renaming: Renaming) -> Dataset:
     """Photos and boxes under their new labels. A photo counts by the classes that it has left."""
-    labels = {folded(name): label for name, label in renaming.items()}
+    labels = {label_key(name): label for name, label in renaming.items()}
     result = replace(dataset, photos=[], mixed=[])
     for photo in sorted(dataset.photos + dataset.mixed, key=Photo.order):
-        classes = {label for name in photo.classes if (label := labels.get(folded(name), name))}
+        classes = {label for name in photo.classes if (label := labels.get(label_key(name), name))}
         boxes = [
             replace(box, label=label)
             for box in photo.boxes
-            if (label := labels.get(folded(box.label), box.label)) is not False
+            if (label := labels.get(label_key(box.label), box.label)) is not False
         ]
         if classes:
             photo = replace(photo, boxes=tuple(boxes)).showing(classes)
@@ -94,11 +95,11 @@ def full_path(root: Path) -> Path:
 
 
 def _checked(entries: Mapping[str, Any], classes: list[str], owner: str) -> Renaming:
-    """By folded name."""
-    known = set(map(folded, classes))
+    """By `label_key`."""
+    known = set(map(label_key, classes))
     renaming: Renaming = {}
     for name, label in entries.items():
-        if folded(name) not in known:
+        if label_key(name) not in known:
             raise InputError(
                 f"The class map names '{name}', which is no class of {owner}.{did_you_mean(name, classes)} "
                 "`leafmobile data check` lists the classes."
@@ -108,9 +109,9 @@ def _checked(entries: Mapping[str, Any], classes: list[str], owner: str) -> Rena
                 f"The class map turns '{name}' into {label!r}. "
                 "Give a label in quotes, or false without quotes to drop the class."
             )
-        if folded(name) in renaming:
+        if label_key(name) in renaming:
             raise InputError(f"The class map names '{name}' twice for {owner}. Keep one.")
-        renaming[folded(name)] = label and plain(label)
+        renaming[label_key(name)] = label and plain(label)
     return renaming
 
 

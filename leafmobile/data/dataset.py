@@ -35,6 +35,8 @@ class Photo:
     """A box file or a mask covers it, so that having no box means showing nothing."""
     group: str = ""
     """The plant, plot or farm that `--group` keeps in one split."""
+    uncorrected: str = ""
+    """In a set with corrections, its label in the user's own files."""
     earlier_split: Split | None = None
     """Its split in the run that this one follows."""
 

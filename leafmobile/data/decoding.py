@@ -15,7 +15,7 @@ from PIL import Image
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.data.copies import SIDE, Fingerprint, in_grey
 from leafmobile.data.photos import UnreadablePhotoError, open_photo, stored_size
-from leafmobile.data.shots import Shot, shot_of
+from leafmobile.data.shots import capture_time
 from leafmobile.imaging.pixels import Pixels, fit_to_input
 
 _THREADS = min(4, os.cpu_count() or 1)
@@ -30,7 +30,8 @@ Image.core.set_block_size(64 * 2**20)
 @dataclass(frozen=True)
 class Decoded:
     fingerprint: Fingerprint
-    shot: Shot
+    thumbnail: Pixels
+    taken: float | None
     pixels: Pixels | None
 
 
@@ -52,6 +53,6 @@ def _decode(path: Path, size: Preprocessing | None) -> Decoded | str:
             image = open_photo(path)
             thumbnail = fit_to_input(image, SIDE)
             pixels = fit_to_input(image, size) if size else None
-            return Decoded(in_grey(thumbnail), shot_of(path, image, thumbnail), pixels)
+            return Decoded(in_grey(thumbnail), thumbnail, capture_time(path, image), pixels)
     except UnreadablePhotoError as error:
         return error.reason  # the error's traceback would keep a half-decoded photo alive

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from leafmobile.data.names import is_healthy
+from leafmobile.data.names import is_healthy, label_key
 from leafmobile.util.errors import InputError, did_you_mean
 from leafmobile.util.wording import some
 
@@ -14,9 +14,10 @@ NOTHING_FOUND = "nothing found"
 
 
 def indices_of(names: Iterable[str], labels: Sequence[str]) -> list[int]:
-    """Each name's index in `labels`, or `UNKNOWN_CLASS`. As in a data set, letter case does not count."""
-    indices = {label.casefold(): index for index, label in enumerate(labels)}
-    return [indices.get(name.casefold(), UNKNOWN_CLASS) for name in names]
+    """Each name's index in `labels`, or `UNKNOWN_CLASS`. As in a data set, the spelling may differ."""
+    exact = {label: index for index, label in enumerate(labels)}
+    alike = {label_key(label): index for index, label in enumerate(labels)}
+    return [exact[name] if name in exact else alike.get(label_key(name), UNKNOWN_CLASS) for name in names]
 
 
 def labels_named(names: Sequence[str], labels: Sequence[str], option: str) -> list[str]:

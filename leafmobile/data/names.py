@@ -38,6 +38,11 @@ def class_key(name: str) -> str:
     return str(int(name)) if name.isdecimal() else re.sub(r"(?<=[^\W_])[ _-]+(?=[^\W_])", " ", name)
 
 
+def label_key(label: str) -> str:
+    """As `class_key`, for a model's label, which is a class whatever it is called."""
+    return class_key(label) or folded(label)
+
+
 @_remembered
 def is_healthy(name: str) -> bool:
     words = _words(name.rpartition(":")[2].rpartition("__")[2])
@@ -81,6 +86,19 @@ def crop_and_disease(crop: str, disease: str) -> str:
     if has_crop or not class_key(crop) or not class_key(disease):
         return disease
     return f"{plain(crop)}: {spelling_of(disease)}"
+
+
+def named_as_in(classes: Collection[str], label: str, folders: Collection[str]) -> str:
+    """`label` with or without the crop that one of a photo's `folders` names, as `classes` have theirs.
+
+    The same photo is `healthy` in the folder `tomato`, and `tomato: healthy` in the folder above it.
+    """
+    here = set(map(class_key, folders))
+    crops = [name.partition(": ")[0] for name in classes if ": " in name]
+    crop, _, disease = label.partition(": ")
+    if disease and not crops and class_key(crop) in here:
+        return disease
+    return crop_and_disease(next((crop for crop in crops if class_key(crop) in here), ""), label)
 
 
 @_remembered

@@ -29,6 +29,7 @@ _VISIT_SECONDS = 60
 _LARGEST_NUMBER_GAP = 8
 _NEIGHBOURS = 3
 _MOST_SHOTS = 30
+_BATCH_SIZE = 512
 # As shares of the usual difference between two photos of the class.
 _ALIKE_COLOURS, _ALIKE_LAYOUT = 0.45, 0.3
 _COLOUR_LIMITS = 3, 10  # in levels of 255
@@ -49,11 +50,33 @@ class Shot:
     """The mean colour of each cell in a 4 x 4 grid."""
 
 
-def shot_of(path: Path, image: Image.Image, thumbnail: Pixels) -> Shot:
-    """`thumbnail` is 32 x 32."""
-    planes = _OPPONENT_COLOURS @ thumbnail.reshape(-1, 3).T
-    layout = planes.reshape(12, 8, 32).sum(axis=1).reshape(48, 8).sum(axis=1) / 64
-    return Shot(_capture_time(path, image), np.sort(planes)[:, 64::128].ravel(), layout)
+class Shots:
+    """Describes photos by the batch: on single thumbnails, numpy's calls cost more than their work."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Path, tuple[float | None, Pixels]] = {}
+        self._shots: dict[Path, Shot] = {}
+
+    def add(self, path: Path, taken: float | None, thumbnail: Pixels) -> None:
+        """`thumbnail` is 32 x 32."""
+        self._waiting[path] = taken, thumbnail
+        if len(self._waiting) == _BATCH_SIZE:
+            self._flush()
+
+    def of(self, photos: Sequence[Photo]) -> list[Shot]:
+        self._flush()
+        return [self._shots[photo.path] for photo in photos]
+
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        times, thumbnails = zip(*self._waiting.values(), strict=True)
+        pixels = np.stack(thumbnails).reshape(len(times), -1, 3).astype(np.float32)
+        planes = _OPPONENT_COLOURS @ pixels.transpose(0, 2, 1)
+        colours = np.sort(planes)[..., 64::128].copy().reshape(len(times), -1)
+        layouts = planes.reshape(-1, 8, 32).sum(axis=1).reshape(len(times), -1, 8).sum(axis=2) / 64
+        self._shots.update(zip(self._waiting, map(Shot, times, colours, layouts), strict=True))
+        self._waiting.clear()
 
 
 def find_shots(photos: Sequence[Photo], shots: Sequence[Shot]) -> list[Link]:
@@ -146,7 +169,7 @@ def _usual_distance(values: Floats) -> float:
     return float(np.sqrt(2 * values.var(axis=0, ddof=1).mean()))
 
 
-def _capture_time(path: Path, image: Image.Image) -> float | None:
+def capture_time(path: Path, image: Image.Image) -> float | None:
     written = ""
     if block := image.info.get("exif"):
         with suppress(Exception):  # Pillow raises many types for a damaged block.

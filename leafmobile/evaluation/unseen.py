@@ -8,10 +8,12 @@ from pathlib import Path
 
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.data.class_map import full_path
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.joining import remembered_source
 from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
 from leafmobile.data.layouts import NoSuchSourceError, read_dataset
+from leafmobile.data.names import named_as_in
 from leafmobile.data.provenance import Provenance, content_hash
 from leafmobile.tasks import TASKS
 from leafmobile.util.errors import InputError
@@ -22,13 +24,33 @@ UNSEEN: list[Split | None] = ["test", "val", None]
 
 def read_for(data: Path, card: Card, label_source: str | None = None, require_labels: bool = True) -> Dataset:
     """As the model's training would have read it, by its label source if that fits this set too."""
-    read = partial(read_dataset, data, card.class_map, TASKS[card.task].view, require_labels=require_labels)
+
+    def view(dataset: Dataset) -> Dataset:
+        return TASKS[card.task].view(_with_crops(dataset, card.labels))
+
+    read = partial(read_dataset, data, card.class_map, view, require_labels=require_labels)
     if not label_source and card.training and (own := remembered_source(card.training.label_source, data)):
         with suppress(NoSuchSourceError):
             dataset = read(label_source=own)
             if set(indices_of(dataset.classes, card.labels)) != {UNKNOWN_CLASS}:
                 return dataset
     return read(label_source=label_source)
+
+
+def _with_crops(dataset: Dataset, labels: list[str]) -> Dataset:
+    """The folders of a single crop give classes without it, which a model of several crops lacks."""
+    own = dataset.labels
+    unknown = {
+        name for name, index in zip(own, indices_of(own, labels), strict=True) if index == UNKNOWN_CLASS
+    }
+
+    def named(photo: Photo) -> Photo:
+        label = named_as_in(labels, photo.label, full_path(photo.path).parts)
+        return replace(photo, label=label) if indices_of([label], labels) != [UNKNOWN_CLASS] else photo
+
+    return replace(
+        dataset, photos=[named(each) if each.label in unknown else each for each in dataset.photos]
+    )
 
 
 def choose_photos(

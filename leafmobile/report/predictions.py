@@ -1,32 +1,61 @@
 """`predict --csv`: the answers as a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from leafmobile.inference.model import Prediction
 from leafmobile.report.table import to_csv
-from leafmobile.util.files import require_ours, write_file
+from leafmobile.util.errors import InputError
+from leafmobile.util.files import staged, write_file
+from leafmobile.util.text import printable
 
-_OPENING = "\ufeff?file[,;]label[,;]confidence[,;]sure[,;]"
 
-
-def check_destination(out: Path) -> None:
-    require_ours(out, _OPENING, "--csv")
+def check_destination(out: Path, overwrite: bool) -> None:
+    """Even an earlier table of answers may hold someone's corrections by now."""
+    if out.suffix.lower() not in (".csv", ".xlsx") or out.is_dir():
+        raise InputError(f"Give --csv the name of a .csv or .xlsx file, not {out}.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} exists. Give --csv another name, or add --overwrite.")
 
 
 def write_predictions(
-    predictions: Sequence[Prediction], out: str | Path, together: Prediction | None = None
+    predictions: Sequence[Prediction],
+    out: str | Path,
+    together: Prediction | None = None,
+    *,
+    overwrite: bool = False,
 ) -> None:
-    """A row for each photo. It replaces no file but an earlier one of its kind."""
-    check_destination(Path(out))
+    """A row for each photo, as CSV or, for a name that ends in .xlsx, as a workbook."""
+    check_destination(out := Path(out), overwrite)
     joint = {f"together_{key}": value for key, value in _answer(together).items()} if together else {}
     rows = [
         {"file": str(each.file), **_answer(each), "error": each.error, **joint}
         | {f"p({label})": round(probability, 4) for label, probability in each.probabilities.items()}
         for each in predictions
     ]
-    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    write_file(Path(out), to_csv(rows).encode("utf-8-sig"))
+    if out.suffix.lower() == ".xlsx":
+        _write_workbook(rows, out)
+    else:
+        # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+        write_file(out, to_csv(rows).encode("utf-8-sig"))
+
+
+def _write_workbook(rows: Sequence[Mapping[str, Any]], out: Path) -> None:
+    from openpyxl import Workbook  # slow to import
+
+    book = Workbook()
+    headings = list({heading: None for row in rows for heading in row})
+    lines: list[list[Any]] = [headings, *([row.get(name) for name in headings] for row in rows)]
+    for line, values in enumerate(lines, start=1):
+        for column, value in enumerate(values, start=1):
+            cell = book.worksheets[0].cell(
+                line, column, printable(value) if isinstance(value, str) else value
+            )
+            if isinstance(value, str):
+                cell.data_type = "s"  # openpyxl would store text that starts with = as a formula
+    with staged(out) as draft:
+        book.save(draft)
 
 
 def _answer(prediction: Prediction) -> dict[str, object]:

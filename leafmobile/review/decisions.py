@@ -24,6 +24,8 @@ class Decisions:
         self._folder = folder
         self._photos = photos
         self._lock = Lock()
+        self._made: dict[Path, Correction] = {}
+        self._foreign: list[Correction] = []
         self._load()
 
     def labels(self) -> dict[Path, str]:
@@ -40,10 +42,11 @@ class Decisions:
             self._follow_file()
             made = dict(self._made)
             for photo, label in labels.items():
-                made.pop(photo.path, None)
+                earlier = made.pop(photo.path, None)
                 if label is not None:
+                    added = earlier.added if earlier else ()
                     made[photo.path] = Correction(
-                        self.name(photo), spelling_of(label), photo.label, hash_of(photo)
+                        self.name(photo), spelling_of(label), photo.label, hash_of(photo), added
                     )
             write_corrections(self.file, [*self._foreign, *made.values()])
             self._made, self._version = made, self._file_version()

@@ -15,7 +15,7 @@ from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.labels import indices_of
 from leafmobile.data.layouts import list_dataset
 from leafmobile.data.layouts.corrections import corrections_file
-from leafmobile.data.names import class_key
+from leafmobile.data.names import class_key, label_key
 from leafmobile.data.prepare import note_unreadable
 from leafmobile.data.provenance import content_hash
 from leafmobile.evaluation.unseen import provenance_of
@@ -26,7 +26,6 @@ from leafmobile.review.items import Item, ranked
 from leafmobile.review.probe import held_out_probabilities
 from leafmobile.util.errors import InputError
 from leafmobile.util.progress import note
-from leafmobile.util.text import folded
 from leafmobile.util.wording import counted
 
 _FEWEST_TO_LEARN = 5
@@ -105,7 +104,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
 def _in_own_names(model: Model, dataset: Dataset, classes: list[str]) -> dict[str, str]:
     """For each of the model's labels, the set's class that it stands for, or else itself."""
     renaming = renaming_for(dataset, model.card.class_map) if dataset.classes else {}
-    own = {class_key(label): name for name in classes if (label := renaming.get(folded(name), name))}
+    own = {class_key(label): name for name in classes if (label := renaming.get(label_key(name), name))}
     return {label: own.get(class_key(label), label) for label in model.card.labels}
 
 

@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from leafmobile.data.archives import folder_of
+from leafmobile.data.audit import check_data
 from leafmobile.data.layouts import list_dataset, read_dataset
-from leafmobile.data.layouts.corrections import corrections_file
+from leafmobile.data.layouts.corrections import corrections_file, read_corrections
 from leafmobile.review.decisions import Decisions
 from tests.data import layout_writers as write
 from tests.data.test_layout_cases import folders, photo
@@ -67,3 +68,31 @@ def test_a_photos_boxes_take_its_new_class(tmp_path):
     write.voc(tmp_path, [("a", "rust", "train")])
     decide(tmp_path, a="scab")
     assert [box.label for box in read_dataset(tmp_path).photos[0].boxes] == ["scab"]
+
+
+def test_corrections_hold_with_and_without_the_crop_in_the_class(tmp_path):
+    folders(tmp_path, ["tomato/healthy", "tomato/rust", "potato/healthy", "potato/blight"], 1)
+    decide(tmp_path / "tomato", IMG_0000="scab")
+    decide(tmp_path, IMG_0002="potato: blight")
+
+    assert (labels(tmp_path)["0"], labels(tmp_path / "potato")["2"]) == ("tomato: scab", "blight")
+
+
+def test_a_corrected_photo_stays_with_its_farm_and_its_leafs_other_shots(tmp_path):
+    for number in range(8):
+        photo(tmp_path / f"farm1/{number % 2}/20260301_09{number // 4}00{number}.jpg")
+    (tmp_path / "classes.txt").write_text("rust\nscab\n")
+    before = check_data(tmp_path).leaves
+    decide(tmp_path, **{"20260301_090000": "blight"})
+
+    assert check_data(tmp_path).leaves == before and len(before) == 4
+    assert {each.group for each in list_dataset(tmp_path, group="folder").photos} == {"farm1"}
+
+
+def test_a_column_that_the_user_added_is_kept(data):
+    file = decide(data, IMG_0000="scab").file
+    heading, row = file.read_text(encoding="utf-8-sig").splitlines()
+    file.write_text(f"{heading},Why\n{row},pustules\n")
+    decide(data, IMG_0000="blight", IMG_0001="scab")
+
+    assert [each.added for each in read_corrections(file)] == [(("Why", "pustules"),), (("Why", ""),)]

@@ -6,8 +6,11 @@ import shlex
 
 import pytest
 
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.data.joining import read_datasets
+from leafmobile.data.labels import indices_of
 from leafmobile.data.layouts import read_dataset
+from leafmobile.evaluation.unseen import read_for
 from leafmobile.util.errors import InputError
 from tests.data.layout_writers import as_csv, put, voc_xml
 from tests.data.test_layout_cases import folders, workbook
@@ -210,6 +213,7 @@ def test_damaged_files_about_something_else_are_ignored(tmp_path):
         ("classes.txt", "cbb\r\ncmd\r\n\r\n".encode("utf-16")),
         ("label_names.txt", "0 cbb\n1 cmd\n"),
         ("classes.csv", "Legend\n\nID;Name\n0;cbb\n1;cmd\n"),
+        ("classes.csv", "Name\ncbb\ncmd\n"),
         ("class_indices.json", json.dumps({"cmd": 1, "cbb": 0})),
         ("labels.json", json.dumps(["cbb", "cmd"])),
         ("classes.json", json.dumps({"id2label": {"0": "cbb", "1": "cmd"}})),
@@ -285,3 +289,54 @@ def test_a_class_in_a_legacy_encoding_of_another_script_is_refused(tmp_path):
     put(tmp_path / "labels.csv", "file,label\na.jpg,ржавчина\n".encode("cp1251"))
     with pytest.raises(InputError, match="save its label file as UTF-8"):
         read_dataset(tmp_path)
+
+
+def test_a_first_name_that_may_be_a_heading_is_asked_about(tmp_path):
+    table(tmp_path, "a.csv", folders(tmp_path, ["images"], 2), label=[0, 1])
+    put(tmp_path / "classes.csv", "jina\nrust\nscab\n")
+    with pytest.raises(InputError, match="'jina' may be a heading"):
+        read_dataset(tmp_path)
+
+
+def test_numbered_folders_under_crops_are_named_or_asked_about(tmp_path):
+    folders(tmp_path, ["tomato/0", "tomato/1", "potato/0"], 1)
+    assert offered(tmp_path) == {
+        "folders:1": ["tomato", "tomato", "potato"],
+        "folders:1+2": ["tomato: 0", "tomato: 1", "potato: 0"],
+    }
+    put(tmp_path / "classes.txt", "healthy\nblight\n")
+    assert labels(tmp_path) == ["tomato: healthy", "tomato: blight", "potato: healthy"]
+
+
+def test_a_tools_tags_and_shapes_are_two_sources(tmp_path):
+    box = '<box label="leaf" xtl="1" ytl="1" xbr="9" ybr="9"/>'
+    images = [
+        f'<image name="{name}" width="48" height="48">{box}<tag label="{tag}"/></image>'
+        for name, tag in zip(folders(tmp_path, ["images"], 2), ["healthy", "CMD"], strict=True)
+    ]
+    put(tmp_path / "annotations.xml", f"<annotations>{''.join(images)}</annotations>")
+    assert offered(tmp_path) == {"cvat": ["leaf", "leaf"], "cvat-tags": ["healthy", "CMD"]}
+
+
+def test_evaluation_in_a_files_name_is_a_split_only_beside_a_training_file(tmp_path):
+    names = folders(tmp_path, ["images"], 2)
+    table(tmp_path, "disease_evaluation.csv", names[:1], label=["rust"])
+    assert [photo.split for photo in read_dataset(tmp_path).photos] == [None]
+    table(tmp_path, "disease_train.csv", names[1:], label=["rust"])
+    assert [photo.split for photo in read_dataset(tmp_path).photos] == ["test", "train"]
+
+
+def test_one_class_is_spelt_differently_in_two_sets(tmp_path):
+    folders(tmp_path, ["lab/leaf_spot", "lab/rust", "field/Leaf spot", "field/rust"], 1)
+    joined, _ = read_datasets([tmp_path / "lab", tmp_path / "field"], {})
+
+    assert joined.labels == ["leaf_spot", "rust"]
+    assert indices_of(["Leaf spot", "leaf spot"], ["leaf_spot", "leaf spot"])[1] == 1
+    assert indices_of(["Leaf spot"], joined.labels) == [0]
+
+
+def test_a_model_of_several_crops_knows_the_classes_of_one_crops_folder(tmp_path):
+    folders(tmp_path, ["tomato/healthy", "tomato/blight"], 1)
+    known = ["potato: healthy", "tomato: blight", "tomato: healthy"]
+    card = RunFolder(BUNDLED).card().model_copy(update={"labels": known, "class_map": {}})
+    assert read_for(tmp_path / "tomato", card).labels == read_for(tmp_path, card).labels == known[1:]

@@ -2,6 +2,8 @@ import csv
 import json
 from pathlib import Path
 
+import openpyxl
+
 import leafmobile
 from leafmobile.data.layouts import read_dataset
 from leafmobile.inference.model import Prediction
@@ -37,13 +39,20 @@ def test_no_name_or_label_becomes_a_formula(tmp_path):
         assert not [cell for cell in cells if cell.lstrip('" ').startswith(tuple("=+-@"))]
 
 
-def test_it_replaces_only_its_own_file_and_is_never_taken_for_labels(command, tmp_path):
+def test_it_replaces_no_file_unasked_and_is_never_taken_for_labels(command, tmp_path):
     data = write_class_folders(tmp_path / "data", 1)
     (tmp_path / "labels.csv").write_text("file,label\n")
 
     assert command("predict", data, "--csv", "labels.csv").returncode == 2
     assert (tmp_path / "labels.csv").read_text() == "file,label\n"
-    for _ in range(2):
-        assert command("predict", data, "--together", "--csv", data / "answers.csv").returncode == 0
+    arguments = ["predict", data, "--together", "--csv", data / "answers.csv"]
+    assert [command(*arguments, *more).returncode for more in ([], [], ["--overwrite"])] == [0, 2, 0]
     assert len({row["together_label"] for row in rows(data / "answers.csv")}) == 1
     assert read_dataset(data).labels == ["blight", "healthy", "rust"]
+
+
+def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
+    leafmobile.write_predictions([Prediction(Path("=1+1"), "007", 0.5)], tmp_path / "out.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2][:3]
+
+    assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("007", "s"), (0.5, "n")]

@@ -85,11 +85,11 @@ def list_dataset(
     _note_left_out(dataset.missing, "named in the labels but not found")
     _note_left_out(tree.files(*_UNSUPPORTED), "in a format that must be converted first")
     _note_lost({key for each in chosen for key in each.classes} - set(map(class_key, dataset.classes)))
+    dataset = with_groups(dataset, tree, chosen, tables, group, require_group) if group else dataset
     dataset = corrected(dataset, tree.files(".csv")) if with_corrections else dataset
     if require_labels and not dataset.classes and not any(each.declared for each in chosen):
         raise InputError(_no_labels(tree))
-    dataset = replace(dataset, label_sources=(choice,) if choice else ())
-    return with_groups(dataset, tree, tables, group, require_group) if group else dataset
+    return replace(dataset, label_sources=(choice,) if choice else ())
 
 
 def note_unusable(dataset: Dataset) -> None:

@@ -26,7 +26,9 @@ VOC = Format("voc", "Pascal VOC", voc.read)
 
 
 def find(tree: Tree, files: list[Path]) -> list[Source]:
-    """A source for each file. A format is told by its words, so that a damaged file is still reported."""
+    """A source for each file's shapes, and one for its tags.
+
+    A format is told by its words, so that a damaged file is still reported."""
     sources = []
     for file in files:
         if file.suffix.lower() not in (".json", ".xml"):
@@ -41,6 +43,8 @@ def find(tree: Tree, files: list[Path]) -> list[Source]:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{file} is not a valid {found.name} file: {cause}. Export it again.") from error
         sources.append(Source(found.kind, f"{found.name} boxes", entries, [tree.name(file)], declared=True))
+        if tagged := [Entry(entry.path, entry.tags, entry.split) for entry in entries if entry.tags]:
+            sources.append(Source(f"{found.kind}-tags", f"{found.name} tags", tagged, [tree.name(file)]))
     return sources
 
 

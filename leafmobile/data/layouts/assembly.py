@@ -89,11 +89,11 @@ def _given_splits(
     for name, path, split in listings:
         splits[path].add(split)
         lists[split].add(name)
-    torn = [path for path, found in splits.items() if len(found) > 1]
+    in_several = [path for path, found in splits.items() if len(found) > 1]
     # Several lists for one split, with photos that change sides between them, are folds of one set.
-    if torn and any(len(names) > 1 for names in lists.values()):
-        note(f"The lists of folds put {counted(len(torn))} in several splits, so those have no given split.")
-        for path in torn:
+    if in_several and any(len(names) > 1 for names in lists.values()):
+        note(f"Lists of folds put {counted(len(in_several))} in several splits, so those have none given.")
+        for path in in_several:
             del splits[path]
     return {path: [*sorted(found)] for path, found in splits.items()}
 

@@ -58,8 +58,10 @@ def choose(root: Path, sources: Sequence[Source]) -> list[Source]:
     labelled = {path for source in chosen for path in source.labels}
     for source in sources:
         # An unclear table of something else is harmless, and so is a competition's test.csv.
-        lost = any(entry.split in ("train", "val") and entry.path not in labelled for entry in source.entries)
-        if source.problem and (lost or any(source is each for each in chosen)):
+        unlabelled = any(
+            entry.split in ("train", "val") and entry.path not in labelled for entry in source.entries
+        )
+        if source.problem and (unlabelled or any(source is each for each in chosen)):
             raise source.problem
     _require_agreement(root, chosen, leader, sources)
     return sorted(chosen, key=lambda source: (not source.has_boxes, source is not leader))
@@ -84,20 +86,21 @@ def option_for(source: Source, sources: Sequence[Source]) -> str:
 
 
 def _contends(source: Source, leader: Source) -> bool:
-    if not source.labels:
+    """Whether it may be the labels too, by its classes, its evidence or how many photos it covers."""
+    if not source.labels or source.evidence == Evidence.SINGLE_FOLDER:
         return source.evidence == leader.evidence and not leader.labels
-    if source.evidence == Evidence.SINGLE_FOLDER:
-        return False
-    if not source.numbered and source.classes & leader.classes:
-        return True
-    if source.evidence >= Evidence.PLAUSIBLE and len(source.labels) > 2 * len(leader.labels):
-        return True
-    # Labels for a few of the photos, with classes of their own, are a sample or a model's output.
-    covers_enough = 2 * len(source.labels) >= len(leader.labels) or source.paths.isdisjoint(leader.labels)
-    # Folders of unknown names may be farms, and then a column of unknown names may be the classes.
-    unknown_names = leader.evidence == Evidence.PLAUSIBLE and not leader.files
-    rival_column = unknown_names and source.evidence == Evidence.ONLY_COLUMN and not source.numbered
-    return covers_enough and (source.declared or source.evidence == leader.evidence or rival_column)
+    shares_a_class = not source.numbered and not source.classes.isdisjoint(leader.classes)
+    covers_far_more = source.evidence >= Evidence.PLAUSIBLE and len(source.labels) > 2 * len(leader.labels)
+    # Labels for a few of the same photos, with classes of their own, are a sample or a model's output.
+    is_sample = 2 * len(source.labels) < len(leader.labels) and not source.paths.isdisjoint(leader.labels)
+    return shares_a_class or covers_far_more or (_is_as_likely(source, leader) and not is_sample)
+
+
+def _is_as_likely(source: Source, leader: Source) -> bool:
+    # Folders of unknown names may be farms, and then any column of names may be the classes.
+    if leader.evidence == Evidence.PLAUSIBLE and not leader.files and source.evidence == Evidence.ONLY_COLUMN:
+        return not source.numbered
+    return source.declared or source.evidence == leader.evidence
 
 
 def _require_agreement(root: Path, chosen: list[Source], leader: Source, found: Sequence[Source]) -> None:

@@ -13,7 +13,7 @@ import yaml
 from leafmobile.data.layouts.sheets import WORKBOOKS, Sheet, read_json, read_sheets
 from leafmobile.data.layouts.source import Source
 from leafmobile.data.layouts.tree import Tree
-from leafmobile.data.names import about_health, class_key
+from leafmobile.data.names import about_health, class_key, crop_and_disease, is_heading
 from leafmobile.data.photos import is_photo
 from leafmobile.util.errors import InputError
 from leafmobile.util.text import folded, plain, read_text
@@ -24,6 +24,7 @@ Names = dict[str, str]
 _NAME_FILE = re.compile("class|label|name|categor|species|disease|synset|legend|map|clase|etiquet|nombre")
 _NAME_KEYS = ("id2label", "label2id", "names", "classes", "class_names", "labels", "categories", "label_map")
 _SUFFIXES = (".json", ".txt", ".names", ".labels", ".csv", ".tsv", ".yaml", ".yml", *WORKBOOKS)
+_NAME_HEADINGS = ("name", "names", "species", "nombre", "nom", "nome")
 _NUMBERED_LINE = re.compile(r"(\d+)[\s:=,;.)-]+(.*\D.*)")
 
 
@@ -50,7 +51,9 @@ def _from_files(
     source: Source, files: dict[Path, Names | list[str]], on_disk: set[Path]
 ) -> tuple[Path, Names] | None:
     # A row of totals names no photo, and its number is no class.
-    numbers = {key for path, keys in source.labels.items() if path in on_disk for key in keys}
+    numbers = {
+        key.rpartition(": ")[2] for path, keys in source.labels.items() if path in on_disk for key in keys
+    }
     fitting = {}
     for file, content in files.items():
         names = _counted(file, content, numbers) if isinstance(content, list) else content
@@ -78,6 +81,11 @@ def _counted(file: Path, names: list[str], numbers: Collection[str]) -> Names:
             f"The labels have neither 0 nor {len(names)}, so the names in {file} may count from 0 or from 1. "
             "Write its number before each name."
         )
+    if file.suffix.lower() in (".csv", ".tsv") and "0" in numbers and str(len(names) - 1) not in numbers:
+        raise InputError(
+            f"{file} has more names than the labels use, so '{names[0]}' may be a heading. "
+            "Write its number before each name."
+        )
     return {str(number): name for number, name in enumerate(names, start=0 if "0" in numbers else 1)}
 
 
@@ -98,11 +106,15 @@ def _from_others(source: Source, sources: Sequence[Source]) -> Names | None:
 
 
 def _renamed(source: Source, names: Names) -> Source:
+    def named(label: str) -> str:
+        crop, _, number = label.rpartition(": ")
+        return names.get(class_key(label)) or crop_and_disease(crop, names.get(class_key(number), ""))
+
     entries = [
         replace(
             entry,
-            classes=tuple(names.get(class_key(number), "") for number in entry.classes),
-            boxes=tuple(replace(box, label=names.get(class_key(box.label), "")) for box in entry.boxes),
+            classes=tuple(map(named, entry.classes)),
+            boxes=tuple(replace(box, label=named(box.label)) for box in entry.boxes),
         )
         for entry in source.entries
     ]
@@ -138,6 +150,10 @@ def _read(file: Path) -> Names | list[str]:
     lines = list(filter(None, map(plain, read_text(file).split("\n"))))
     if any(is_photo(Path(word)) for line in lines[:10] for word in re.split("[ ,;]", line)):
         return []
+    if lines and (
+        is_heading(lines[0], "label", "disease", "maybe_label") or folded(lines[0]) in _NAME_HEADINGS
+    ):
+        del lines[0]
     numbered = [(match[1], match[2]) for line in lines if (match := _NUMBERED_LINE.fullmatch(line))]
     return _from_structure(dict(numbered)) if 2 * len(numbered) > len(lines) else lines
 

@@ -3,15 +3,15 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from leafmobile.data.archives import folder_of, is_archive
 from leafmobile.data.class_map import full_path
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.layouts.sheets import read_sheets
-from leafmobile.data.names import class_key, spelling_of
+from leafmobile.data.names import class_key, named_as_in, spelling_of
 from leafmobile.data.provenance import content_hash
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import write_file
@@ -20,6 +20,7 @@ from leafmobile.util.text import folded, inert, printable
 from leafmobile.util.wording import counted, some
 
 FILE_NAME = "leafmobile-corrections.csv"
+_HEADINGS = ["file", "label", "was", "hash"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Correction:
     was: str
     hash: str
     """Tells the photo after a move, and tells a new photo of the same name from it."""
+    added: tuple[tuple[str, str], ...] = ()
+    """Headings and cells of columns that the user has added."""
 
 
 def is_corrections_file(file: Path) -> bool:
@@ -47,21 +50,39 @@ def corrections_file(root: Path) -> Path:
 def read_corrections(file: Path) -> list[Correction]:
     """Also as a spreadsheet saves the file again."""
     rows = [row for row in read_sheets(file)[0].rows if any(row.cells)] if file.is_file() else []
-    headings = [field.name for field in fields(Correction)]
     for index, top in enumerate(rows):
-        if set(headings) <= set(found := list(map(folded, top.cells))):
-            columns = list(map(found.index, headings))
-            return [Correction(*(row[column] for column in columns)) for row in rows[index + 1 :]]
+        if set(_HEADINGS) <= set(found := list(map(folded, top.cells))):
+            file_at, label_at, was_at, hash_at = map(found.index, _HEADINGS)
+            added = [column for column, heading in enumerate(found) if heading not in _HEADINGS]
+            return [
+                Correction(
+                    row[file_at],
+                    row[label_at],
+                    row[was_at],
+                    row[hash_at],
+                    tuple((top[at], row[at]) for at in added),
+                )
+                for row in rows[index + 1 :]
+            ]
     if rows:
-        raise InputError(f"{file} lacks one of the columns {', '.join(headings)}. Restore it, or delete it.")
+        raise InputError(f"{file} lacks one of the columns {', '.join(_HEADINGS)}. Restore it, or delete it.")
     return []
 
 
-def write_corrections(file: Path, corrections: Iterable[Correction]) -> None:
+def write_corrections(file: Path, corrections: Sequence[Correction]) -> None:
+    added = list(dict.fromkeys(heading for each in corrections for heading, _ in each.added))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(field.name for field in fields(Correction))
-    writer.writerows(map(inert, vars(correction).values()) for correction in corrections)
+    writer.writerow(map(inert, [*_HEADINGS, *added]))
+    for each in corrections:
+        cells = [
+            each.file,
+            each.label,
+            each.was,
+            each.hash,
+            *(dict(each.added).get(name, "") for name in added),
+        ]
+        writer.writerow(map(inert, cells))
     write_file(file, text.getvalue().encode("utf-8-sig"))
 
 
@@ -71,23 +92,22 @@ def hash_of(photo: Photo) -> str:
 
 
 def matched(
-    photos: Iterable[Photo], folder: Path, corrections: Iterable[Correction]
+    photos: Sequence[Photo], folder: Path, corrections: Iterable[Correction]
 ) -> dict[Path, Correction]:
     """The corrections that still hold: the photo is the same, and so is its own label."""
     by_name, folder = defaultdict(list), full_path(folder)
     for photo in photos:
         by_name[folded(printable(photo.path.name))].append(photo)
-    found = {}
+    found, classes = {}, {photo.label for photo in photos}
     for correction in corrections:
         written = folder / correction.file
         namesakes = by_name.get(folded(written.name), [])
         # Where nothing lies at the recorded path, the photo may have been moved.
         in_place = [photo for photo in namesakes if full_path(photo.path) == written]
         for photo in in_place or ([] if written.exists() else namesakes):
-            if class_key(photo.label) == class_key(correction.was) and correction.hash in (
-                "",
-                hash_of(photo),
-            ):
+            was = named_as_in(classes, correction.was, full_path(photo.path).parts)
+            same_label = class_key(photo.label) in (class_key(correction.was), class_key(was))
+            if same_label and correction.hash in ("", hash_of(photo)):
                 found[photo.path] = correction
     return found
 
@@ -104,7 +124,10 @@ def corrected(dataset: Dataset, below: Iterable[Path]) -> Dataset:
         if changes:
             done = f"{counted(len(changes) - removed, 'label')} set, {counted(removed)} left out"
             note(f"Corrections from {file}: {done}.")
-        if base == folder and (stale := [each.file for each in set(corrections) - set(found.values())]):
+        unused = set(corrections) - set(found.values())
+        if stale := [
+            each.file for each in unused if full_path(base / each.file).is_relative_to(full_path(folder))
+        ]:
             note(f"Ignoring corrections of photos since removed or relabelled: {some(sorted(stale))}.")
         labels |= {path: correction.label for path, correction in found.items()}
     return _relabelled(dataset, labels) if labels else dataset
@@ -119,12 +142,16 @@ def _files(root: Path, folder: Path, below: Iterable[Path]) -> Iterator[tuple[Pa
 
 
 def _relabelled(dataset: Dataset, labels: dict[Path, str]) -> Dataset:
-    spelling = {class_key(name): name for name in dataset.classes}
+    classes = dataset.classes
+    spelling = {class_key(name): name for name in classes}
     result = replace(dataset, photos=[], mixed=[], unlabelled=[])
     for photo in sorted(dataset.photos + dataset.mixed + dataset.unlabelled, key=Photo.order):
+        photo = replace(photo, uncorrected=photo.label)
         if (label := labels.get(photo.path)) is not None:
             if not class_key(label):
                 continue
+            if class_key(label) not in spelling:
+                label = named_as_in(classes, label, full_path(photo.path).parts)
             label = spelling.setdefault(class_key(label), spelling_of(label))
             boxes = [replace(box, label=label) if box.label == photo.label else box for box in photo.boxes]
             photo = replace(photo, boxes=tuple(boxes)).showing([label])

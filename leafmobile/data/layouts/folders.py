@@ -7,7 +7,15 @@ from pathlib import Path
 
 from leafmobile.data.layouts.source import Entry, Evidence, Source
 from leafmobile.data.layouts.tree import CONTAINERS, Tree, split_named
-from leafmobile.data.names import about_health, are_crops, class_key, crop_and_disease, is_batch, names_health
+from leafmobile.data.names import (
+    about_health,
+    are_crops,
+    class_key,
+    crop_and_disease,
+    is_batch,
+    is_crop,
+    names_health,
+)
 from leafmobile.util.text import folded
 
 KIND = "folders"
@@ -19,18 +27,20 @@ Levels = tuple[int, ...]
 
 def find(tree: Tree, choices: Sequence[str] = ()) -> list[Source]:
     """One reading of the folders, or several if their names leave it open which level is the class."""
-    trail_of = _trails(tree, keep_batches=False)
+    asked = [match[1] for choice in choices if (match := re.fullmatch(rf"{KIND}:([1-9](\+[1-9])?)", choice))]
+    trail_of = _trails(tree, keep_batches=False, keep_numbers=bool(asked))
     if not any(trail_of.values()) and any(choice.partition(":")[0] == KIND for choice in choices):
-        trail_of = _trails(tree, keep_batches=True)
+        trail_of = _trails(tree, keep_batches=True, keep_numbers=bool(asked))
     if not (trails := set(filter(None, trail_of.values()))):
         return []
-    asked = [match[1] for choice in choices if (match := re.fullmatch(rf"{KIND}:([1-9](\+[1-9])?)", choice))]
     readings = [tuple(int(level) - 1 for level in levels.split("+")) for levels in asked] or _readings(trails)
     parents = {trail[:depth] for trail in trails for depth in range(len(trail))}
     sources = []
     for levels in readings:
-        classes = {folder: _class(trail, levels, trail in parents) for folder, trail in trail_of.items()}
-        entries = [Entry(photo, classes[tree.folders(photo)]) for photo in tree.photos]
+        read = {folder: _class_folders(trail, levels, trail in parents) for folder, trail in trail_of.items()}
+        classes = {names: (crop_and_disease(*names),) if names[1:] else names for names in read.values()}
+        per_photo = ((photo, read[tree.folders(photo)]) for photo in tree.photos)
+        entries = [Entry(photo, classes[names], class_folders=names) for photo, names in per_photo]
         several = len(set(filter(None, classes.values()))) > 1
         sources.append(
             Source(
@@ -43,20 +53,20 @@ def find(tree: Tree, choices: Sequence[str] = ()) -> list[Source]:
     return sources
 
 
-def batch_of(tree: Tree, photo: Path, label: str) -> str:
+def batch_of(tree: Tree, photo: Path, class_names: Sequence[str]) -> str:
     """The folders of a photo that name neither its class nor its split, such as `farm1` or `plant 3`."""
-    own = {class_key(part) for part in [label, *label.split(": ")]}
-    return "/".join(
-        name for name in tree.folders(photo) if _may_be_class(name) and class_key(name) not in own
-    )
+    names = list(filter(_may_be_class, tree.folders(photo)))
+    for key in map(class_key, class_names):
+        if key in (keys := list(map(class_key, names))):
+            del names[keys.index(key)]
+    return "/".join(names)
 
 
-def _class(trail: Trail, levels: Levels, has_subfolders: bool) -> tuple[str, ...]:
+def _class_folders(trail: Trail, levels: Levels, has_subfolders: bool) -> tuple[str, ...]:
     if max(levels) >= len(trail):
         # Beside `tomato/rust`, the folder `background` is a class, but `tomato` is not.
         return () if has_subfolders else trail[-1:]
-    names = [trail[level] for level in levels]
-    return (crop_and_disease(*names) if names[1:] else names[0],)
+    return tuple(trail[level] for level in levels)
 
 
 def _readings(trails: set[Trail]) -> list[Levels]:
@@ -67,6 +77,8 @@ def _readings(trails: set[Trail]) -> list[Levels]:
     health = [level for level, found in enumerate(names) if level != crop and about_health(found)]
     if crop is not None and (health or crop + 1 < len(names)):
         disease = health[0] if health else crop + 1
+        if all(map(str.isdecimal, names[disease])):  # numbered diseases, or batches of a crop
+            return [(crop, disease), (crop,)]
         return [(crop, disease)] if len(names[crop]) > 1 else [(disease,)]
     if health[:1] == [0]:
         # `diseased/rust` may be meant either way. `rust/rust close-ups` is rust.
@@ -83,7 +95,7 @@ def _readings(trails: set[Trail]) -> list[Levels]:
     return [(inner - 1, inner)] if health or min(children[name] for name in names[0]) > 1 else [(0,)]
 
 
-def _trails(tree: Tree, keep_batches: bool) -> dict[Trail, Trail]:
+def _trails(tree: Tree, keep_batches: bool, keep_numbers: bool) -> dict[Trail, Trail]:
     """For each folder of photos, the names on the way to it that may tell its class."""
     folders = set(map(tree.folders, tree.photos))
     splits = {folder: next(filter(None, map(split_named, reversed(folder))), None) for folder in folders}
@@ -95,7 +107,7 @@ def _trails(tree: Tree, keep_batches: bool) -> dict[Trail, Trail]:
         if splits[folder] or not has_training_folder
     }
     trails = _unwrapped(trails)
-    return {folder: _without_subsets(trails.get(folder, ())) for folder in folders}
+    return {folder: _without_subsets(trails.get(folder, ()), keep_numbers) for folder in folders}
 
 
 def _unwrapped(trails: dict[Trail, Trail]) -> dict[Trail, Trail]:
@@ -112,11 +124,17 @@ def _unwrapped(trails: dict[Trail, Trail]) -> dict[Trail, Trail]:
         trails = {folder: trail[1:] for folder, trail in trails.items()}
 
 
-def _without_subsets(trail: Trail) -> Trail:
-    """Numbered folders and those such as `New folder` belong to the folder that they are in."""
-    return trail[:1] + tuple(
+def _without_subsets(trail: Trail, keep_numbers: bool = False) -> Trail:
+    """Numbered folders and those such as `New folder` belong to the folder that they are in.
+
+    A bare number directly under a crop may be a class.
+    """
+    inner = [
         name for name in trail[1:] if class_key(name) and (names_health(name) or not re.search(r"\d", name))
-    )
+    ]
+    if trail[1:] and trail[-1].isdecimal() and (keep_numbers or is_crop(trail[-2])):
+        inner.append(trail[-1])
+    return (*trail[:1], *inner)
 
 
 def _may_be_class(name: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from leafmobile.data.dataset import Dataset, Photo
 from leafmobile.data.layouts.folders import batch_of
+from leafmobile.data.layouts.source import Source
 from leafmobile.data.layouts.table import Table
 from leafmobile.data.layouts.tree import Tree
 from leafmobile.data.names import class_key
@@ -16,7 +17,12 @@ BY_FOLDER, NO_GROUPS = "folder", "none"
 
 
 def with_groups(
-    dataset: Dataset, tree: Tree, tables: Sequence[Table], heading: str, required: bool
+    dataset: Dataset,
+    tree: Tree,
+    sources: Sequence[Source],
+    tables: Sequence[Table],
+    heading: str,
+    required: bool,
 ) -> Dataset:
     """By that column of any table about the photos, which need not be the table of labels."""
     if heading == NO_GROUPS:
@@ -29,7 +35,16 @@ def with_groups(
     }
     if not groups and heading == BY_FOLDER:
         every = dataset.photos + dataset.mixed + dataset.unlabelled
-        groups = {photo.path: batch_of(tree, photo.path, photo.label) for photo in every}
+        read = {
+            entry.path: entry.class_folders
+            for each in sources
+            for entry in each.entries
+            if entry.class_folders
+        }
+        groups = {
+            photo.path: batch_of(tree, photo.path, read.get(photo.path) or photo.label.split(": "))
+            for photo in every
+        }
     if not any(groups.values()) and required:
         others = list(dict.fromkeys(table.headings[at] for table in tables for at in table.other_columns))
         lacking = "subfolders" if heading == BY_FOLDER else f"column '{heading}'"

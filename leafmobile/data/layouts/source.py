@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from leafmobile.data.dataset import Box, Split
-from leafmobile.data.names import about_health, class_key, names_health
+from leafmobile.data.names import about_health, class_key
 from leafmobile.util.errors import InputError
 
 
@@ -19,15 +19,18 @@ class Entry:
     split: Split | None = None
     boxes: tuple[Box, ...] = ()
     inspected: bool = False
+    tags: tuple[str, ...] = ()
+    """What a labelling tool has on the whole photo, apart from its shapes."""
+    class_folders: tuple[str, ...] = ()
+    """The names of the folders that were read as its class."""
 
     @classmethod
     def from_boxes(
         cls, path: Path, boxes: list[Box], split: Split | None = None, tags: tuple[str, ...] = ()
     ) -> "Entry":
-        """`tags` are on the whole photo. Beside boxes, a tag such as `blurry` is no class."""
-        if boxes or any(map(names_health, tags)):
-            tags = tuple(filter(names_health, tags))
-        return cls(path, tags or tuple(box.label for box in boxes), split, tuple(boxes), inspected=True)
+        """A photo without boxes goes by its tags."""
+        classes = tuple(box.label for box in boxes) or tags
+        return cls(path, classes, split, tuple(boxes), inspected=True, tags=tags)
 
 
 class Evidence(IntEnum):
@@ -83,7 +86,7 @@ class Source:
     @cached_property
     def numbered(self) -> bool:
         """Whether most of its classes are numbers that still want names."""
-        return 2 * sum(key.isdecimal() for key in self.classes) > len(self.classes)
+        return 2 * sum(key.rpartition(": ")[2].isdecimal() for key in self.classes) > len(self.classes)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -19,6 +19,8 @@ _SPLIT_WORDS: dict[Split, str] = {
     "test": "test testing eval evaluation prueba teste",
 }
 _SPLIT_NAMES = {word: split for split, words in _SPLIT_WORDS.items() for word in words.split()}
+# In a longer name, such as `disease_evaluation.csv`, these name a split only beside a training file.
+_AMBIGUOUS_SPLIT_WORDS = {"dev", "development", "eval", "evaluation", "prueba", "teste"}
 _SPLIT_AFFIX = re.compile(r"^images[ _-]|([ _-]?(set|data|images|imgs|split|list|fold|subset|\d))+$")
 CONTAINERS = {"images", "image", "imgs", "img", "photos", "pictures", "jpegimages", "labels", "annotations"}
 CONTAINERS |= {"fotos", "imagenes", "imágenes", "imagens"}
@@ -57,7 +59,14 @@ class Tree:
 
     def label_file_split(self, file: Path) -> Split | None:
         """From a name such as `instances_val2017.json`, or else from the file's folder."""
-        named = set(map(split_named, re.split(r"[\W_]+", file.stem))) - {None}
+        words = _words(file)
+        named = set(map(split_named, words)) - {None}
+        if (
+            not _AMBIGUOUS_SPLIT_WORDS.isdisjoint(words)
+            and not split_named(file.stem)
+            and file.parent not in self._with_training_file
+        ):
+            named = set(map(split_named, words - _AMBIGUOUS_SPLIT_WORDS)) - {None}
         return named.pop() if len(named) == 1 else self.folder_split(file)
 
     def photo_beside(self, label_file: Path) -> Path | None:
@@ -101,6 +110,10 @@ class Tree:
         return {self._location(photo): photo for photo in self.photos}
 
     @cached_property
+    def _with_training_file(self) -> set[Path]:
+        return {file.parent for file in self._others if "train" in map(split_named, _words(file))}
+
+    @cached_property
     def _photo_folders(self) -> set[str]:
         return {folded(folders[-1]) for folders in set(map(self.folders, self.photos)) if folders}
 
@@ -126,6 +139,10 @@ class Tree:
         shortest = 2 if len(parts) > 1 and parts[-2] in self._photo_folders else 1
         endings = ("/".join(parts[-length:]) for length in range(len(parts), shortest - 1, -1))
         return next(filter(None, map(index.get, endings)), [])
+
+
+def _words(file: Path) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", folded(file.stem)))
 
 
 def _parts(written: str) -> list[str]:
