@@ -19,6 +19,7 @@ from leafmobile.compiler.targets import Target
 from leafmobile.compiler.verify import MismatchError, Runner, verify
 from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
 from leafmobile.imaging.pixels import Pixels, probe_images
+from leafmobile.models.classifier import Classifier
 from leafmobile.models.stored import load_network
 from leafmobile.scoring.parity import Limits, Parity
 from leafmobile.tasks import TASKS
@@ -53,7 +54,7 @@ class Gate:
 
     def check(self, target: Target, path: Path, verbose: bool) -> Parity:
         _, session = open_exported(target, path, verbose=verbose)
-        parity = self._parity(session)
+        parity = self._parity(self._revealing(session))
         # On made-up images the best two answers are often level, so which comes first says nothing.
         limits = self._limits if self._examples else replace(self._limits, agreement=0, box_agreement=0)
         if breaches := limits.breaches(parity):
@@ -80,7 +81,15 @@ class Gate:
         reference = partial(run_as_file, self._graph) if self._against_graph else self._network.run
         # Made-up images have no class, and nothing to be sure of.
         known = (self._examples.targets, self._card.thresholds) if self._examples else ()
-        return self._task.parity_with(reference, self._card, ParitySample(self._batches, *known))
+        return self._task.parity_with(
+            self._revealing(reference), self._card, ParitySample(self._batches, *known)
+        )
+
+    def _revealing(self, runner: Runner) -> Runner:
+        """Made-up images are unfamiliar, and their flattened probabilities would hide a fault in a head."""
+        if self._examples or not isinstance(network := self._network, Classifier):
+            return runner
+        return lambda *inputs: network.flattening.undo(*runner(*inputs))
 
     def _verify_every_output(self, session: Session) -> None:
         inputs = self._task.network_inputs(self._card, next(self._batches("Checking every output")))

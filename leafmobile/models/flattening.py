@@ -1,5 +1,6 @@
 """Making the probabilities safe on their own, for the apps that never read the familiarity."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -28,3 +29,8 @@ class Flattening(nn.Module):
 
     def forward(self, logits: Tensor, familiarity: Tensor) -> Tensor:
         return logits * (familiarity * self.slope + self.offset).clamp(LEAST_SCALE, 1)
+
+    def undo(self, probabilities: np.ndarray, familiarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A classifier's outputs as they would be without flattening."""
+        scales = self(torch.ones(1), torch.tensor(familiarity))
+        return (torch.tensor(probabilities).log() / scales).softmax(1).numpy(), familiarity

@@ -75,3 +75,5 @@ def test_flattening_keeps_familiar_logits_and_the_order_of_all_others():
 
     scales = torch.tensor([[1], [0.5], [0.01], [0.01]])
     torch.testing.assert_close(flattening(logits, familiarity), scales * logits)
+    restored, _ = flattening.undo((scales * logits).softmax(1).numpy(), familiarity.numpy())
+    assert restored == pytest.approx(logits.softmax(1).numpy(), abs=1e-4)
