@@ -10,7 +10,9 @@ from importlib.resources import files
 from leafmobile.util.text import folded, plain
 
 _NUMBER = re.compile(r"(\d+)(?:[.,]0+)?(?:[eE]\+00)?")
-_SPREADSHEET_ERROR = re.compile(r"#[\w/]+[!?]")
+# A spreadsheet's error, or "no data" as Spanish, French and Portuguese abbreviate it.
+_NO_VALUE = re.compile(r"#[\w/]+[!?]|#?[ns]/[di]")
+_WHOLE_DATE = re.compile(r"(?<!\d)((19|20)\d\d([-_.]\d\d?){1,2}|\d\d?[-_.]\d\d?[-_.]\d{2,4}|20\d{6})(?!\d)")
 _DATE = re.compile(
     r"^(19|20)\d\d$|(?<!\d)((19|20)\d\d([-_. ]\d\d?(?!\d)|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.]\d\d)"
 )
@@ -31,7 +33,8 @@ def spelling_of(name: str) -> str:
 def class_key(name: str) -> str:
     """The same for all spellings of a class, such as `Leaf spot` and `leaf_spot`. Empty for no class."""
     name = folded(spelling_of(unicodedata.normalize("NFKC", name).replace("\u200b", ""))).removesuffix(".")
-    if _SPREADSHEET_ERROR.fullmatch(name):
+    name = _unaccented(name)
+    if _NO_VALUE.fullmatch(name):
         return ""
     if not name.strip("-\N{EN DASH}\N{EM DASH}?¿._/ ") or _means_no_label(name):
         return ""
@@ -99,6 +102,14 @@ def named_as_in(classes: Collection[str], label: str, folders: Collection[str]) 
     if disease and not crops and class_key(crop) in here:
         return disease
     return crop_and_disease(next((crop for crop in crops if class_key(crop) in here), ""), label)
+
+
+@_remembered
+def without_date(name: str) -> str:
+    """`Roya` for `Roya 2026-03-12`. A name that is all dates and numbers stays whole."""
+    rest, dates = _WHOLE_DATE.subn("", name)
+    rest = rest.replace("()", "").strip(" _-")
+    return rest if dates and rest and not re.search(r"\d", rest) else name
 
 
 @_remembered

@@ -62,6 +62,11 @@ def table(root, name, names, **columns):
         ("New_folder/rust New_folder/healthy", "rust|healthy"),
         ("tomato/rust tomato/unsorted bean/rust", "tomato: rust|bean: rust"),
         ("leaf not_leaf plant_3/leaf", "leaf|not_leaf|leaf"),
+        ("Cancro_2026-03-12 Roya_2026-03-12 2026-04-05_Roya visit_2026-04-05", "Cancro|Roya|Roya"),
+        (
+            "Limón/roya Limón/sano Limon/roya Frijol/cancro",
+            "Limón: roya|Limón: sano|Limón: roya|Frijol: cancro",
+        ),
         ("Race_1 Race_2 0 unknown", "Race_1|Race_2|0|unknown"),
     ],
 )
@@ -340,3 +345,23 @@ def test_a_model_of_several_crops_knows_the_classes_of_one_crops_folder(tmp_path
     known = ["potato: healthy", "tomato: blight", "tomato: healthy"]
     card = RunFolder(BUNDLED).card().model_copy(update={"labels": known, "class_map": {}})
     assert read_for(tmp_path / "tomato", card).labels == read_for(tmp_path, card).labels == known[1:]
+
+
+def test_a_crop_that_is_blank_in_some_rows_of_a_disease_is_asked_about(tmp_path):
+    table(
+        tmp_path,
+        "a.csv",
+        folders(tmp_path, ["images"], 3),
+        crop=["lime", "", ""],
+        label=["canker", "soil", "canker"],
+    )
+    with pytest.raises(InputError, match=r"Line 4 .* no crop for 'canker'"):
+        read_dataset(tmp_path)
+    assert labels(tmp_path, "label") == ["canker", "soil", "canker"]
+
+
+def test_a_zip_among_the_folders_is_mentioned(tmp_path, capsys):
+    folders(tmp_path, ["healthy", "scab"], 1)
+    put(tmp_path / "rust.zip", b"")
+    read_dataset(tmp_path)
+    assert "rust.zip" in capsys.readouterr().err

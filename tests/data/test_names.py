@@ -52,6 +52,17 @@ def test_spellings_of_one_class_and_of_none():
     assert not any(
         map(
             class_key,
-            ["-", "??", "N/A", "#N/A", "#DIV/0!", "New folder (2)", "To sort", "Unsorted photos", "à trier"],
+            [
+                "-",
+                "??",
+                "N/A",
+                "#N/A",
+                "#DIV/0!",
+                "New folder (2)",
+                "To sort",
+                "s/d",
+                "Unsorted photos",
+                "à trier",
+            ],
         )
     )

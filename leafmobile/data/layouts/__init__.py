@@ -84,6 +84,8 @@ def list_dataset(
         note(_summary(dataset, chosen, ignored))
     _note_left_out(dataset.missing, "named in the labels but not found")
     _note_left_out(tree.files(*_UNSUPPORTED), "in a format that must be converted first")
+    if zips := tree.files(".zip"):
+        note(f"Not looking into {some(zips)}. Unzip any that holds photos of this set.")
     _note_lost({key for each in chosen for key in each.classes} - set(map(class_key, dataset.classes)))
     dataset = with_groups(dataset, tree, chosen, tables, group, require_group) if group else dataset
     dataset = corrected(dataset, tree.files(".csv")) if with_corrections else dataset

@@ -1,6 +1,7 @@
 """Which columns of a table give the class: one of names, a crop and a disease, or a tick for each class."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -111,6 +112,8 @@ def _named_in(
     box_columns = BoxColumns.of(table)
 
     def entries() -> list[Entry]:
+        if crop:
+            _require_crops(table, crop[0], column)
         found = []
         for row, photo, split in table.located:
             prefix = next(iter(names_in(row[crop[0]])), "") if crop else ""
@@ -129,6 +132,21 @@ def _named_in(
 
     kind = "+".join(table.headings[each] for each in columns)
     return _source(table, kind, entries, form, declared, lambda row: tuple(names_in(row[column])))
+
+
+def _require_crops(table: Table, crop: int, disease: int) -> None:
+    """A disease with a crop in some rows and none in others would become two classes."""
+    with_crop = {
+        class_key(row[disease])
+        for row in table.rows
+        if crop_and_disease(row[crop], row[disease]) != row[disease]
+    }
+    for row in table.rows:
+        if not class_key(row[crop]) and class_key(row[disease]) in with_crop and class_key(row[disease]):
+            raise InputError(
+                f"Line {row.line} of {table.file} has no crop for '{row[disease]}', though other lines have. "
+                f"Fill it in, or ignore the crops with --label-source {shlex.quote(table.headings[disease])}."
+            )
 
 
 def _ticked(table: Table, columns: list[int], crop: list[int]) -> list[Entry]:

@@ -15,6 +15,7 @@ from leafmobile.data.names import (
     is_batch,
     is_crop,
     names_health,
+    without_date,
 )
 from leafmobile.util.text import folded
 
@@ -98,11 +99,14 @@ def _readings(trails: set[Trail]) -> list[Levels]:
 def _trails(tree: Tree, keep_batches: bool, keep_numbers: bool) -> dict[Trail, Trail]:
     """For each folder of photos, the names on the way to it that may tell its class."""
     folders = set(map(tree.folders, tree.photos))
+    undated = {folder: folder if keep_batches else tuple(map(without_date, folder)) for folder in folders}
     splits = {folder: next(filter(None, map(split_named, reversed(folder))), None) for folder in folders}
     # Beside a training folder, a folder of samples or plots is not one more class.
     has_training_folder = "train" in splits.values()
     trails = {
-        folder: tuple(name for name in folder if _may_be_class(name) and (keep_batches or not is_batch(name)))
+        folder: tuple(
+            name for name in undated[folder] if _may_be_class(name) and (keep_batches or not is_batch(name))
+        )
         for folder in folders
         if splits[folder] or not has_training_folder
     }
