@@ -31,6 +31,8 @@ class Candidate(ABC):
     """None for a run folder."""
     data: Path | None = None
     label_source: str | None = None
+    among: frozenset[Path] | None = None
+    """The photos of `data` that it may be scored on."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -92,7 +94,7 @@ class Candidate(ABC):
         if not self.data:
             return None
         note(f"Scoring {self.name}" + (f" ({self.precision})." if self.precision else "."))
-        return evaluate(self.data, self.classifier(), label_source=self.label_source)
+        return evaluate(self.data, self.classifier(), label_source=self.label_source, among=self.among)
 
     def agreement(self, elsewhere: Sequence[np.ndarray]) -> dict[str, Any]:
         """The fields of `Result` that compare another machine's outputs for `inputs` with this one's."""

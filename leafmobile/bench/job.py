@@ -24,6 +24,7 @@ from leafmobile.bench.own import OwnModel
 from leafmobile.bench.phone.installation import LLVM, QEMU, require_set_up
 from leafmobile.bench.results import Benchmark, Result
 from leafmobile.bench.untrained import write_untrained_run
+from leafmobile.evaluation.job import photos_to_score
 from leafmobile.inference.foreign import ForeignOptions
 from leafmobile.models import EVERY_ARCHITECTURE, find_architecture
 from leafmobile.models.cost import DEFAULT_CLASSES, check_shape
@@ -73,12 +74,34 @@ def benchmark(
                 replace(each, options=each.unstated(options)) if isinstance(each, ForeignFile) else each
                 for each in candidates
             ]
+        candidates = _on_common_photos(candidates)
         # Scored first, so that bad data fails before anything is timed.
         if data and not [candidate for candidate in candidates if candidate.evaluation]:
             raise InputError("An architecture's name has no weights to score. Train it, or leave out --data.")
         results = [result for device in devices for result in _measure(candidates, device, threads, runs)]
         layers = profile_layers(candidates, threads) if "cpu" in devices else []
     return Benchmark(results, layers, runs, _machine(devices), _versions(devices))
+
+
+def _on_common_photos(candidates: list[Candidate]) -> list[Candidate]:
+    """A run is never scored on its training photos, so each model may be offered other ones."""
+    if len(scored := [each for each in candidates if each.data]) < 2:
+        return candidates
+    offered = {
+        photos_to_score(cast(Path, each.data), each.classifier(), each.label_source) for each in scored
+    }
+    if len(offered) == 1:
+        return candidates
+    common = frozenset.intersection(*offered)
+    remark = (
+        "Scored on the photos that are held out from every model here."
+        if common
+        else "No photo is held out from every model here, so their accuracies do not compare."
+    )
+    return [
+        replace(each, among=common or None, notes=[*each.notes, remark]) if each.data else each
+        for each in candidates
+    ]
 
 
 def _require_device(device: str) -> None:

@@ -86,7 +86,8 @@ def evaluate(
             _print_figures(result)
     if page:
         note(f"Report: {page}")
-    suggest_next("predict", *model_arguments(model), "PHOTO")
+    if not options:  # another tool's file would need them all again
+        suggest_next("predict", *model_arguments(model), "PHOTO")
 
 
 def _print_figures(result: "Evaluation") -> None:

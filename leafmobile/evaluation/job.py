@@ -1,6 +1,6 @@
 """`evaluate`: a model's figures on labelled photos."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,18 +24,20 @@ def evaluate(
     healthy: Sequence[str] = (),
     known_only: bool = False,
     robustness: bool = False,
+    among: Container[Path] | None = None,
     verbose: bool = False,
 ) -> Evaluation:
     """Score a model on a split or on `all`. The default is test, else val, else the photos in no split.
 
     `known_only` allows classes that the model lacks. `robustness` also scores changed copies of a sample.
-    Nothing is written.
+    With `among`, only those of the split's photos count. Nothing is written.
     """
     if split not in (None, "all", *SPLITS):
         raise InputError(f"Unknown split '{split}'. Choose from {', '.join(SPLITS)} or all.")
     model = model if isinstance(model, Model) else load(model, verbose=verbose)
     healthy = [*model.card.also_healthy, *labels_named(healthy, model.card.labels, "--healthy")]
     split, photos = _photos(Path(data), model, split, label_source)
+    photos = [photo for photo in photos if among is None or photo.path in among]
     known, unknown = match_classes(photos, model.card, "The model", known_only)
     outcomes = collect_outcomes(model, known, draw_sample(len(known)) if robustness else ())
     if not outcomes.plain:
@@ -46,6 +48,11 @@ def evaluate(
     evaluation = Evaluation.of(split, model.card.labels, outcomes, others, healthy)
     readable = [photo for photo in known if photo.path not in outcomes.unreadable]
     return replace(evaluation, **model.decoder.metrics(readable))
+
+
+def photos_to_score(data: Path, model: Model, label_source: str | None) -> frozenset[Path]:
+    """Those that `evaluate` takes by default."""
+    return frozenset(photo.path for photo in _photos(data, model, None, label_source)[1])
 
 
 def _photos(data: Path, model: Model, split: str | None, label_source: str | None) -> tuple[str, list[Photo]]:

@@ -1,8 +1,9 @@
 """`import_model`: a run folder from a classifier that was trained elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -45,7 +46,7 @@ def import_model(
     data: str | Path,
     out: str | Path,
     weights: str | Path | None = None,
-    labels: str | Path | Sequence[str] | None = None,
+    labels: str | Path | Sequence[str] | Mapping[Any, Any] | None = None,
     size: int | tuple[int, int] | None = None,
     mean: Sequence[float] | None = None,
     std: Sequence[float] | None = None,

@@ -3,9 +3,11 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from leafmobile.compiler.frontend.batch_size import for_one_sample
 from leafmobile.compiler.frontend.program import Program
@@ -26,6 +28,15 @@ class Source:
     preprocessing: Preprocessing
 
 
+class _DetachingCopies(TorchFunctionMode):
+    """`deepcopy` refuses a tensor that has a gradient history, such as a loss that a module has kept."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
 def open_source(source: str | Path | nn.Module, weights: Path | None, given: PartialPreprocessing) -> Source:
     zoo, _, name = source.partition(":") if isinstance(source, str) else ("", "", "")
     if zoo in ZOOS:
@@ -36,7 +47,9 @@ def open_source(source: str | Path | nn.Module, weights: Path | None, given: Par
     if not isinstance(source, nn.Module):
         return _from_pt2(Path(source), given)
     # A copy, since the caller may go on training it on a GPU.
-    module = deepcopy(source.module if isinstance(source, nn.DataParallel) else source).cpu().float()
+    with _DetachingCopies():
+        module = deepcopy(source.module if isinstance(source, nn.DataParallel) else source)
+    module.cpu().float()
     if isinstance(config := getattr(module, "pretrained_cfg", None), dict):
         given = _over_librarys(given, PartialPreprocessing.of_timm(config))
     return _from_module(type(module).__name__, module, given.complete())

@@ -83,7 +83,7 @@ def _csv_row(result: Result) -> dict[str, object]:
         if (tensors := getattr(result, name))
     }
     for name in ("outside_xnnpack", "refused_by_gpu_delegate"):
-        if row[name] is not None:
-            row[name] = describe_operations(row[name])
+        if (operations := getattr(result, name)) is not None:
+            row[name] = describe_operations(operations)
     del row["kernels"], row["photos_per_second"]
     return row | {f"photos_per_second_{batch}": rate for batch, rate in result.photos_per_second.items()}

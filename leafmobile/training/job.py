@@ -86,7 +86,7 @@ def _read(data: Sequence[Path], class_map: Mapping[str, Any], plan: Plan) -> tup
 
 
 def _read_as_planned(request: Request, plan: Plan) -> Dataset:
-    repeated = {
+    repeated: dict[str, Any] = {
         name: request.choices[name] for name in ("label_source", "healthy") if name in request.choices
     }
     listed, as_read = _read(
@@ -128,6 +128,7 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
     distributed.broadcast(lambda: (plan, fold))
     with PixelCache(plan.size, workspace.draft.path) as cache:
         fitted = fit(plan, fold, listed, cache, workspace)
+        note("Fitting what needs no gradients. That can raise the accuracy above the best epoch's.")
         finished = fitted.learner.finish(fitted.model, fitted.examples, fitted.settings)
     if finished.int8:
         save_graph(finished.int8, workspace.draft.int8_file)

@@ -3,7 +3,7 @@
 import time
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 import torch
@@ -116,8 +116,8 @@ class _CandidateLoss:
     def __init__(self, trainer: Trainer, random: np.random.Generator) -> None:
         train, val = trainer.objective.train, trainer.objective.val
         self._model: Any = deepcopy(trainer.model).eval()
-        self._backbone: Any = self._model.backbone
-        self.shares: Tensor = self._backbone.shares_to_search()
+        self._backbone = backbone = cast(Any, self._model.backbone)
+        self.shares: Tensor = backbone.shares_to_search()
         count = trainer.settings.epochs * len(train) // SEEN_PER_SAMPLED_PHOTO
         sample = random.permutation(len(val))[: np.clip(count, *VAL_PHOTOS)]
         self._targets = torch.from_numpy(val.targets[sample])

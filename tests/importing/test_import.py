@@ -61,6 +61,17 @@ def test_the_other_commands_take_it(imported, leaf_data, command, tmp_path):
     assert measured["input_size"] == [32, 40]
 
 
+def test_beside_a_model_that_saw_none_of_the_photos_both_are_scored_on_the_same(
+    theirs, import_briefly, leaf_data
+):
+    run = import_briefly(theirs, data=leaf_data / "val")
+    other = import_briefly(theirs, data=leaf_data / "test", out=run.path.with_name("other"))
+
+    results = leafmobile.benchmark(run.path, other.path, data=leaf_data / "val", runs=1).results
+
+    assert [each.photos for each in results] == [18, 18] and results[0].accuracy == results[1].accuracy
+
+
 def test_it_is_not_sure_of_a_blank(imported, tmp_path):
     Image.new("RGB", (60, 60), (20, 40, 220)).save(tmp_path / "blue.png")
 
@@ -150,10 +161,11 @@ def test_two_swapped_classes_among_many_are_found_and_a_weak_model_is_not_blamed
 
 def test_the_callers_module_is_left_as_it_was(theirs, import_briefly):
     module = nn.Sequential(theirs, nn.Dropout())
+    module.losses = [theirs.fc.weight.sum()]  # as a training step may keep them
 
-    import_briefly(module)
+    run = import_briefly(module, labels={"blight": 1, "healthy": 2, "rust": 0})
 
-    assert module[1].training
+    assert module[1].training and run.card().labels == LABELS
 
 
 def test_an_earlier_run_and_other_files_are_kept(theirs, import_briefly, tmp_path):

@@ -101,7 +101,9 @@ class BudgetFile:
     @classmethod
     def read_or_start(cls, path: Path) -> Self:
         if path.suffix.lower() != ".toml":
-            raise InputError(f"A budget is a TOML file, so {path} must end in .toml.")
+            raise InputError(
+                f"A budget is a TOML file, so {path} must end in .toml. Give each model its own --add."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)  # its paths lead through this folder
         return cls.read(path) if path.exists() else cls(path, _STARTER)
 

@@ -72,7 +72,7 @@ def _inline(source: fx.GraphModule, graph: fx.Graph, inputs: Sequence[Any]) -> A
         if operation_of(node) in MODE_BLOCKS:
             body, *operands = (each for each in node.args if isinstance(each, fx.Node))
             copies[node] = _inline(
-                source.get_submodule(str(body.target)), graph, [copies[each] for each in operands]
+                getattr(source, str(body.target)), graph, [copies[each] for each in operands]
             )
         elif node.target is operator.getitem and operation_of(node.args[0]) in MODE_BLOCKS:
             copies[node] = copies[node.args[0]][node.args[1]]
