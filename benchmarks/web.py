@@ -86,7 +86,9 @@ def time_answers(browser: Browser, phone: Phone, photos: list[Path]) -> dict[str
         phone.page.evaluate(TIME_THE_NEXT_ANSWER)
         before = processor_seconds()
         phone.page.set_input_files("#gallery", photo)
-        return phone.page.evaluate("window.milliseconds"), 1000 * (processor_seconds() - before)
+        elapsed, used = phone.page.evaluate("window.milliseconds"), processor_seconds() - before
+        phone.page.wait_for_selector(".photos img[src]")  # or its small copy would count for the next photo
+        return elapsed, 1000 * used
 
     elapsed, processor = map(median, zip(*map(answer, photos), strict=True))
     page.send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})

@@ -62,7 +62,7 @@ class Texts:
         return self.languages[0].name
 
     def to_json(self) -> str:
-        """The file that both apps load."""
+        """The Android app's texts.json."""
         return json.dumps({"languages": list(map(asdict, self.languages))}, ensure_ascii=False)
 
     def note_missing(self) -> None:

@@ -103,17 +103,19 @@ def test_the_version_code_follows_the_clock_and_passes_the_app_that_it_replaces(
     assert release.next_version_code(replaced=100_000) == 100_001
 
 
-def test_it_asks_for_no_permission_and_opens_one_door(built):
+def test_it_asks_for_no_permission_and_is_open_only_to_the_launcher_and_shares(built):
     manifest = output_of("aapt2", "dump", "xmltree", "--file", "AndroidManifest.xml", built[0].path)
     elements = re.findall(r"E: ([\w-]+)", manifest)
 
     assert not {"uses-permission", "service", "receiver"} & set(elements)
-    assert re.findall(r":exported\(\w+\)=(\w+)", manifest) == ["true", *["false"] * 9]
+    assert re.findall(r":exported\(\w+\)=(\w+)", manifest) == ["true", "true", *["false"] * 9]
     assert re.search(r":allowBackup\(\w+\)=false", manifest)
     assert re.findall(r"SdkVersion\(\w+\)=(\d+)", manifest)[-2:] == ["26", "36"]
     assert 'package="org.example.beans"' in manifest
     assert '"org.example.beans.capture"' in manifest
-    assert re.search(r":launchMode\(\w+\)=2", manifest)  # singleTask, by which every share arrives
+    launcher, main = manifest.split("E: activity")[1:3]
+    assert ("category.LAUNCHER" in launcher, "launchMode" in launcher) == (True, False)
+    assert re.search(r":launchMode\(\w+\)=2", main)  # singleTask, by which every share arrives
     assert "extractNativeLibs" not in manifest  # the default unpacks them, which compressed ones need
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 import leafmobile
 from leafmobile.bench.timing import Latency
 from leafmobile.compiler.signature import Preprocessing
-from leafmobile.imaging.pixels import fit_to_input
+from leafmobile.imaging.pixels import fit_to_input, visible_box
 from leafmobile.scoring.answers import Answers
 from tests.android.conftest import TRAINED
 from tests.leaves import SPOT_COLOURS, draw_leaf
@@ -53,6 +53,17 @@ def test_the_resize_gives_pillows_bytes(java):
 
     for ours, pillows in zip(java("resize", cases), expected, strict=True):
         np.testing.assert_array_equal(ours, pillows)
+
+
+def test_a_halved_photo_is_cropped_as_the_whole_one_would_be(java):
+    how = Preprocessing(height=32, width=32, resize_to=(37, 37))
+    halved = Image.fromarray(np.random.default_rng(0).integers(0, 256, (101, 150, 3), np.uint8))
+    box = np.multiply(visible_box((299, 201), how), [150 / 299, 101 / 201] * 2)
+    expected = colours(halved.resize((32, 32), Image.Resampling.BILINEAR, tuple(box)))
+    case = {"colours": colours(halved), "width": 150, "preprocessing": how.model_dump()}
+
+    assert expected != colours(fit_to_input(halved, how))
+    assert java("resize", [case | {"full_width": 299, "full_height": 201}]) == [expected]
 
 
 def test_androids_runtime_answers_as_leafmobile_does(java, app_model):

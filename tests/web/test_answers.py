@@ -2,6 +2,7 @@
 
 import base64
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ def test_a_photo_of_several_strips_is_upright_for_the_model_and_on_the_screen(ph
 
     phone.pick(tmp_path / "leaf.jpg")
     jpeg = phone.call(
-        ["plant.js"], "({ current }) => new Uint8Array(current.plant.photos[0].jpeg).toBase64()"
+        ["plant.js"], "async ({ current }) => new Uint8Array(await current.plant.photos[0].jpeg).toBase64()"
     )
 
     small = Image.open(io.BytesIO(base64.b64decode(jpeg)))
@@ -115,6 +116,55 @@ def test_a_50_megapixel_jpeg_is_never_decoded_whole(phone, photos):
     assert size == [6144 // 2, 8160 // 2]
 
 
+def test_a_photos_size_is_known_from_its_header(phone, tmp_path):
+    picture = draw_leaf(1, (70, 35, 20), 120).resize((320, 192))
+    for suffix in ("webp", "avif", "heic", "tiff", "gif", "bmp"):
+        picture.save(tmp_path / f"plain.{suffix}")
+    picture.save(tmp_path / "lossless.webp", lossless=True)
+    save_turned(picture, 6, tmp_path / "extended.webp")
+    files = {file.name: base64.b64encode(file.read_bytes()).decode() for file in tmp_path.iterdir()}
+
+    counts = phone.call(
+        ["photo/pixel-count.js"],
+        "({ pixelCount }, files) => files.map((file) => pixelCount(Uint8Array.fromBase64(file)))",
+        list(files.values()),
+    )
+
+    assert dict(zip(files, counts, strict=True)) == dict.fromkeys(files, 320 * 192)
+
+
+def test_the_answer_does_not_wait_for_the_small_copy(phone):
+    (worker,) = phone.page.workers
+    worker.evaluate("""() => {
+        const { prototype } = OffscreenCanvas, { convertToBlob } = prototype;
+        const gate = new Promise((resolve) => (self.proceed = resolve));
+        prototype.convertToBlob = function (options) {
+            return gate.then(() => convertToBlob.call(this, options));
+        };
+    }""")
+
+    assert phone.pick(BLIGHT) == "Bean blight"
+    assert phone.page.get_attribute(".photos img", "src") is None
+    worker.evaluate("proceed()")
+    phone.page.wait_for_function("() => document.querySelector('.photos img').naturalWidth")
+
+
+def test_a_language_in_another_script_is_passed_over(phone):
+    expected = {"pa-Guru-IN": "en", "pa-IN,pt-PT": "pt", "pa-PK": "pa-Arab", "zh-TW": "zh-Hant"}
+    expected["en-US@posix,pt-BR"] = "pt-BR"
+
+    found = phone.call(
+        ["languages.js"],
+        """({ closestLanguage }, phones) => {
+            const languages = "en pa-Arab zh-Hans zh-Hant pt-BR pt".split(" ").map((tag) => ({ tag }));
+            return phones.map((tags) => closestLanguage(languages, tags.split(",")).tag);
+        }""",
+        list(expected),
+    )
+
+    assert found == list(expected.values())
+
+
 def test_photos_are_combined_as_by_predict(phone):
     random = np.random.default_rng(0)
     thresholds = Thresholds(familiarity=0.3, confidence=0.7, crop=0.4)
@@ -148,10 +198,14 @@ def test_photos_are_combined_as_by_predict(phone):
 
 def test_a_file_that_cannot_be_used_gets_its_reason_and_no_answer(phone, photos, tmp_path):
     Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
+    Image.open(BLIGHT).save(tmp_path / "huge.avif")
+    avif = bytearray((tmp_path / "huge.avif").read_bytes())
+    struct.pack_into(">II", avif, avif.index(b"ispe") + 8, 9000, 9000)
+    (tmp_path / "huge.avif").write_bytes(avif)
     reasons = {
         **dict.fromkeys(photos.glob("bad-*"), "unreadable"),
         **dict.fromkeys(photos.glob("rare.*"), "unknown_format"),
-        tmp_path / "huge.png": "too_large",
+        **dict.fromkeys(tmp_path.glob("huge.*"), "too_large"),
     }
     for photo, reason in reasons.items():
         assert phone.pick(photo) == WORDS["welcome"], photo.name

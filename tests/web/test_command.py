@@ -14,7 +14,7 @@ from leafmobile.apps.languages import shipped
 from leafmobile.apps.web import folder, npm, runtime
 from leafmobile.apps.web.preview import preview_server
 from leafmobile.apps.web.site import SOURCE
-from leafmobile.util.files import files_of
+from leafmobile.util.files import files_of, size_on_disk, write_file
 
 
 def contents(path):
@@ -31,24 +31,35 @@ def test_the_command_writes_the_model_unchanged_with_the_users_name_and_icon(com
     assert done.returncode == 0, done.stderr
     result, site = json.loads(done.stdout), tmp_path / "site"
     assert (result["name"], result["languages"]) == ("Daktari", list(shipped()))
-    assert result["bytes"] == sum(map(len, contents(site).values()))
+    assert result["bytes"] == size_on_disk(site) - size_on_disk(site / folder.MARKER)
     assert next(site.glob("*.tflite")).read_bytes() == bean_model.read_bytes()
     assert Image.open(next(site.glob("*/icon-512.png"))).convert("RGB").getpixel((9, 9)) == (200, 10, 10)
     assert not any(str(bean_model.parent).encode() in content for content in contents(site).values())
 
 
-def test_a_new_build_replaces_the_old_one_and_keeps_the_users_files(build, bean_model, next_site, tmp_path):
-    fresh = build(bean_model, out=tmp_path / "fresh").path
-    reused = shutil.copytree(next_site, tmp_path / "reused")
-    for each in (fresh, reused):
-        (each / "CNAME").write_text("beans.example.org")
-
-    build(bean_model, out=reused)
-
-    assert contents(reused) == contents(fresh)
+def release(number):
+    names = [f"app-{number:012}/ui/home.js", f"model-{number:012}.tflite", "runtime-000000000000/litert.js"]
+    return dict.fromkeys(names, b"hashed") | {"index.html": b"%d" % number}
 
 
-@pytest.mark.parametrize("name", ["index.html", "release.json", "notes.txt"])
+def test_a_build_keeps_the_release_before_and_every_file_that_it_did_not_write(tmp_path):
+    write_file(tmp_path / ".git" / "HEAD", b"mine")
+    folder.write_site(tmp_path, release(1))
+    users = dict.fromkeys(["CNAME", "model-202501011200.tflite", "app-000000000002/notes.txt"], b"mine")
+    for path, content in users.items():
+        write_file(tmp_path / path, content)
+
+    for number, before in [(2, 1), (3, 2), (3, 2), (4, 3)]:
+        folder.write_site(tmp_path, release(number))
+
+        found = {path.as_posix(): content for path, content in contents(tmp_path).items()}
+        assert found.pop(folder.MARKER)
+        assert found.pop(".git/HEAD") == b"mine"
+        assert found == users | release(before) | release(number)
+    assert not (tmp_path / "app-000000000001").exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", folder.MARKER, "model-202501011200.tflite"])
 def test_someone_elses_folder_is_refused(command, bean_model, tmp_path, name):
     (tmp_path / name).write_text("[]")
 
@@ -61,7 +72,7 @@ def test_someone_elses_folder_is_refused(command, bean_model, tmp_path, name):
 def test_a_build_that_fails_halfway_leaves_the_old_app_whole(
     build, bean_model, next_site, tmp_path, monkeypatch
 ):
-    reused, write_file = shutil.copytree(next_site, tmp_path / "reused"), folder.write_file
+    reused = shutil.copytree(next_site, tmp_path / "reused")
 
     def fill_the_disk(path, content):
         if path.suffix == ".tflite":
@@ -74,7 +85,11 @@ def test_a_build_that_fails_halfway_leaves_the_old_app_whole(
             build(bean_model, out=out)
         folder.require_replaceable(out)
 
-    assert contents(next_site).items() <= contents(reused).items()
+    old = {path: content for path, content in contents(next_site).items() if path.name != folder.MARKER}
+    assert old.items() <= contents(reused).items()
+    monkeypatch.undo()
+    folder.write_site(tmp_path / "new", {"index.html": b""})
+    assert {each.name for each in (tmp_path / "new").iterdir()} == {"index.html", folder.MARKER}
 
 
 def test_only_the_pinned_runtime_is_used(monkeypatch, tmp_path):

@@ -1,5 +1,6 @@
 """The first download, updates, storage that fails, and where requests may go."""
 
+import hashlib
 import json
 import shutil
 
@@ -35,6 +36,17 @@ def damaged_copy(site, folder):
     content[len(content) // 2] ^= 1
     model.write_bytes(content)
     return model.parent
+
+
+def copy_whose_model_cannot_open(site, folder):
+    """Every checksum holds."""
+    copy = shutil.copytree(site, folder / "unusable")
+    release = json.loads((copy / "release.json").read_bytes())
+    (model,) = (file for file in release["files"] if file["path"] == release["model"])
+    (copy / model["path"]).write_bytes(b"no model")
+    model.update(bytes=8, sha256=hashlib.sha256(b"no model").hexdigest())
+    (copy / "release.json").write_text(json.dumps(release))
+    return copy
 
 
 def set_quota(phone, host, size):
@@ -94,7 +106,8 @@ def test_an_update_is_whole_or_not_at_all_and_the_history_survives_it(new_phone,
     phone.press(WORDS["save"])
     phone.sees(WORDS["saved"])
 
-    for folder, cut_off in [(next_site, ".tflite"), (damaged_copy(next_site, tmp_path), None)]:
+    damaged, unusable = damaged_copy(next_site, tmp_path), copy_whose_model_cannot_open(next_site, tmp_path)
+    for folder, cut_off in [(next_site, ".tflite"), (damaged, None), (unusable, None)]:
         host.folders[SUB_PATH], host.cut_off = folder, cut_off
         host.sent.clear()
         refresh(phone)

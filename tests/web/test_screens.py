@@ -140,13 +140,34 @@ def test_corrections_survive_a_reload_and_their_zip_is_a_data_set(phone, no_leaf
     assert leafmobile.check_data(archive).classes == {"Bean: healthy": 1, "Maize: rust": 1}
 
 
+def test_the_user_is_told_of_an_entry_that_could_not_be_sent(phone, tmp_path):
+    phone.pick(BLIGHT)
+    phone.call(
+        ["plant.js", "history/store.js"],
+        """async ({ current: { plant }, saveEntry }) => {
+            await saveEntry({ ...plant.entry(), id: "damaged" }, [await plant.photos[0].jpeg]);
+            await plant.save();
+            const { get } = IDBObjectStore.prototype;
+            IDBObjectStore.prototype.get = function (id) {
+                if (id === "damaged") throw new DOMException("", "NotReadableError");
+                return get.call(this, id);
+            };
+        }""",
+    )
+    phone.press(WORDS["history"])
+
+    assert len(rows_of(phone.download(WORDS["send"], tmp_path))) == 1
+    phone.sees(WORDS["not_sent"].format(count=1))
+
+
 @pytest.mark.exhaustive
 def test_deleting_asks_first_and_a_long_history_comes_in_parts(phone):
     phone.pick(BLIGHT)
     phone.call(
         ["plant.js", "history/store.js"],
         """async ({ current: { plant }, saveEntry }) => {
-            for (let count = 0; count < 11; count++) await saveEntry(plant.entry(), [plant.photos[0].jpeg]);
+            const jpeg = await plant.photos[0].jpeg;
+            for (let count = 0; count < 11; count++) await saveEntry(plant.entry(), [jpeg]);
         }""",
     )
     entries = phone.page.locator(".entry")

@@ -15,10 +15,7 @@
  * @property {Record<string, string>} words
  */
 
-/**
- * `model`, `runtime_script` and `runtime_wasm` are paths among the `files`.
- * @type {{ version: string, policy: string, files: AppFile[], model: string, runtime_script: string, runtime_wasm: string }}
- */
+/** @type {{ version: string, policy: string, files: AppFile[] } & import("./model/open.js").ModelPaths} */
 export const release = JSON.parse(document.getElementById("release")?.textContent ?? "");
 
 /**

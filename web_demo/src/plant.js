@@ -9,14 +9,14 @@ import { settings } from "./settings.js";
 export const MOST_PHOTOS = 6;
 
 export class Plant {
-  /** @type {{ jpeg: ArrayBuffer, answer: import("./model/diagnosis.js").Answer }[]} */
+  /** @type {import("./model/classifier.js").ExaminedPhoto[]} */
   photos = [];
   /** @type {Entry | null} As it was last saved. */
   #saved = null;
 
   /**
    * @param {File[]} files
-   * @param {import("./model/worker.js").Jobs} classifier
+   * @param {import("./model/classifier.js").Classifier} classifier
    * @returns {Promise<string[]>} For each file that was left out, the key of the sentence that says why.
    */
   async add(files, classifier) {
@@ -68,7 +68,7 @@ export class Plant {
    */
   async save(review) {
     const entry = { ...this.entry(), ...(review && { review }) };
-    const jpegs = this.photos.map((photo) => photo.jpeg);
+    const jpegs = await Promise.all(this.photos.map((photo) => photo.jpeg));
     await saveEntry(entry, jpegs);
     this.#saved = entry;
   }

@@ -1,12 +1,15 @@
 // The two choices that the app remembers.
 import { card, languages } from "./content.js";
+import { closestLanguage } from "./languages.js";
 import { STORAGE_NAME } from "./scope.js";
 
 export const crops = Object.keys(card.crops).length > 1 ? Object.keys(card.crops) : [];
 
 // An update may have taken away what was chosen before.
 export const settings = {
-  language: languages.find(({ tag }) => tag === recall("language")) ?? phonesLanguage(),
+  language:
+    languages.find(({ tag }) => tag === recall("language")) ??
+    closestLanguage(languages, navigator.languages),
   crop: crops.find((crop) => crop === recall("crop")) ?? null,
 };
 
@@ -20,17 +23,6 @@ export function chooseLanguage(language) {
 export function chooseCrop(crop) {
   settings.crop = crop;
   remember("crop", crop ?? "");
-}
-
-function phonesLanguage() {
-  const base = (/** @type {string} */ tag) => tag.split("-")[0];
-  const matches = navigator.languages.map(
-    (wanted) =>
-      languages.find(({ tag }) => tag.toLowerCase() === wanted.toLowerCase()) ??
-      languages.find(({ tag }) => tag === base(wanted)) ??
-      languages.find(({ tag }) => base(tag) === base(wanted))
-  );
-  return matches.find(Boolean) ?? languages[0];
 }
 
 /** @param {string} name */

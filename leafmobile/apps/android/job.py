@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
 from leafmobile.apps.android import gradle
 from leafmobile.apps.android.alignment import LARGE_PAGE
@@ -48,6 +49,55 @@ class AndroidApp:
     key: Path
 
 
+@dataclass(frozen=True)
+class _Inputs:
+    """What the user gave, opened and checked. Reading it makes no key and downloads nothing."""
+
+    model: AppModel
+    texts: Texts
+    icon: Icon | None
+    app_id: str | None
+    version_code: int | None
+    runtime: Runtime | None
+    key: Key | None
+
+    @classmethod
+    def read(
+        cls,
+        model: str | Path | None,
+        guide: str | Path | None,
+        icon: str | Path | None,
+        name: str | None,
+        app_id: str | None,
+        version_code: int | None,
+        runtime: str | Path | None,
+        key: str | Path | None,
+        key_alias: str | None,
+    ) -> Self:
+        check_options(app_id, version_code)
+        source = AppModel.open(model)
+        return cls(
+            model=source,
+            texts=Texts.resolve(source.card, guide, name),
+            icon=Icon.open(icon) if icon else None,
+            app_id=app_id,
+            version_code=version_code,
+            runtime=Runtime.given(Path(runtime)) if runtime else None,
+            key=Key.given(key, key_alias),
+        )
+
+    def release(self, replacing: Path | None = None) -> tuple[Release, Key]:
+        """With the defaults filled in, and the key to sign it with. `replacing` is where its APK will go."""
+        signer = self.key or Key.of_user()
+        app_id = self.app_id or default_id(signer)
+        replaced = _replaced_version(replacing, app_id, is_default=self.app_id is None) if replacing else 0
+        version_code = self.version_code or next_version_code(replaced)
+        if version_code <= replaced:
+            note(f"Version code {version_code} cannot update {replacing}, which has {replaced}.")
+        self.texts.note_missing()
+        return Release(app_id, version_code, self.texts, self.icon), signer
+
+
 def build_android(
     model: str | Path | None = None,
     *,
@@ -62,23 +112,14 @@ def build_android(
     key_alias: str | None = None,
 ) -> AndroidApp:
     """Build a signed APK around a run folder, an exported .tflite, or the bundled model."""
-    check_options(app_id, version_code)
-    source = AppModel.open(model)
-    texts, picture = Texts.resolve(source.card, guide, name), Icon.open(icon) if icon else None
-    destination = _apk_path(out, source.path)
-    given_key = Key.given(key, key_alias)
+    given = _Inputs.read(model, guide, icon, name, app_id, version_code, runtime, key, key_alias)
+    destination = _apk_path(out, given.model.path)
     require_tools(TOOLS)
-    engine = Runtime.given(Path(runtime)) if runtime else Runtime.pinned()
-    signer = given_key or Key.of_user()
-    own_id = app_id or default_id(signer)
-    replaced = _replaced_version(destination, own_id, is_default=app_id is None)
-    release = Release(own_id, version_code or next_version_code(replaced), texts, picture)
-    if release.version_code <= replaced:
-        note(f"Version code {release.version_code} cannot update {destination}, which has {replaced}.")
-    texts.note_missing()
+    engine = given.runtime or Runtime.pinned()
+    release, signer = given.release(replacing=destination)
     with TemporaryDirectory(prefix="leafmobile-android-") as scratch:
         project = Path(scratch, "project")
-        write_project(project, source.as_tflite(Path(scratch)), release, engine.page_alignment())
+        write_project(project, given.model.as_tflite(Path(scratch)), release, engine.page_alignment())
         note("Building the app.")
         apk = build_unsigned(project, release, engine)
         ran_model = try_model(project, engine)
@@ -88,11 +129,11 @@ def build_android(
     return AndroidApp(
         path=destination,
         bytes=destination.stat().st_size,
-        name=texts.name,
-        app_id=own_id,
+        name=given.texts.name,
+        app_id=release.app_id,
         version_code=release.version_code,
-        languages=[language.tag for language in texts.languages],
-        missing=texts.missing,
+        languages=[language.tag for language in given.texts.languages],
+        missing=given.texts.missing,
         runtime=engine.name,
         ran_model=ran_model,
         abis=engine.abis,
@@ -115,20 +156,16 @@ def write_android_project(
     key_alias: str | None = None,
 ) -> Path:
     """Write the same app as a Gradle project, for Android Studio, into a new folder."""
-    check_options(app_id, version_code)
-    source, folder = AppModel.open(model), Path(out)
-    texts, picture = Texts.resolve(source.card, guide, name), Icon.open(icon) if icon else None
+    given = _Inputs.read(model, guide, icon, name, app_id, version_code, runtime, key, key_alias)
+    folder, engine = Path(out), given.runtime
     if folder.exists():
         raise InputError(f"{folder} exists, and may hold your work. Give --project a new folder.")
-    engine = Runtime.given(Path(runtime)) if runtime else None
-    signer = Key.given(key, key_alias) or Key.of_user()
-    release = Release(app_id or default_id(signer), version_code or next_version_code(), texts, picture)
-    texts.note_missing()
+    release, signer = given.release()
     alignment = engine.page_alignment() if engine else LARGE_PAGE
     if alignment < LARGE_PAGE:
         note(f"{runtime} is {alignment // 1024} KB aligned, too little for phones with 16 KB pages.")
     with TemporaryDirectory(prefix="leafmobile-android-") as scratch:
-        file = source.as_tflite(Path(scratch))
+        file = given.model.as_tflite(Path(scratch))
         with staged(folder) as draft:
             write_project(draft, file, release, alignment)
             gradle.write_settings(draft, release, signer, engine, clock=version_code is None)

@@ -24,7 +24,6 @@ _IN_WHEEL = Path(__file__).parent / "web_demo"
 SOURCE = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "web_demo" / "src"
 
 PAGE, SERVICE_WORKER, RELEASE = "index.html", "service-worker.js", "release.json"
-GENERATOR = "leafmobile web"
 HASHED_NAME = r"(app|runtime|model)-[0-9a-f]{12}(\.tflite)?"
 
 CONTENT_SECURITY_POLICY = (
@@ -67,9 +66,9 @@ def site_files(model: AppModel, bench: dict[str, Any], texts: Texts, icon: Icon,
     template, service_worker = ((SOURCE / name).read_bytes() for name in (PAGE, SERVICE_WORKER))
     script_path, wasm_path = _inside(runtime_folder, litert)
     release = {
-        "generator": GENERATOR,
         "version": _short_hash({**hashed, PAGE: template + CONTENT_SECURITY_POLICY.encode()}),
         "policy": CONTENT_SECURITY_POLICY,
+        "self_test": f"{app_folder}/model/open.js",
         "model": model_path,
         "runtime_script": script_path,
         "runtime_wasm": wasm_path,

@@ -5,10 +5,12 @@ import { writeZip } from "./zip.js";
 
 const BYTE_ORDER_MARK = "\ufeff"; // without it, Excel misreads every letter beyond ASCII
 
+/** The zip, and how many entries it lacks because their photos cannot be read. */
 export async function archiveHistory() {
   const name = `leaves-${new Date().toISOString().slice(0, 10)}-${crypto.randomUUID().slice(0, 4)}.zip`;
-  const zip = await writeZip(files());
-  return new File([zip], name, { type: zip.type });
+  let skipped = 0;
+  const zip = await writeZip(files(() => skipped++));
+  return { zip: new File([zip], name, { type: zip.type }), skipped };
 }
 
 /** @param {Entry} entry */
@@ -18,10 +20,13 @@ export function feedbackOf({ review, guess }) {
   return review.label === guess ? "confirmed" : "corrected";
 }
 
-async function* files() {
+/** @param {() => void} onSkip */
+async function* files(onSkip) {
   const rows = [];
   for (const entry of await readEntries()) {
-    for (const [index, jpeg] of (await readPhotos(entry.id)).entries()) {
+    const jpegs = await readPhotos(entry.id).catch(() => []);
+    if (!jpegs.length) onSkip();
+    for (const [index, jpeg] of jpegs.entries()) {
       const name = `photos/${entry.id}-${index + 1}.jpg`;
       rows.push(row(entry, name, entry.used[index]));
       yield { name, content: new Uint8Array(jpeg) };

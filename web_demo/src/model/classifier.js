@@ -2,12 +2,23 @@
 import { Problem } from "../problem.js";
 /** @import { Jobs, Setup } from "./worker.js" */
 
+/**
+ * @typedef {object} ExaminedPhoto
+ * @property {import("./diagnosis.js").Answer} answer
+ * @property {Promise<ArrayBuffer>} jpeg The small copy that the app shows and saves. It comes a little later.
+ *
+ * @typedef {object} Classifier
+ * @property {(file: Blob) => Promise<ExaminedPhoto>} examine One photo at a time.
+ * @property {Jobs["testSpeed"]} testSpeed
+ * @property {() => void} close
+ */
+
 const WORKER = new URL("worker.js", import.meta.url);
 
 /**
  * @param {Setup} setup
  * @param {(script: URL) => Promise<boolean>} hasPolicy Whether a script is served with a security policy.
- * @returns {Promise<Jobs>}
+ * @returns {Promise<Classifier>}
  */
 export async function openClassifier(setup, hasPolicy) {
   // A worker takes its content security policy from its script's headers, and a static host sends none.
@@ -39,5 +50,17 @@ export async function openClassifier(setup, hasPolicy) {
     worker.terminate();
     throw error;
   }
-  return { examine: (file) => call("examine", file), testSpeed: () => call("testSpeed") };
+  /** @type {Promise<unknown>} Settles when the worker has let go of the last photo. */
+  let idle = Promise.resolve();
+  return {
+    async examine(file) {
+      await idle;
+      const answer = await call("examine", file);
+      const jpeg = call("smallJpeg");
+      idle = Promise.allSettled([jpeg]);
+      return { answer, jpeg };
+    },
+    testSpeed: () => idle.then(() => call("testSpeed")),
+    close: () => worker.terminate(),
+  };
 }

@@ -12,12 +12,24 @@ import { openModel, startRuntime } from "./litert.js";
 async function createJobs({ script, wasm, tflite, preprocessing }) {
   const runtime = await startRuntime(script, wasm);
   const model = await openModel(runtime, tflite, preprocessing);
+  /** @type {Awaited<ReturnType<typeof decodePhoto>>} The one that was examined last. */
+  let photo;
   return {
     /** @param {Blob} file */
     async examine(file) {
-      const { rgb, jpeg } = await read(file, preprocessing);
-      return { answer: await model.run(rgb), jpeg };
+      let rgb;
+      try {
+        photo = await decodePhoto(file);
+        rgb = fitToInput(photo, preprocessing);
+      } catch (error) {
+        photo?.close();
+        throw error instanceof Problem ? error : new Problem("unreadable", { cause: error });
+      }
+      return model.run(rgb);
     },
+
+    /** A job of its own, so that the answer does not wait for it. It follows each `examine` that succeeds. */
+    smallJpeg: () => photo.smallJpeg().finally(() => photo.close()),
 
     async testSpeed() {
       const start = performance.now();
@@ -31,23 +43,6 @@ async function createJobs({ script, wasm, tflite, preprocessing }) {
 }
 
 /** @typedef {Awaited<ReturnType<typeof createJobs>>} Jobs */
-
-/**
- * The model's input, and the small copy that the app shows and saves.
- * @param {Blob} file
- * @param {Preprocessing} preprocessing
- */
-async function read(file, preprocessing) {
-  let photo;
-  try {
-    photo = await decodePhoto(file);
-    return { rgb: fitToInput(photo, preprocessing), jpeg: await photo.smallJpeg() };
-  } catch (error) {
-    throw error instanceof Problem ? error : new Problem("unreadable", { cause: error });
-  } finally {
-    photo?.close();
-  }
-}
 
 /** @type {Jobs} */
 let jobs;

@@ -1,7 +1,8 @@
 // The copy of the app on the phone, which service-worker.js serves.
 //
 // The page names every other file by its hash. It is stored last, and only when all of those are stored and
-// checked. That one write switches releases, so an update that is cut off leaves the old release whole.
+// checked, and the new model has answered once. That one write switches releases, so an update that is cut
+// off, or that this phone cannot run, leaves the old release whole.
 import { Problem } from "../problem.js";
 import { SCOPE, STORAGE_NAME } from "../scope.js";
 import { download, downloadChecked, hasChecksum } from "./download.js";
@@ -9,7 +10,7 @@ import { download, downloadChecked, hasChecksum } from "./download.js";
 
 /**
  * release.json. Every installed copy of the app reads it to update itself, so these keys must stay.
- * @typedef {{ version: string, files: AppFile[], page: string, policy: string }} Release
+ * @typedef {{ version: string, files: AppFile[], page: string, policy: string, self_test: string }} Release
  */
 
 const SERVICE_WORKER = `${SCOPE}service-worker.js`;
@@ -111,14 +112,17 @@ export async function updateCopy(inUse) {
   // Without the lock, one tab could delete the files that another is about to switch to.
   await navigator.locks.request(STORAGE_NAME, async () => {
     const release = await fetchRelease();
-    const isNew = release.version !== (await storedVersion());
-    if (isNew) await loadFiles(release);
+    const installed = await storedVersion();
+    const contents = release.version === installed ? null : await loadFiles(release);
     for (const [path, { content, headers }] of unstored) {
       await store(path, content, headers);
       unstored.delete(path);
     }
-    if (isNew)
+    if (contents) {
+      // The new release's own code opens its model, which the code that is running may not know how to.
+      if (installed) await (await import(SCOPE + release.self_test)).selfTest(release, contents);
       await store("", release.page, { "Content-Type": "text/html; charset=utf-8", ETag: release.version });
+    }
 
     const wanted = new Set([SCOPE, ...[...release.files, ...inUse].map(({ path }) => SCOPE + path)]);
     const cache = await caches.open(STORAGE_NAME);

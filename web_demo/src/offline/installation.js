@@ -1,16 +1,8 @@
 // Gets the model ready, keeps the copy on the phone current, and says how that stands.
-import { card, release } from "../content.js";
-import { openClassifier } from "../model/classifier.js";
+import { release } from "../content.js";
+import { openRelease } from "../model/open.js";
 import { sentenceFor } from "../problem.js";
-import { SCOPE } from "../scope.js";
-import {
-  isCopyWhole,
-  isServedFromCopy,
-  loadFiles,
-  registerServiceWorker,
-  storedVersion,
-  updateCopy,
-} from "./copy.js";
+import { isCopyWhole, loadFiles, registerServiceWorker, storedVersion, updateCopy } from "./copy.js";
 
 /** It fires "change". */
 class Installation extends EventTarget {
@@ -25,13 +17,13 @@ class Installation extends EventTarget {
   problem = null;
 
   #serviceWorker = registerServiceWorker();
-  /** @type {ReturnType<typeof openClassifier> | null} */
+  /** @type {ReturnType<typeof openRelease> | null} */
   #classifier = null;
 
   /** Waits for the model. If it failed to open before, this is another try. */
   classifier() {
     if (!this.#classifier) this.refresh();
-    return /** @type {ReturnType<typeof openClassifier>} */ (this.#classifier);
+    return /** @type {ReturnType<typeof openRelease>} */ (this.#classifier);
   }
 
   /** Opens the model if it is not open, and finishes or updates the copy. */
@@ -62,15 +54,8 @@ class Installation extends EventTarget {
 
   async #open() {
     const contents = await loadFiles(release, (progress) => this.#set({ progress }));
-    const content = (/** @type {string} */ path) => /** @type {ArrayBuffer} */ (contents.get(path));
-    const setup = {
-      script: SCOPE + release.runtime_script,
-      wasm: content(release.runtime_wasm),
-      tflite: content(release.model),
-      preprocessing: card.preprocessing,
-    };
     await this.#serviceWorker;
-    return openClassifier(setup, isServedFromCopy);
+    return openRelease(release, contents);
   }
 
   /** @param {Partial<Installation>} changes */

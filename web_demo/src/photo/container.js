@@ -2,14 +2,14 @@
 //
 // Browsers disagree on which formats' EXIF they obey, and on colour profiles, which training ignores. Some
 // also fill in the rest of a file that is cut off, and the model would diagnose what is left.
+import { ascii, tiffNumber, viewOf } from "./bytes.js";
+/** @import { Bytes } from "./bytes.js" */
 
 /**
  * @typedef {object} Container
  * @property {Blob} image The file without its EXIF and its colour profile.
  * @property {number} [orientation] EXIF's number for the turn that makes it upright.
  * @property {{ width: number, height: number }} [size] As stored, from a JPEG's or a PNG's header.
- *
- * @typedef {Uint8Array<ArrayBuffer>} Bytes
  */
 
 const JPEG = { app1: 0xe1, app2: 0xe2, startOfScan: 0xda, end: 0xd9 };
@@ -111,17 +111,7 @@ function readWebp(bytes) {
 
 /** @param {Bytes} exif */
 function exifOrientation(exif) {
-  const view = viewOf(ascii(exif, 0, 6) === EXIF_PREFIX ? exif.subarray(6) : exif);
-  try {
-    const little = view.getUint16(0) === 0x4949;
-    const directory = view.getUint32(4, little);
-    for (let index = 0; index < view.getUint16(directory, little); index++) {
-      const entry = directory + 2 + 12 * index;
-      if (view.getUint16(entry, little) === EXIF_ORIENTATION) return view.getUint16(entry + 8, little);
-    }
-  } catch {
-    // Cameras often write odd EXIF, and the pixels are sound all the same.
-  }
+  return tiffNumber(ascii(exif, 0, 6) === EXIF_PREFIX ? exif.subarray(6) : exif, EXIF_ORIENTATION);
 }
 
 /**
@@ -137,18 +127,4 @@ function joined(parts, type) {
     at += part.length;
   }
   return new Blob([whole], { type });
-}
-
-/** @param {Bytes} bytes */
-function viewOf(bytes) {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-/**
- * @param {Bytes} bytes
- * @param {number} start
- * @param {number} length
- */
-function ascii(bytes, start, length) {
-  return String.fromCharCode(...bytes.subarray(start, start + length));
 }

@@ -1,6 +1,7 @@
 // Decodes a file to an upright photo on white, as `open_photo` in data/photos.py does.
 import { Problem } from "../problem.js";
 import { isRareFormat, readContainer } from "./container.js";
+import { pixelCount } from "./pixel-count.js";
 /** @import { Container } from "./container.js" */
 /** @typedef {{ width: number, height: number }} Size */
 
@@ -20,6 +21,7 @@ const ORIENTATIONS = { swap: [5, 6, 7, 8], mirrorX: [2, 3, 6, 7], mirrorY: [3, 4
 export async function decodePhoto(file) {
   if (file.size > MOST_BYTES) throw new Problem("too_large");
   const bytes = new Uint8Array(await file.arrayBuffer());
+  if (pixelCount(bytes) > MOST_PIXELS) throw new Problem("too_large");
   const container = readContainer(bytes);
   if (container) return new Photo(await decode(container), container.orientation, container.size);
   try {

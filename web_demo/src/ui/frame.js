@@ -3,7 +3,7 @@
 import { sentenceFor } from "../problem.js";
 import { settings } from "../settings.js";
 import { element, fill } from "./dom.js";
-import { button, done } from "./widgets.js";
+import { button } from "./widgets.js";
 import { t } from "./wording.js";
 /** @import { Child } from "./dom.js" */
 
@@ -79,10 +79,10 @@ export const problem = (/** @type {string} */ text) => element("p", { class: "pr
 
 /**
  * Shown beside the actions, so that it is in view wherever the page is scrolled to.
- * @param {string} text
+ * @param {Child[]} sentences
  */
-export function announce(text) {
-  fill(messages, [done(text)]);
+export function announce(...sentences) {
+  fill(messages, sentences);
 }
 
 /**

@@ -4,11 +4,11 @@ import { deleteAllEntries, readEntries, readPhotos } from "../history/store.js";
 import { current } from "../plant.js";
 import { settings } from "../settings.js";
 import { element } from "./dom.js";
-import { announce, attempt, backButton, render } from "./frame.js";
+import { announce, attempt, backButton, problem, render } from "./frame.js";
 import { appSaid, userSaid } from "./review.js";
 import { shareOrDownload } from "./share.js";
 import { storageStatus } from "./status.js";
-import { button, confirmed, paragraph, picture, title } from "./widgets.js";
+import { button, confirmed, done, paragraph, picture, title } from "./widgets.js";
 import { t } from "./wording.js";
 
 /** Each shows a photo, and a cheap phone has no memory for hundreds. */
@@ -43,7 +43,7 @@ export async function historyScreen() {
 
 /** @param {import("../history/store.js").Entry} entry */
 async function item(entry) {
-  const [jpeg] = await readPhotos(entry.id);
+  const [jpeg] = await readPhotos(entry.id).catch(() => []);
   const { note } = entry.review;
   const time = entry.savedAt.toLocaleString(settings.language.tag, {
     dateStyle: "medium",
@@ -52,7 +52,7 @@ async function item(entry) {
   const link = element(
     "a",
     { class: "entry", href: `#entry/${entry.id}` },
-    picture(jpeg, ""),
+    jpeg && picture(jpeg, ""),
     element("time", { datetime: entry.savedAt.toISOString() }, time),
     paragraph(appSaid(entry)),
     userSaid(entry),
@@ -62,8 +62,12 @@ async function item(entry) {
 }
 
 async function send() {
-  const zip = await archiveHistory();
-  if (await shareOrDownload(zip)) announce(t("downloaded", { name: zip.name }));
+  const { zip, skipped } = await archiveHistory();
+  const downloaded = await shareOrDownload(zip);
+  announce(
+    skipped > 0 && problem(t("not_sent", { count: skipped })),
+    downloaded && done(t("downloaded", { name: zip.name }))
+  );
 }
 
 async function deleteAll() {

@@ -54,7 +54,7 @@ export function userSaid({ review: { label, somethingElse } }) {
 
 /**
  * @param {Entry} entry
- * @param {ArrayBuffer[]} jpegs
+ * @param {import("./widgets.js").Jpeg[]} jpegs
  * @param {(review: Review) => Promise<unknown>} save
  */
 function reviewView(entry, jpegs, save, saidWrong = false) {

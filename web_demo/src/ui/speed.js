@@ -5,7 +5,7 @@ import { installation } from "../offline/installation.js";
 import { sentenceFor } from "../problem.js";
 import { announce, backButton, problem, render, screenName } from "./frame.js";
 import { shareOrDownload } from "./share.js";
-import { button, paragraph, spinner, title, verdict } from "./widgets.js";
+import { button, done, paragraph, spinner, title, verdict } from "./widgets.js";
 import { t } from "./wording.js";
 
 /** @type {Awaited<ReturnType<typeof measure>> | string | null} A string is the key of a problem. */
@@ -66,5 +66,5 @@ async function share({ phone, median, p90, spread, load }) {
     notes: [`Timed in the web app, in ${navigator.userAgent}.`],
   };
   const file = new File([JSON.stringify([record], null, 2)], "speed.json", { type: "application/json" });
-  if (await shareOrDownload(file)) announce(t("downloaded", { name: file.name }));
+  if (await shareOrDownload(file)) announce(done(t("downloaded", { name: file.name })));
 }

@@ -5,6 +5,7 @@ import { t } from "./wording.js";
 /** @import { Child } from "./dom.js" */
 
 /** @typedef {{ icon?: import("./icons.js").IconName, style?: string, spoken?: string }} Look */
+/** @typedef {ArrayBuffer | Promise<ArrayBuffer>} Jpeg */
 
 /**
  * @param {string} text
@@ -61,16 +62,21 @@ export function verdict(answer, reason, sure) {
 }
 
 /**
- * @param {ArrayBuffer} jpeg
- * @param {string} alt
+ * @param {Jpeg} jpeg
+ * @param {string} alt Shown alone if the photo never comes.
  */
 export function picture(jpeg, alt) {
-  const src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
-  return element("img", { src, alt, load: () => URL.revokeObjectURL(src) });
+  const image = element("img", { alt });
+  image.onload = () => URL.revokeObjectURL(image.src);
+  Promise.resolve(jpeg).then(
+    (content) => (image.src = URL.createObjectURL(new Blob([content], { type: "image/jpeg" }))),
+    () => {}
+  );
+  return image;
 }
 
 /**
- * @param {ArrayBuffer[]} jpegs
+ * @param {Jpeg[]} jpegs
  * @param {boolean[]} used
  */
 export function photoGrid(jpegs, used) {

@@ -9,15 +9,17 @@
         android:supportsRtl="true"
         android:theme="@style/Sunlight">
 
+        <activity android:name="org.leafmobile.app.ui.LauncherActivity" android:exported="true">
+            <intent-filter>
+                <action android:name="android.intent.action.MAIN" />
+                <category android:name="android.intent.category.LAUNCHER" />
+            </intent-filter>
+        </activity>
         <!-- Without singleTask, Android may drop a second share and show the answer to the first. -->
         <activity
             android:name="org.leafmobile.app.ui.MainActivity"
             android:exported="true"
             android:launchMode="singleTask">
-            <intent-filter>
-                <action android:name="android.intent.action.MAIN" />
-                <category android:name="android.intent.category.LAUNCHER" />
-            </intent-filter>
             <intent-filter>
                 <action android:name="android.intent.action.SEND" />
                 <action android:name="android.intent.action.SEND_MULTIPLE" />

@@ -54,7 +54,9 @@ public final class Plain {
                 System.arraycopy(colours, y * row.length, row, 0, row.length);
             }
         };
-        return new JSONArray(new Preprocessing(picture.getJSONObject("preprocessing")).apply(rows));
+        Preprocessing preprocessing = new Preprocessing(picture.getJSONObject("preprocessing"));
+        int fullWidth = picture.optInt("full_width", width);
+        return new JSONArray(preprocessing.apply(rows, fullWidth, picture.optInt("full_height", rows.height())));
     }
 
     private static Object answer(int[] pixels) throws Exception {

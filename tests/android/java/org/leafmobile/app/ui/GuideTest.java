@@ -14,8 +14,11 @@ import android.text.Layout;
 import android.view.View;
 import android.widget.TextView;
 import java.util.Map;
+import org.json.JSONArray;
+import org.json.JSONObject;
 import org.junit.Test;
 import org.leafmobile.app.R;
+import org.leafmobile.app.text.Languages;
 import org.robolectric.RuntimeEnvironment;
 import org.robolectric.shadows.ShadowActivity.IntentForResult;
 
@@ -54,6 +57,20 @@ public final class GuideTest extends Phone {
         Layout advice = text(R.id.advice_text).getLayout();
         assertEquals(Layout.DIR_RIGHT_TO_LEFT, advice.getParagraphDirection(0));
         screenshot("arabic-advice");
+    }
+
+    @Test
+    public void aLanguageInAnotherScriptIsPassedOver() throws Exception {
+        JSONArray all = new JSONArray();
+        for (String tag : "en pa-Arab zh-Hans zh-Hant pt-BR pt".split(" ")) {
+            all.put(new JSONObject("{rtl: false, model_translated: false, name: n, labels: {}, crops: {}, words: {}}")
+                    .put("tag", tag));
+        }
+        Languages languages = new Languages(new JSONObject().put("languages", all).toString());
+
+        Map.of("pa-Guru-IN", "en", "pa-IN,pt-PT", "pt", "pa-PK", "pa-Arab", "zh-TW", "zh-Hant", "pt-BR", "pt-BR")
+                .forEach((phones, tag) ->
+                        assertEquals(phones, tag, languages.pick("", LocaleList.forLanguageTags(phones)).tag));
     }
 
     @Test

@@ -11,10 +11,12 @@ import android.app.AlertDialog;
 import android.content.ContentResolver;
 import android.content.Intent;
 import android.database.Cursor;
+import android.graphics.BitmapFactory;
 import android.net.Uri;
 import android.os.Bundle;
 import android.provider.OpenableColumns;
 import android.widget.EditText;
+import android.widget.ListView;
 import android.widget.RadioGroup;
 import java.io.FileNotFoundException;
 import java.io.InputStream;
@@ -22,8 +24,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 import org.junit.Test;
 import org.leafmobile.app.R;
@@ -61,8 +65,13 @@ public final class HistoryTest extends Phone {
         for (String drawn : classes.keySet()) {
             for (int number = 1; number <= 6; number++) {
                 open(share("field/" + drawn + "-" + number + ".jpg"));
-                tap(R.id.wrong);
-                choose(classes.get(drawn));
+                tap(R.id.save);
+                if (texts().contains("The app said: " + classes.get(drawn))) {
+                    tap(R.id.right);
+                } else {
+                    tap(R.id.wrong);
+                    choose(classes.get(drawn));
+                }
                 tap(R.id.save);
             }
         }
@@ -121,6 +130,60 @@ public final class HistoryTest extends Phone {
         tap(R.id.save);
 
         assertEquals(1, app().history().entries().size());
+    }
+
+    @Test
+    public void savingAgainAfterAKillKeepsTheLargePhoto() throws Exception {
+        open(share("field/blight-0.jpg"));
+        save("first");
+        String id = app().history().entries().get(0).id;
+        byte[] before = app().history().photo(id, 0);
+        app().copies.evictAll();
+        pick(R.id.add_gallery, "leaf-blight.jpg");
+        save("again");
+
+        byte[] added = app().history().photo(id, 1);
+        assertArrayEquals(before, app().history().photo(id, 0));
+        assertEquals(1024, BitmapFactory.decodeByteArray(before, 0, before.length).getWidth());
+        assertEquals(640, BitmapFactory.decodeByteArray(added, 0, added.length).getWidth());
+    }
+
+    @Test
+    public void aRejectedAnswerIsNotOfferedAndTheChosenCropComesFirst() throws Exception {
+        restore(0.99f, 0.005f, 0.005f);
+        tap(R.id.wrong);
+        assertEquals(List.of("Something else", RUST, HEALTHY), choices());
+
+        app().chooseCrop("Tomato");
+        restore(0.99f, 0.005f, 0.005f);
+        tap(R.id.wrong);
+        assertEquals(List.of("Something else", HEALTHY, RUST), choices());
+
+        restore(0.005f, 0.005f, 0.99f); // not sure, as it is another crop
+        tap(R.id.wrong);
+        assertEquals(List.of("Something else", HEALTHY, BLIGHT, RUST), choices());
+    }
+
+    @Test
+    public void theUserIsToldOfEntriesThatCouldNotBeSent() throws Exception {
+        for (String note : List.of("no zip", "one bit", "sound")) {
+            open(share("leaf-rust.jpg"));
+            save(note);
+        }
+        Files.write(stored().get(0), new byte[100]);
+        byte[] bytes = Files.readAllBytes(stored().get(1));
+        bytes[bytes.length - 1000] ^= 1; // in the photo
+        Files.write(stored().get(1), bytes);
+        tap(R.id.history);
+
+        Path sent = Files.write(OUT.resolve("damaged.zip"), read(send()));
+        screen.pause().resume();
+        settle();
+
+        assertShows("they were not sent. How many: 2.");
+        try (ZipFile zip = new ZipFile(sent.toFile())) {
+            assertEquals(2, zip.size()); // a photo and the table
+        }
     }
 
     @Test
@@ -228,6 +291,11 @@ public final class HistoryTest extends Phone {
         return screen.get().findViewById(R.id.note);
     }
 
+    private List<Object> choices() {
+        ListView list = screen.get().findViewById(R.id.list);
+        return IntStream.range(0, list.getCount()).mapToObj(list::getItemAtPosition).toList();
+    }
+
     private void save(String note) throws Exception {
         tap(R.id.save);
         note().setText(note);
@@ -268,7 +336,7 @@ public final class HistoryTest extends Phone {
     private static List<Path> stored() throws Exception {
         try (Stream<Path> files = Stream.concat(
                 Files.walk(app().getNoBackupFilesDir().toPath()), Files.walk(app().getCacheDir().toPath()))) {
-            return files.filter(Files::isRegularFile).toList();
+            return files.filter(Files::isRegularFile).sorted().toList();
         }
     }
 }

@@ -97,6 +97,19 @@ public final class ScreensTest extends Phone {
     }
 
     @Test
+    public void theIconOpensTheMainScreenOnlyIfTheAppIsNotOpen() {
+        for (boolean isOpen : new boolean[] {true, false}) {
+            var launcher = Robolectric.buildActivity(LauncherActivity.class);
+            shadowOf(launcher.get()).setIsTaskRoot(!isOpen);
+            Intent next = shadowOf(launcher.create().get()).getNextStartedActivity();
+
+            assertTrue(launcher.get().isFinishing());
+            String opened = next == null ? null : next.getComponent().getClassName();
+            assertEquals(isOpen ? null : MainActivity.class.getName(), opened);
+        }
+    }
+
+    @Test
     public void theListOfRecentAppsDoesNotReplayAShare() throws Exception {
         open(share("leaf-blight.jpg").addFlags(Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY));
         assertShows("What is wrong");

@@ -7,10 +7,10 @@ import java.io.File;
 import java.io.IOException;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.json.JSONException;
@@ -38,11 +38,9 @@ public final class History {
 
     /** The newest first. */
     public List<Entry> entries() {
-        File[] files = filesIn(folder);
-        Arrays.sort(files, Collections.reverseOrder());
         List<Entry> entries = new ArrayList<>();
-        for (File file : files) {
-            Entry entry = file.getName().endsWith(SUFFIX) ? read(file) : null;
+        for (File file : entryFiles()) {
+            Entry entry = read(file);
             if (entry != null) entries.add(entry);
         }
         return entries;
@@ -59,6 +57,15 @@ public final class History {
             return member(file(entry.id), THUMBNAIL);
         } catch (IOException error) {
             return new byte[0];
+        }
+    }
+
+    /** Null where it is not saved, or cannot be read. */
+    public byte[] photo(String id, int index) {
+        try {
+            return member(file(id), photoName(index));
+        } catch (IOException error) {
+            return null;
         }
     }
 
@@ -89,12 +96,13 @@ public final class History {
         empty(outbox);
     }
 
-    /** All entries as one data set, in the outbox. docs/guide.md describes it. */
-    public File export() throws IOException {
+    /** All entries that can be read, as one data set, in the outbox. docs/guide.md describes it. */
+    public Export export() throws IOException {
         empty(outbox);
         String name = "leaves-" + LocalDate.now() + "-" + UUID.randomUUID().toString().substring(0, 4);
         File file = new File(outbox, name + SUFFIX);
         LabelTable table = new LabelTable();
+        int sent = 0;
         try (AtomicZip zip = new AtomicZip(file)) {
             for (Entry entry : entries()) {
                 List<byte[]> photos;
@@ -108,16 +116,38 @@ public final class History {
                     zip.add(path, photos.get(i));
                     table.add(path, entry, entry.used[i]);
                 }
+                sent++;
             }
             zip.add("labels.csv", table.toBytes());
             zip.commit();
         }
-        return file;
+        return new Export(file, entryFiles().size() - sent);
+    }
+
+    public static final class Export {
+        public final File zip;
+        /** How many entries it lacks, because they cannot be read. */
+        public final int skipped;
+
+        Export(File zip, int skipped) {
+            this.zip = zip;
+            this.skipped = skipped;
+        }
     }
 
     static File[] filesIn(File folder) {
         File[] files = folder.listFiles();
         return files == null ? new File[0] : files;
+    }
+
+    /** The newest first. */
+    private List<File> entryFiles() {
+        List<File> files = new ArrayList<>();
+        for (File file : filesIn(folder)) {
+            if (file.getName().endsWith(SUFFIX)) files.add(file);
+        }
+        files.sort(Collections.reverseOrder());
+        return files;
     }
 
     private List<byte[]> photos(Entry entry) throws IOException {
@@ -146,7 +176,11 @@ public final class History {
         try (ZipFile zip = new ZipFile(file)) {
             ZipEntry member = zip.getEntry(name);
             if (member == null) throw new IOException("the entry has no " + name);
-            return Streams.readAll(zip.getInputStream(member));
+            byte[] content = Streams.readAll(zip.getInputStream(member));
+            CRC32 checksum = new CRC32(); // ZipFile does not check it
+            checksum.update(content);
+            if (checksum.getValue() != member.getCrc()) throw new IOException(name + " is damaged");
+            return content;
         }
     }
 

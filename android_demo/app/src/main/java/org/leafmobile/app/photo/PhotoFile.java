@@ -35,7 +35,8 @@ public final class PhotoFile {
         int step = 1;
         while ((long) width * height / step / step > MOST_PIXELS) step *= 2;
         try (UprightBitmap photo = decode(step)) {
-            return preprocessing.apply(photo);
+            boolean sideways = photo.isSideways();
+            return preprocessing.apply(photo, sideways ? height : width, sideways ? width : height);
         }
     }
 

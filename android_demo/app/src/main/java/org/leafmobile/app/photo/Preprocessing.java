@@ -22,13 +22,16 @@ public final class Preprocessing {
         resizeTo = cover == null ? null : new int[] {cover.getInt(0), cover.getInt(1)};
     }
 
-    /** Rows of colours, as 0xRRGGBB. */
-    public int[] apply(Rows photo) {
+    /**
+     * Rows of colours, as 0xRRGGBB. The full size is the upright photo's before the decoder reduced it, since
+     * a halved side is rounded, and could move the crop by a pixel.
+     */
+    public int[] apply(Rows photo, int fullWidth, int fullHeight) {
         long scaledWidth = width;
         long scaledHeight = height;
         if (resizeTo != null) {
-            scaledHeight = Math.max(resizeTo[0], (long) photo.height() * resizeTo[1] / photo.width());
-            scaledWidth = Math.max(resizeTo[1], (long) photo.width() * resizeTo[0] / photo.height());
+            scaledHeight = Math.max(resizeTo[0], (long) fullHeight * resizeTo[1] / fullWidth);
+            scaledWidth = Math.max(resizeTo[1], (long) fullWidth * resizeTo[0] / fullHeight);
         }
         Resizer.Axis across = centre(photo.width(), scaledWidth, width);
         return Resizer.resize(photo, across, centre(photo.height(), scaledHeight, height));

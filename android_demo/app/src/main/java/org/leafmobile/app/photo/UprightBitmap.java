@@ -18,6 +18,7 @@ final class UprightBitmap implements Rows, AutoCloseable {
     };
 
     private final Bitmap stored;
+    private final boolean sideways;
     private final Matrix upright = new Matrix();
     private final RectF bounds;
     private final Bitmap band;
@@ -29,6 +30,7 @@ final class UprightBitmap implements Rows, AutoCloseable {
     UprightBitmap(Bitmap stored, int orientation) {
         this.stored = stored;
         int[] turn = TURNS[orientation >= 1 && orientation <= TURNS.length ? orientation - 1 : 0];
+        sideways = turn[0] % 180 != 0;
         upright.setRotate(turn[0]);
         upright.postScale(turn[1], 1);
         bounds = new RectF(0, 0, stored.getWidth(), stored.getHeight());
@@ -54,6 +56,11 @@ final class UprightBitmap implements Rows, AutoCloseable {
         int top = y - y % BAND_ROWS;
         if (top != bandTop) drawBand(top);
         plainBand.getPixels(colours, 0, width(), 0, y - top, width(), 1);
+    }
+
+    /** Whether the stored width is the upright height. */
+    boolean isSideways() {
+        return sideways;
     }
 
     /** By Android's own scaling, which is quick, and does not alias down to half the size. */

@@ -1,5 +1,6 @@
 package org.leafmobile.app.text;
 
+import android.icu.util.ULocale;
 import android.os.LocaleList;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,8 +10,8 @@ import org.json.JSONException;
 import org.json.JSONObject;
 
 /**
- * The languages of texts.json, which the web app loads too. They are no string resources, since those
- * give meaning to quotes, markup and percent signs, and a guide's text must stay as it was typed.
+ * The languages of texts.json. They are no string resources, since those give meaning to quotes, markup
+ * and percent signs, and a guide's text must stay as it was typed.
  */
 public final class Languages {
     public final List<Language> all = new ArrayList<>();
@@ -38,12 +39,17 @@ public final class Languages {
         return all.get(0);
     }
 
-    /** 0 for another language or another script. */
+    /** 0 for another language or another script. The web app's languages.js has the same rule. */
     private static int similarity(Locale ours, Locale phones) {
         if (!ours.getLanguage().equals(phones.getLanguage())) return 0;
-        boolean sameScript = ours.getScript().equals(phones.getScript());
-        if (!sameScript && !ours.getScript().isEmpty() && !phones.getScript().isEmpty()) return 0;
+        boolean namesScript = !ours.getScript().isEmpty();
+        if (namesScript && !ours.getScript().equals(script(phones))) return 0;
         int region = ours.getCountry().equals(phones.getCountry()) ? 3 : ours.getCountry().isEmpty() ? 2 : 1;
-        return (sameScript ? 3 : 0) + region;
+        return (namesScript ? 3 : 0) + region;
+    }
+
+    /** A phone seldom names its script: zh-TW means Hant. */
+    private static String script(Locale phones) {
+        return ULocale.addLikelySubtags(ULocale.forLocale(phones)).getScript();
     }
 }

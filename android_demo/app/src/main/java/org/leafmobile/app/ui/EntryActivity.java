@@ -132,7 +132,7 @@ public final class EntryActivity extends PageActivity
     }
 
     private void askForLabel() {
-        startActivityForResult(LabelActivity.intent(this, entry.guess), 0);
+        startActivityForResult(LabelActivity.intent(this, entry), 0);
     }
 
     private void askToDelete() {

@@ -53,7 +53,7 @@ public final class HistoryActivity extends PageActivity implements
         header.showIf(R.id.busy, busy);
         header.showIf(R.id.empty, !busy && result.entries.isEmpty());
         header.showIf(R.id.actions, !busy && !result.entries.isEmpty());
-        header.text(R.id.problem, !busy && result.failed ? language.word("storage_full") : "");
+        header.text(R.id.problem, busy ? "" : problem(result));
         rows.clear();
         rows.addAll(result.entries);
         if (result.zip != null) startActivity(Outbox.share(this, result.zip));
@@ -90,7 +90,12 @@ public final class HistoryActivity extends PageActivity implements
         super.onDestroy();
     }
 
+    private String problem(HistoryJob.Result result) {
+        if (result.failed) return language.word("storage_full");
+        return result.skipped > 0 ? language.word("not_sent", "count", result.skipped) : "";
+    }
+
     private void start(HistoryJob.Action action) {
-        history.run(history.state(), new HistoryJob(app.history(), action));
+        history.run(history.state(), new HistoryJob(app.history(), action, history.state()));
     }
 }

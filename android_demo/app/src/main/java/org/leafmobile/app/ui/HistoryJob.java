@@ -14,18 +14,26 @@ final class HistoryJob implements Supplier<HistoryJob.Result> {
 
     private final History history;
     private final Action action;
+    private final int skippedBefore;
 
-    HistoryJob(History history, Action action) {
+    HistoryJob(History history, Action action, Result before) {
         this.history = history;
         this.action = action;
+        skippedBefore = before.skipped;
     }
 
     @Override
     public Result get() {
         Result result = new Result();
+        // The list is read anew on the way back from the share sheet, and the warning must outlast that.
+        if (action == Action.LIST) result.skipped = skippedBefore;
         try {
             if (action == Action.DELETE_ALL) history.deleteAll();
-            if (action == Action.SEND) result.zip = history.export();
+            if (action == Action.SEND) {
+                History.Export export = history.export();
+                result.zip = export.zip;
+                result.skipped = export.skipped;
+            }
         } catch (IOException error) {
             result.failed = true;
         }
@@ -36,6 +44,8 @@ final class HistoryJob implements Supplier<HistoryJob.Result> {
     static final class Result {
         final List<Entry> entries = new ArrayList<>();
         boolean failed;
+        /** How many entries the last zip lacks. */
+        int skipped;
         /** A zip that is yet to be handed to the share sheet, or null. */
         File zip;
     }

@@ -3,27 +3,27 @@ package org.leafmobile.app.ui;
 import android.content.Context;
 import android.content.Intent;
 import android.os.Bundle;
+import java.text.Collator;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import org.leafmobile.app.model.Card;
+import org.leafmobile.app.history.Entry;
 
 /** Asks for a plant's right class. The result's label is empty for "something else". */
 public final class LabelActivity extends ChoiceActivity {
     static final String LABEL = "label";
+    private static final String ENTRY = "entry";
 
-    static Intent intent(Context context, String guess) {
-        return new Intent(context, LabelActivity.class).putExtra(LABEL, guess);
+    static Intent intent(Context context, Entry entry) {
+        return new Intent(context, LabelActivity.class).putExtra(ENTRY, entry);
     }
 
     @Override
     protected void onCreate(Bundle saved) {
         super.onCreate(saved);
-        List<String> likely = sameCropAs(getIntent().getStringExtra(LABEL), app.card());
-        List<String> others = new ArrayList<>(app.card().labels);
-        others.removeAll(likely);
-        for (String label : likely) offer(label, language.label(label));
+        Entry entry = (Entry) getIntent().getSerializableExtra(ENTRY);
         offer("", language.word("something_else"));
-        for (String label : others) offer(label, language.label(label));
+        for (String label : labelsFor(entry)) offer(label, language.label(label));
         showChoices("what_is_it", null);
     }
 
@@ -32,13 +32,24 @@ public final class LabelActivity extends ChoiceActivity {
         setResult(RESULT_OK, new Intent().putExtra(LABEL, label));
     }
 
-    /** All labels, where the guess is in no crop. */
-    private static List<String> sameCropAs(String guess, Card card) {
-        for (int[] crop : card.crops.values()) {
-            List<String> labels = new ArrayList<>();
-            for (int index : crop) labels.add(card.labels.get(index));
-            if (labels.contains(guess)) return labels;
+    /** The chosen crop's first, and otherwise by name. The web app's review.js has the same rule. */
+    private List<String> labelsFor(Entry entry) {
+        List<String> labels = new ArrayList<>(app.card().labels);
+        // A label of an earlier model stays on offer.
+        if (!entry.label().isEmpty() && !labels.contains(entry.label())) labels.add(entry.label());
+        if (entry.sure) labels.remove(entry.guess); // the user has just said that it is wrong
+        List<String> ofCrop = new ArrayList<>();
+        for (int index : app.card().crops.getOrDefault(entry.crop, new int[0])) {
+            ofCrop.add(app.card().labels.get(index));
         }
-        return card.labels;
+        Collator alphabet = Collator.getInstance(language.locale);
+        labels.sort(new Comparator<String>() {
+            @Override
+            public int compare(String a, String b) {
+                int byCrop = Boolean.compare(ofCrop.contains(b), ofCrop.contains(a));
+                return byCrop != 0 ? byCrop : alphabet.compare(language.label(a), language.label(b));
+            }
+        });
+        return labels;
     }
 }

@@ -42,11 +42,15 @@ final class Plant implements Serializable {
         return new Diagnosis(app.card(), answers, app.crop());
     }
 
-    /** The photos to save. Of one that was taken before the app was killed, only the thumbnail is left. */
+    /**
+     * The photos to save. A plant's photos keep their order, so those that were saved before are taken from
+     * its entry. Of any other that was taken before the app was killed, only the thumbnail is left.
+     */
     List<byte[]> copies(LeafApp app) {
         List<byte[]> copies = new ArrayList<>();
         for (Photo photo : photos) {
-            byte[] copy = app.copies.get(photo.id);
+            byte[] copy = app.history().photo(id, copies.size());
+            if (copy == null) copy = app.copies.get(photo.id);
             copies.add(copy != null ? copy : photo.thumbnail);
         }
         return copies;
