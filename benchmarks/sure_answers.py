@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,6 +25,7 @@ from leafmobile.data.examples import class_indices
 from leafmobile.data.labels import UNKNOWN_CLASS, classes_by_crop, indices_of
 from leafmobile.data.photos import open_photo
 from leafmobile.evaluation.unseen import choose_photos
+from leafmobile.exporting.job import ExportError
 from leafmobile.inference.model import Model
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.metrics import share
@@ -112,16 +114,16 @@ def bundled(model: Model) -> dict[str, Figures]:
 
 
 def trained(name: str, data: Path, **options: Any) -> Model | None:
-    """The int8 .tflite; of a run that was made without int8, the float network."""
+    """The int8 .tflite; of a run without int8, or whose file the gate refuses, the float network."""
     run = RunFolder(RUNS / "sure" / name)
     if not run.card_file.exists():
         if "--finished-only" in sys.argv:
             return None
         leafmobile.train(data, out=run.path, resume=True, **options)
-    if not run.int8_file.exists():
-        return leafmobile.load(run.path)
-    [file] = leafmobile.export(run.path, target="tflite")
-    return leafmobile.load(file.path)
+    if run.int8_file.exists():
+        with suppress(ExportError):
+            return leafmobile.load(leafmobile.export(run.path, target="tflite")[0].path)
+    return leafmobile.load(run.path)
 
 
 def small_sets() -> dict[str, Figures]:
