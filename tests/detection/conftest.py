@@ -13,4 +13,4 @@ def boxed_data(tmp_path_factory):
 def detector_run(boxed_data, tmp_path_factory):
     """A tiny detector, trained and quantised for real. Copy it before changing it."""
     out = tmp_path_factory.mktemp("runs") / "spots"
-    return leafmobile.train(boxed_data, out=out, **TINY_DETECTOR | {"int8": True})
+    return leafmobile.train(boxed_data, out=out, **TINY_DETECTOR | {"int8": True}, risk=0.3)
