@@ -33,11 +33,10 @@ def untrained_network(
         for weights in model.parameters():
             if weights.ndim > 1 and not weights.requires_grad:
                 weights.normal_(std=0.01)
-        images = _images(model.preprocessing)
+        model.familiarity.fit(torch.rand(classes, model.familiarity.width), torch.arange(classes))
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
-        torch.optim.swa_utils.update_bn([images], model)
-    model.familiarity.fit(model.eval().activations(images).embedding, torch.arange(len(images)) % classes)
-    return model
+        torch.optim.swa_utils.update_bn([_images(model.preprocessing)], model)
+    return model.eval()
 
 
 def write_untrained_run(architecture: str, classes: int, size: int, folder: Path) -> RunFolder:
