@@ -146,13 +146,11 @@ def classifier(name):
             model.texture_head.fit(texture, targets)
             # As calibration would: it knows these few photos by heart.
             for parameter in model.texture_head.parameters():
-                parameter.mul_(0.005)
+                parameter.mul_(0.002)
             model.familiarity.standardize([embeddings, model.texture_head.saturated(texture)])
-        features = model.familiarity_input(Summary(embeddings, texture))
-        model.familiarity.fit(features, targets)
-        # So that the flattening is at work on the tests' photos.
-        familiarity = model.familiarity(features)
-        model.flattening.fit(2 * familiarity.min().item() - 1, familiarity.median().item())
+        model.familiarity.fit(model.familiarity_input(Summary(embeddings, texture)), targets)
+        # So that every photo's probabilities are flattened, and none so far that they hide an error.
+        model.flattening.fit(flat_at=-1, whole_at=1)
     return model
 
 

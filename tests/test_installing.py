@@ -18,10 +18,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from leafmobile.artifacts.exported_file import read_card
+from leafmobile.bench.phone.emulator import GUEST
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.util import extras
 from leafmobile.util.errors import InputError
+from tests import networks
 
 ROOT = Path(__file__).parents[1]
 STORED = ROOT / "tests" / "stored" / "version-1"
@@ -57,7 +58,8 @@ def imported_packages():
 
 
 def test_what_is_imported_is_what_is_declared():
-    foreign = set(imported_packages()) - sys.stdlib_module_names - {"leafmobile"}
+    ours = {"leafmobile", *(script.stem for script in GUEST.glob("*.py"))}
+    foreign = set(imported_packages()) - sys.stdlib_module_names - ours
     providers = packages_distributions()
     imported = {canonicalize_name(name) for package in foreign for name in providers[package]}
     declared = [*PROJECT["dependencies"], *(line for lines in EXTRAS.values() for line in lines)]
@@ -98,11 +100,12 @@ def test_the_manuals_table_of_systems_is_what_the_code_finds(pretend_system, sys
     assert all(target.runs_here == promised[name] for name, target in TARGETS.items())
 
 
-def test_a_target_that_cannot_run_here_is_not_taken_for_a_missing_extra(pretend_system):
+def test_a_target_that_cannot_run_here_is_not_taken_for_a_missing_extra(pretend_system, tmp_path):
+    file = networks.write_file(TARGETS["coreml"], tmp_path, networks.graph("mobile", "fp32"), "fp32")
     pretend_system("Linux Arm")
 
     with pytest.raises(InputError, match=r"^The libraries for coreml are not made for [^\n]*$"):
-        read_card(TARGETS["coreml"], Path("model.mlpackage"))
+        TARGETS["coreml"].open(file)
 
 
 @pytest.mark.exhaustive

@@ -37,9 +37,10 @@ def test_the_demo_exports_and_times_every_target_and_ends_on_its_report(command,
     assert [result["precision"] for result in results] == ["fp32", *["int8"] * len(files)]
     assert [result["bytes"] for result in results[1:]] == list(map(bytes_in, files))
     # Counted by another's reader. Biases and the norms that are folded away are the rest.
-    assert weights_of_one_byte(tmp_path / "bundled-int8.onnx") > 0.9 * results[0]["parameters"]
+    weights = weights_of_one_byte(tmp_path / "bundled-int8.onnx")
+    assert weights > 0.9 * results[0]["parameters"]
     # At two bytes a weight, none could be so small.
-    assert all(file["parameters"] < file["bytes"] < 2 * file["parameters"] for file in results[1:])
+    assert all(weights < file["bytes"] < 2 * weights for file in results[1:])
     assert all(result["latency_ms"] > 0 for result in results if not result["model"].endswith(".mlpackage"))
     assert "leafmobile phone setup" in done.stderr
 

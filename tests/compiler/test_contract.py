@@ -104,7 +104,7 @@ def test_the_card_comes_back_with_labels_in_the_trained_order(written, target, p
 
     assert card.labels == ["2", "10", "a", "B", "番茄", "Café"]
     assert (card.export.target, card.export.precision) == (target, precision)
-    assert card.export.float_layers == (["head", "familiarity"] if precision == "int8" else [])
+    assert card.export.float_layers == (["familiarity", "head"] if precision == "int8" else [])
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -24,7 +24,8 @@ def test_mixed_and_empty_photos_count_and_the_boxes_are_learnt(detector_run):
     assert card.detector.figures["val"]["ap50"] > 0.7
     assert card.scores["val"].accuracy > 0.8
     assert card.int8_parity.boxes.count > 25
-    assert {path.suffix for path in detector_run.path.iterdir()} <= {".json", ".safetensors", ".png", ".toml"}
+    suffixes = {path.suffix for path in detector_run.path.iterdir()}
+    assert suffixes <= {".json", ".safetensors", ".png", ".toml", ".txt"}
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(few_boxes, tmp_path, monkeypatch):

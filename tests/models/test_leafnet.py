@@ -1,4 +1,5 @@
 import json
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -69,15 +70,16 @@ def test_training_ends_by_fitting_the_texture_head_and_the_stored_run_answers_as
     assert score.accuracy > 0.8 > json.loads(run.history_file.read_text())[-1]["val_accuracy"]
 
 
-def leaves_with(spots, size):
-    return np.stack([fit_to_input(draw_leaf(seed, spots), size) for seed in range(9000, 9020)])
+def leaves_with(colours, size):
+    leaves = (draw_leaf(seed, spots) for seed, spots in zip(range(9000, 9150), cycle(colours)))
+    return np.stack([fit_to_input(leaf, size) for leaf in leaves])
 
 
 def test_an_unknown_disease_is_unfamiliar_and_its_probabilities_alone_are_flat(run):
     model, thresholds = load_classifier(run), run.card().thresholds
     known, unknown = (
-        model.answer(leaves_with(spots, model.preprocessing.height))
-        for spots in (SPOT_COLOURS["rust"], (60, 60, 220))
+        model.answer(leaves_with(colours, model.preprocessing.height))
+        for colours in (SPOT_COLOURS.values(), [(60, 60, 220)])
     )
 
     assert known.familiar(thresholds).mean() > 0.8 and np.median(known.confidence) > 0.85
