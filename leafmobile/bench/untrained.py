@@ -35,7 +35,9 @@ def untrained_network(
                 weights.normal_(std=0.01)
         model.familiarity.fit(torch.rand(classes, model.familiarity.width), torch.arange(classes))
         # Without real batch-norm statistics the activations fade to denormal numbers, which are slow.
-        torch.optim.swa_utils.update_bn([_images(model.preprocessing)], model)
+        # They must cover noise too, on which tracing is checked: there a deep network would blow up.
+        noise = torch.randint(256, (2, 3, size, size))
+        torch.optim.swa_utils.update_bn([torch.cat([_images(model.preprocessing), noise])], model)
     return model.eval()
 
 

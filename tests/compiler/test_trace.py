@@ -86,7 +86,7 @@ def test_a_wrong_rewrite_is_caught(monkeypatch):
         traced(nn.Sequential(nn.Conv2d(4, 4, 1), Function(lambda x: 1.01 * x), nn.Tanh()))
 
 
-def test_a_network_that_magnifies_rounding_is_not_refused():
+def test_a_deep_untrained_network_is_not_refused():
     assert untrained_network("efficientnet-b0", 38, 224).trace().outputs == ["probabilities", "familiarity"]
 
 
