@@ -10,9 +10,9 @@ from leafmobile.util.errors import LeafmobileError
 from tests.detection.spotted import write_yolo
 from tests.leaves import write_class_folders
 
-# At 32 px, EfficientNet-B3's last batch norms see one value for each photo. With so few photos they
+# At 32 px, an EfficientNet's last batch norms see one value for each photo. With so few photos they
 # magnify rounding errors past the gate's limit.
-SIZES = {"efficientnet-b3": 64, "rcnn-rfcn": 64, "rcnn": 64}
+SIZES = {"efficientnet-b0": 64, "efficientnet-b3": 64, "rcnn-rfcn": 64, "rcnn": 64}
 
 
 @pytest.fixture(scope="module")
