@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import torch
 
@@ -57,3 +58,11 @@ def median_milliseconds(jobs: Mapping[str, Callable[[], object]], rounds: int = 
             job()
             times[name].append(time.perf_counter() - started)
     return {name: round(1000 * median(seconds), 3) for name, seconds in times.items()}
+
+
+def kept(record: Path, measure: Callable[[], Any]) -> Any:
+    """What `measure` gives. The file `record` keeps it, so that a benchmark continues where it stopped."""
+    if not record.exists():
+        record.parent.mkdir(parents=True, exist_ok=True)
+        write_file(record, json.dumps(measure()))
+    return json.loads(record.read_text())

@@ -21,7 +21,7 @@ from torch import nn
 from benchmarks.common import DATA, save_results
 from leafmobile.compiler.backends.backend import Metadata, Precision
 from leafmobile.compiler.ir.execute import run_as_file, to_images
-from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.compiler.verify import OutputError
 from leafmobile.data.photos import read_pixels
@@ -89,7 +89,7 @@ def measure(name: str, pixels: np.ndarray, folder: Path) -> dict[str, Any]:
         classifier_graph(source.program, source.preprocessing), source.preprocessing, False
     )
     in_pytorch, fp32 = module(images[:PHOTOS]).softmax(1).numpy(), network.trace()
-    int8 = calibrate(fp32, [to_images(pixels[PHOTOS:])])
+    int8 = quantize(fp32, [to_images(pixels[PHOTOS:])])
     in_graph, _ = run_as_file(int8, pixels[:PHOTOS])
 
     def probabilities(target: str, precision: Precision) -> np.ndarray:

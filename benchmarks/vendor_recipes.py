@@ -53,7 +53,7 @@ def litert_float_file(int8_file: Path) -> Path:
     return int8_file.with_stem("vendor-fp32")
 
 
-def quantize_for_litert(model: UsualModel, photos: np.ndarray, path: Path) -> Logits:
+def quantize_for_litert(model: nn.Module, photos: np.ndarray, path: Path) -> Logits:
     import litert_torch
     from ai_edge_quantizer import Quantizer, recipe
 

@@ -13,7 +13,7 @@ from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.settings import Settings
 from leafmobile.compiler.ir.execute import to_images
-from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.models import ARCHITECTURES, build_network
 from leafmobile.models.baselines import BASELINES
@@ -155,10 +155,10 @@ def classifier(name):
 
 
 @cache
-def graph(name, precision):
+def graph(name, precision, float_budget=0):
     """Shared between tests: copy it before changing it."""
     if precision == "int8":
-        return calibrate(graph(name, "fp32"), [to_images(drawn_photos(24))])
+        return quantize(graph(name, "fp32"), [to_images(drawn_photos(24))], float_budget)
     return graph(name, "fp32") if precision == "fp16" else classifier(name).trace()
 
 

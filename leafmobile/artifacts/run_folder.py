@@ -9,6 +9,7 @@ from typing import Self, get_args
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.checksums import has_digest, read_checksums, write_checksums
 from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.data.provenance import Provenance
 from leafmobile.util.checksum import ChecksumError
 from leafmobile.util.errors import InputError
@@ -145,13 +146,13 @@ class RunFolder:
 
     def require_int8(self) -> None:
         card = self.card()
+        remedy = (
+            f"Export with --precision fp16, or quantise it now with --float-budget {DEFAULT_FLOAT_BUDGET}."
+        )
         if card.imported and not card.int8_parity:
-            raise InputError(f"{self.path} was imported with --no-int8. Export with --precision fp16.")
+            raise InputError(f"{self.path} was imported with --no-int8. {remedy}")
         if card.training and not card.training.int8:
-            raise InputError(
-                f"{self.path} was trained without int8. Export with --precision fp16, or train it again with "
-                f"--config {self.settings_file} --int8."
-            )
+            raise InputError(f"{self.path} was trained without int8. {remedy}")
 
     def training_seconds(self) -> float | None:
         """Of the epochs and any search, by the clock. Decoding and preparing int8 do not count."""

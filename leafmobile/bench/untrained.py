@@ -9,7 +9,7 @@ from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.artifacts.settings import OptionValues, Settings
 from leafmobile.compiler.ir.execute import to_images
 from leafmobile.compiler.ir.graph import Graph
-from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.signature import Preprocessing
 from leafmobile.imaging.pixels import probe_images
 from leafmobile.models import build_network, find_architecture
@@ -62,7 +62,8 @@ def write_untrained_run(architecture: str, classes: int, size: int, folder: Path
 def untrained_int8_graph(model: Network) -> Graph:
     images, (_, *others) = _images(model.preprocessing), model.signature.random_inputs()
     repeated = [torch.tensor(each.repeat(len(images), axis=0)) for each in others]
-    return calibrate(model.trace(), [(images, *repeated)])
+    # Which layers int8 harms depends on weights that it does not have yet.
+    return quantize(model.trace(), [(images, *repeated)], float_budget=0)
 
 
 def _images(preprocessing: Preprocessing) -> torch.Tensor:

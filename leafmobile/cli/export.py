@@ -8,7 +8,9 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, LabelSource, Verbose, print_json, print_line, suggest_next
-from leafmobile.scoring.parity import Limits
+from leafmobile.compiler.quantize.budget import FLOAT_BUDGET_HELP
+from leafmobile.scoring.parity import Limits, Parity
+from leafmobile.util.progress import note
 from leafmobile.util.wording import some
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ def export(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an export of the same name from another run.")
     ] = False,
+    float_budget: Annotated[
+        float | None, typer.Option(help=f"Quantise again. {FLOAT_BUDGET_HELP} [default: keep the run's int8]")
+    ] = None,
     max_loss: Annotated[
         float, typer.Option(min=0, help="The net loss allowed, in points of accuracy.")
     ] = Limits.loss_points,
@@ -56,6 +61,7 @@ def export(
             label_source=label_source,
             out=out,
             overwrite=overwrite,
+            float_budget=float_budget,
             limits=limits,
             verbose=verbose,
         )
@@ -64,6 +70,13 @@ def export(
         raise
     _report(files, as_json)
     suggest_next("predict", "--model", files[0].path, "PHOTO")
+
+
+def warn_of_refusal(parity: Parity) -> bool:
+    """Whether the gate will refuse a run's int8 form, which is then said."""
+    if breaches := Limits().breaches(parity):
+        note(f"In int8, {' and '.join(breaches)}, so export will refuse it. {Limits().advice(parity)}")
+    return bool(breaches)
 
 
 def _report(files: "list[ExportedFile]", as_json: bool) -> None:
@@ -80,3 +93,5 @@ def _report(files: "list[ExportedFile]", as_json: bool) -> None:
             print("  Accuracy was not measured: that takes photos of its classes, given with --data.")
         if file.float_layers:
             print(f"  Layers kept in float: {some(file.float_layers, 6)}.")
+        if file.float_cost:
+            print(f"  As a .tflite, {file.float_cost}.")

@@ -7,6 +7,7 @@ import typer
 
 import leafmobile
 from leafmobile.cli.common import AsJson, LabelSource, print_json, print_line, suggest_next
+from leafmobile.cli.export import warn_of_refusal
 from leafmobile.cli.preprocessing import (
     CenterCrop,
     Colour,
@@ -15,7 +16,7 @@ from leafmobile.cli.preprocessing import (
     parse_colour,
     parse_size,
 )
-from leafmobile.scoring.parity import Limits
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET, FLOAT_BUDGET_HELP
 from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
@@ -49,6 +50,7 @@ def import_model(
     ] = None,
     risk: Annotated[float, typer.Option(help="The share of sure answers that may be wrong.")] = DEFAULT_RISK,
     int8: Annotated[bool, typer.Option(help="Prepare the int8 form.")] = True,
+    float_budget: Annotated[float, typer.Option(help=FLOAT_BUDGET_HELP)] = DEFAULT_FLOAT_BUDGET,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the run in --out and its exports.")
     ] = False,
@@ -74,6 +76,7 @@ def import_model(
         credits=credit or (),
         risk=risk,
         int8=int8,
+        float_budget=float_budget,
         overwrite=overwrite,
     )
     card = run.card()
@@ -94,7 +97,5 @@ def import_model(
     if card.coverage:
         note(card.coverage.describe())
     export = ["export", "--model", run.path, "--target", "tflite"]
-    breaches = Limits().breaches(card.int8_parity) if card.int8_parity else []
-    if breaches:
-        note(f"In int8, {' and '.join(breaches)}, so export will refuse it unless you widen that limit.")
-    suggest_next(*export, *(["--precision", "fp16"] if breaches or not int8 else []))
+    fails = card.int8_parity is None or warn_of_refusal(card.int8_parity)
+    suggest_next(*export, *(["--precision", "fp16"] if fails else []))

@@ -10,7 +10,7 @@ import typer
 import leafmobile
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.cli.common import AsJson, print_json, print_line, print_table, suggest_next
-from leafmobile.scoring.parity import Limits
+from leafmobile.cli.export import warn_of_refusal
 from leafmobile.training.fold_scores import CrossValidation
 from leafmobile.training.plan import Plan
 from leafmobile.util.errors import InputError
@@ -111,8 +111,7 @@ def _print_run(run: RunFolder, data: Path | str, as_json: bool) -> None:
     export = ["export", "--model", run.path, "--target", "tflite"]
     if card.int8_parity is None:
         suggest_next("eval", data, "--model", run.path)
-    elif breaches := Limits().breaches(card.int8_parity):
-        note(f"In int8, {' and '.join(breaches)}, so export will refuse it. Train for longer, or use fp16.")
+    elif warn_of_refusal(card.int8_parity):
         suggest_next(*export, "--precision", "fp16")
     else:
         suggest_next(*export)

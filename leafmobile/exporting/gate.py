@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.exported_file import open_exported
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.backends.backend import Precision
@@ -28,7 +29,7 @@ from leafmobile.util.errors import LeafmobileError
 from leafmobile.util.progress import track
 
 FP32_TOLERANCE = 1e-3
-INT8_ADVICE = "Train for longer, or use --precision fp16."
+OTHER_FORMAT = "Try another --target or --precision."
 
 
 class GateError(LeafmobileError):
@@ -39,9 +40,15 @@ class Gate:
     """For the files written from one graph."""
 
     def __init__(
-        self, run: RunFolder, graph: Graph, precision: Precision, examples: Examples | None, limits: Limits
+        self,
+        run: RunFolder,
+        card: Card,
+        graph: Graph,
+        precision: Precision,
+        examples: Examples | None,
+        limits: Limits,
     ) -> None:
-        self._card = run.card()
+        self._card = card
         self._task, self._network = TASKS[self._card.task], load_network(run)
         self._graph, self._precision, self._examples, self._limits = graph, precision, examples, limits
         self._int8 = precision == "int8"
@@ -58,7 +65,7 @@ class Gate:
         # On made-up images the best two answers are often level, so which comes first says nothing.
         limits = self._limits if self._examples else replace(self._limits, agreement=0, box_agreement=0)
         if breaches := limits.breaches(parity):
-            raise GateError(f"Against the {self.reference}, {' and '.join(breaches)}. {self._advice}")
+            raise GateError(f"Against the {self.reference}, {' and '.join(breaches)}. {self._advice(parity)}")
         if self._int8:
             self._require_sound_quantisation()
         if self._precision == "fp32":
@@ -73,7 +80,7 @@ class Gate:
         if breaches := self._limits.breaches(recorded):
             raise GateError(
                 f"On the run's {recorded.count} validation photos, as measured after training, "
-                f"{' and '.join(breaches)}. {INT8_ADVICE}"
+                f"{' and '.join(breaches)}. {self._limits.advice(recorded)}"
             )
 
     @cached_property
@@ -96,18 +103,21 @@ class Gate:
         try:
             verify(self._graph.signature, self._network.run, session, [inputs], FP32_TOLERANCE)
         except MismatchError as error:
-            raise GateError(f"{error} {self._advice}") from error
+            raise GateError(f"{error} {OTHER_FORMAT}") from error
 
     def _batches(self, description: str) -> Iterator[Pixels]:
         if self._examples:
             return track(self._examples.batches(), description, math.ceil(len(self._examples) / BATCH_SIZE))
         return iter(in_batches(probe_images(self._card.preprocessing)))
 
-    @cached_property
-    def _advice(self) -> str:
+    def _advice(self, parity: Parity) -> str:
         if not (self._int8 and self._examples):
-            return "Try another --target or --precision."
+            return OTHER_FORMAT
+        return f"These layers lose most signal to noise: {self._worst_layers}. {self._limits.advice(parity)}"
+
+    @cached_property
+    def _worst_layers(self) -> str:
+        assert self._examples
         pixels = self._examples.pixels(np.linspace(0, len(self._examples) - 1, 8, dtype=int))
         batch = to_batch(self._graph.signature, self._task.network_inputs(self._card, pixels))
-        layers = ", ".join(worst_layers(self._network.trace(), self._graph, batch))
-        return f"These layers lose most signal to noise: {layers}. {INT8_ADVICE}"
+        return ", ".join(worst_layers(self._network.trace(), self._graph, batch))

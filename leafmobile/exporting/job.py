@@ -9,13 +9,15 @@ from leafmobile.artifacts.checksums import sha256_of
 from leafmobile.artifacts.exported_file import write_exported
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.compiler.backends.backend import Precision
+from leafmobile.compiler.quantize.budget import require_float_budget
+from leafmobile.compiler.quantize.float_cost import FloatCost
 from leafmobile.compiler.targets import TARGETS, Target, find_target, target_of
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.examples import Examples
 from leafmobile.evaluation.unseen import choose_photos
 from leafmobile.exporting.destination import require_replaceable
 from leafmobile.exporting.gate import Gate
-from leafmobile.exporting.graphs import graph_to_write
+from leafmobile.exporting.graphs import graph_to_write, quantized_anew
 from leafmobile.scoring.parity import Limits, Parity
 from leafmobile.util.errors import InputError, LeafmobileError, first_line
 from leafmobile.util.files import require_folder, size_on_disk, staged
@@ -34,6 +36,8 @@ class ExportedFile:
     checked_on: str
     parity: Parity
     float_layers: list[str]
+    float_cost: FloatCost | None
+    """Of an int8 file."""
 
 
 class ExportError(LeafmobileError):
@@ -58,22 +62,33 @@ def export(
     label_source: str | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
+    float_budget: float | None = None,
     limits: Limits = Limits(),  # noqa: B008 (frozen)
     verbose: bool = False,
 ) -> list[ExportedFile]:
     """Export a run, or the bundled model, to one target or to `all`, and verify each file.
 
-    An export of the same name from another run is replaced only with `overwrite`.
+    An export of the same name from another run is replaced only with `overwrite`. With a `float_budget`,
+    the model is quantised again.
     """
     targets = _targets(target, precision)
     run = _open_run(model)
     folder = _out_folder(out, run)
-    card, graph = run.card(), graph_to_write(run, precision)
+    card = run.card()
+    if float_budget is None:
+        graph = graph_to_write(run, precision)
+    else:
+        _require_int8_with(float_budget, precision)
+        graph = quantized_anew(run, float_budget)
+        card = card.model_copy(update={"int8_parity": None})  # it is of the run's own graph
     folder.mkdir(parents=True, exist_ok=True)
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
     with PixelCache(card.preprocessing, folder) as cache:
-        gate = Gate(run, graph, precision, _examples(run, data, label_source, cache), limits)
+        examples = _examples(run, data, label_source, cache)
+        if float_budget is not None and not examples:
+            raise InputError("A new quantisation has to be checked on photos. Give some with --data.")
+        gate = Gate(run, card, graph, precision, examples, limits)
         weights_sha256 = sha256_of(run.weights_file)
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
@@ -98,6 +113,7 @@ def export(
                     checked_on=gate.material,
                     parity=parity,
                     float_layers=graph.float_layers() if precision == "int8" else [],
+                    float_cost=FloatCost.of(graph) if precision == "int8" else None,
                 )
             )
     if failures:
@@ -120,6 +136,12 @@ def _targets(name: str, precision: str) -> list[Target]:
         if target not in able:
             note(f"Leaving out {target.name}, which has no {precision} form.")
     return able
+
+
+def _require_int8_with(float_budget: float, precision: Precision) -> None:
+    require_float_budget(float_budget)
+    if precision != "int8":
+        raise InputError(f"--float-budget is for int8. Leave it out for {precision}.")
 
 
 def _open_run(model: str | Path | None) -> RunFolder:

@@ -12,6 +12,7 @@ from leafmobile.artifacts.card import Card, ImportRecord, tool_versions
 from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET, require_float_budget
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Photo, Split
 from leafmobile.data.examples import Examples
@@ -57,6 +58,7 @@ def import_model(
     credits: Sequence[str] = (),
     risk: float = DEFAULT_RISK,
     int8: bool = True,
+    float_budget: float = DEFAULT_FLOAT_BUDGET,
     overwrite: bool = False,
 ) -> RunFolder:
     """`source` is a module, a .pt2, `timm:NAME` or `torchvision:NAME`. The photos in `data` may lack labels.
@@ -67,6 +69,7 @@ def import_model(
         raise InputError("--stretch keeps the whole photo, and --center-crop does not. Leave out one.")
     if not 0 < risk <= 0.5:
         raise InputError("--risk is a share above 0 and up to 0.5, such as 0.05.")
+    require_float_budget(float_budget)
     given = PartialPreprocessing(
         (size, size) if isinstance(size, int) else size and (size[0], size[1]),
         None if mean is None else tuple(map(float, mean)),
@@ -88,7 +91,7 @@ def import_model(
         with PixelCache(opened.preprocessing, workspace.draft.path) as cache:
             train, val = (_examples(photos, split, names, cache) for split in ("train", "val"))
             model = _classifier(graph, opened, names, train, val)
-            finished = finish(model, train, val, seed=0, with_int8=int8, risk=risk)
+            finished = finish(model, train, val, seed=0, with_int8=int8, risk=risk, float_budget=float_budget)
         cost = count_cost(model)
         card = Card(
             architecture=opened.name,

@@ -1,6 +1,7 @@
 """Whether a file answers as the model that it was made from does."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -144,3 +145,31 @@ class Limits:
             for name, value, limit in parity.floors(self)
             if not value >= limit
         ]
+
+    def advice(self, parity: Parity) -> str:
+        """What to do about an int8 form that these limits refuse."""
+        closer = "For closer answers, export with --float-budget 1, or with --precision fp16."
+        change = max(parity.probability_change, parity.probability_moved / 2)
+        if math.isnan(change):
+            return closer
+        wider = replace(
+            self,
+            loss_photos=max(self.loss_photos, parity.lost - parity.gained),
+            agreement=min(self.agreement, math.floor(100 * parity.agreement) / 100),
+            probability_change=max(self.probability_change, math.ceil(100 * change) / 100),
+        )
+        if wider.breaches(parity):
+            return closer
+        flags = [
+            f"{flag} {getattr(wider, name):g}"
+            for name, flag in _FLAGS.items()
+            if replace(wider, **{name: getattr(self, name)}).breaches(parity)
+        ]
+        return f"{closer} To accept it as it is, export with {' '.join(flags)}."
+
+
+_FLAGS = {
+    "loss_photos": "--max-lost-photos",
+    "agreement": "--min-agreement",
+    "probability_change": "--max-probability-change",
+}

@@ -1,7 +1,5 @@
 """The fastest device at hand, and the precision to train in."""
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -33,14 +31,6 @@ class Hardware:
 
     def __str__(self) -> str:
         return f"{self.device.type} in {str(self.dtype).removeprefix('torch.')}"
-
-
-def reuse_freed_memory() -> None:
-    """glibc gives each large tensor back to the kernel, and a step then spends a fifth on page faults."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)  # the most that it allows
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
 
 
 def best_hardware() -> Hardware:

@@ -17,11 +17,12 @@ from leafmobile.data.sampling import balanced_order
 from leafmobile.models.network import Network
 from leafmobile.tasks.learner import Objective
 from leafmobile.training.checkpoint import Epoch, TrainingState
-from leafmobile.training.hardware import best_hardware, reuse_freed_memory
+from leafmobile.training.hardware import best_hardware
 from leafmobile.training.prefetch import Draw, HostBatch, Prefetcher
 from leafmobile.training.schedule import batches_per_epoch, rate_factor
 from leafmobile.util import distributed
 from leafmobile.util.errors import InputError, LeafmobileError
+from leafmobile.util.memory import reuse_freed_memory
 from leafmobile.util.progress import note, progress_bar
 
 SGD_MOMENTUM = 0.9

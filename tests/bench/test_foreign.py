@@ -167,7 +167,7 @@ def test_it_stands_beside_ours_in_one_report(written, mobile, command):
     assert [row["input_size"] for row in rows] == [64, 48, 64]
     assert min(row[key] for row in rows for key in ("latency_ms", "load_ms")) > 0
     assert [(each["shape"], each["dtype"]) for each in tflite["inputs"]] == [([1, 64, 64, 3], "uint8")]
-    assert (ours["outside_xnnpack"], ours["refused_by_gpu_delegate"]) == ({"QUANTIZE": 1}, {})
+    assert (ours["outside_xnnpack"], ours["refused_by_gpu_delegate"]) == ({}, {})
     assert any_size["outside_xnnpack"] is None
     for suffix in ("html", "md", "csv"):
         assert "1 x QUANTIZE" in Path(f"leafmobile-bench/benchmark.{suffix}").read_text()

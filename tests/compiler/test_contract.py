@@ -4,6 +4,7 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ import torch
 import leafmobile
 from leafmobile.artifacts.exported_file import read_card, write_exported
 from leafmobile.compiler.ir.execute import run, run_as_file, to_images
-from leafmobile.compiler.quantize.placement import fall_back_to_float
+from leafmobile.compiler.quantize import fallback
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.parity import Parity
@@ -27,14 +30,19 @@ ROUNDED_IN_FP16 = ("coreml", "int8")
 PHOTOS = networks.drawn_photos(6, first_seed=100)
 
 
+def graph_of(network, precision):
+    """The architectures as users get them. The tiny networks are wholly int8, to try every int8 operation."""
+    if precision == "int8" and network not in networks.BACKBONES:
+        return networks.graph(network, precision, DEFAULT_FLOAT_BUDGET)
+    return networks.graph(network, precision)
+
+
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     @cache
     def write(network, target, precision):
         path = tmp_path_factory.mktemp("files") / f"model{TARGETS[target].suffix}"
-        write_exported(
-            TARGETS[target], networks.graph(network, precision), networks.card(network), precision, path
-        )
+        write_exported(TARGETS[target], graph_of(network, precision), networks.card(network), precision, path)
         return path
 
     return write
@@ -53,9 +61,9 @@ def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(written, networ
 
 @pytest.mark.parametrize("network", networks.EVERY_NETWORK)
 def test_fp16s_roundings_leave_the_file_about_as_near_to_float_as_the_graph(written, network):
-    photos = networks.drawn_photos(24, first_seed=100)
+    photos = networks.drawn_photos(72, first_seed=100)
     in_float = networks.classifier(network).answer(photos)
-    of_graph = Parity.between(in_float, Answers(*run_as_file(networks.graph(network, "int8"), photos)))
+    of_graph = Parity.between(in_float, Answers(*run_as_file(graph_of(network, "int8"), photos)))
 
     of_file = Parity.between(in_float, leafmobile.load(written(network, *ROUNDED_IN_FP16)).answer(photos))
 
@@ -72,9 +80,7 @@ def assert_computes_what_pytorch_does(written, network, target, precision):
     with torch.no_grad():
         images = to_images(PHOTOS)
         int8 = precision == "int8"
-        expected = (
-            run(networks.graph(network, "int8"), images) if int8 else networks.classifier(network)(images)
-        )
+        expected = run(graph_of(network, "int8"), images) if int8 else networks.classifier(network)(images)
 
     assert expected[0].std(0).max() > TOLERANCE["int8"], "answers that ignore the photo would pass"
     for ours, theirs in zip(outputs, expected, strict=True):
@@ -82,17 +88,23 @@ def assert_computes_what_pytorch_does(written, network, target, precision):
         np.testing.assert_allclose(ours, theirs, atol=TOLERANCE[precision], rtol=0)
 
 
+@cache
+def with_float_layers(network):
+    """As if each bit of noise were worth any number of instructions."""
+    with patch.object(fallback, "NOISE_PER_COST", 1e-6):
+        return quantize(networks.graph(network, "fp32"), [to_images(networks.drawn_photos(24))], 0.3)
+
+
+@pytest.mark.parametrize("network", ["mobile", "classic"])
 @pytest.mark.parametrize("target", TARGETS)
-def test_float_layers_amid_int8_ones_compute_what_pytorch_does(tmp_path, target):
-    int8 = networks.graph("classic", "int8")
-    graph = fall_back_to_float(
-        int8, [next(node.name for node in int8.nodes if node.op == op) for op in ("conv", "max_pool")]
-    )
+def test_float_layers_amid_int8_ones_compute_what_pytorch_does(tmp_path, target, network):
+    graph = with_float_layers(network)
     path = tmp_path / f"model{TARGETS[target].suffix}"
-    write_exported(TARGETS[target], graph, networks.card("classic"), "int8", path)
+    write_exported(TARGETS[target], graph, networks.card(network), "int8", path)
     probabilities = leafmobile.load(path).answer(PHOTOS).probabilities
 
-    assert read_card(TARGETS[target], path).export.float_layers[0] == "backbone.layers.1.0"
+    assert {node.quantized for node in graph.nodes if node.op == "conv"} == {True, False}
+    assert read_card(TARGETS[target], path).export.float_layers[0].startswith("backbone.layers.")
     np.testing.assert_allclose(
         probabilities, run(graph, to_images(PHOTOS))[0], atol=TOLERANCE["int8"], rtol=0
     )

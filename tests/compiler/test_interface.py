@@ -28,10 +28,10 @@ SAMPLES = [SIGNATURE.random_inputs(seed) for seed in range(10, 14)]
 class Driver(nn.Module):
     def __init__(self):
         super().__init__()
-        self.eyes = nn.Sequential(nn.Conv2d(3, 8, 3, 2, 1), nn.BatchNorm2d(8), nn.ReLU())
-        self.senses = nn.Linear(5, 8)
-        self.depth = nn.Conv2d(8, 1, 3, padding=1)
-        self.fc = nn.Linear(8, 2)
+        self.eyes = nn.Sequential(nn.Conv2d(3, 32, 3, 2, 1), nn.BatchNorm2d(32), nn.ReLU())
+        self.senses = nn.Linear(5, 32)
+        self.depth = nn.Conv2d(32, 1, 3, padding=1)
+        self.fc = nn.Linear(32, 2)
 
     def forward(self, sensors, frame):
         features = self.eyes(frame) * self.senses(sensors).sigmoid()[:, :, None, None]
@@ -53,7 +53,7 @@ def in_pytorch(sensors, frame):
 def graph(precision):
     if precision == "int8":
         batches = [to_batch(SIGNATURE, SIGNATURE.random_inputs(seed)) for seed in range(8)]
-        return quantize(graph("fp32"), batches)
+        return quantize(graph("fp32"), batches, float_budget=0)
     return trace(DRIVER, SIGNATURE, keep_float=["f*"])
 
 

@@ -15,7 +15,7 @@ from torch import nn
 from leafmobile.compiler.ir.execute import run, to_images
 from leafmobile.compiler.ir.graph import WEIGHTED
 from leafmobile.compiler.ir.qparams import QuantParams
-from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.models.classifier import LinearClassifier
 from tests import networks
@@ -63,7 +63,7 @@ def test_the_largest_products_do_not_saturate_in_a_default_session(tmp_path):
         nn.init.zeros_(layer.bias)
     model = LinearClassifier(networks.Tiny(*layers), len(networks.LABELS), networks.SIZE)
     white = np.full_like(PHOTO, 255)
-    graph = calibrate(model.trace(), [to_images(np.concatenate([white, PHOTO]))])
+    graph = quantize(model.trace(), [to_images(np.concatenate([white, PHOTO]))])
 
     probabilities, _ = onnxruntime.InferenceSession(write(tmp_path, graph)).run(None, {"image": white})
 

@@ -1,24 +1,24 @@
 import copy
-from itertools import repeat
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
+from leafmobile.compiler.cost import instructions
+from leafmobile.compiler.frontend.trace import trace
 from leafmobile.compiler.ir.execute import run, to_images
 from leafmobile.compiler.ir.qparams import QuantParams
-from leafmobile.compiler.quantize import calibrate as calibration
 from leafmobile.compiler.quantize import pipeline
 from leafmobile.compiler.quantize.diagnose import worst_layers
-from leafmobile.compiler.quantize.equalize import equalize
-from leafmobile.compiler.quantize.placement import fall_back_to_float
-from leafmobile.compiler.quantize.ranges import least_error_qparams
-from leafmobile.compiler.quantize.sensitivity import rounding_noise
-from leafmobile.compiler.quantize.swish import expand_hardswish, find_swishes, make_scalable
-from leafmobile.compiler.quantize.tune import tune
+from leafmobile.compiler.quantize.equalize import equalize, scale_groups
+from leafmobile.compiler.quantize.float_cost import FloatCost
+from leafmobile.compiler.quantize.histogram import Histogram
+from leafmobile.compiler.quantize.observe import observe
+from leafmobile.compiler.quantize.pipeline import quantize
+from leafmobile.compiler.quantize.reconstruct import reconstruct
 from leafmobile.compiler.quantize.weights import round_constants
-from leafmobile.models.classifier import LinearClassifier
+from leafmobile.compiler.signature import Signature, TensorSpec
 from tests import networks
 
 SEEN = to_images(networks.drawn_photos(24))
@@ -43,22 +43,40 @@ def test_a_range_holds_zero_exactly_and_reaches_both_ends():
     assert qparams.quantize(np.array([-9, -1, 0, 0.029, 4.1, 9])).tolist() == [-128, -128, -78, -77, 127, 127]
 
 
-def test_one_outlier_does_not_set_the_range():
-    values = np.append(np.random.default_rng(0).uniform(0, 1, 2_000_000), 4.0)
-    qparams = least_error_qparams(np.histogram(values, 1024, (0, 4))[0], 0, 4)
-
-    assert 1 <= 255 * qparams.scale < 3.9
+def one_channel(weights):
+    return Histogram(np.array([[0.25, 0.5, 0.75, 1, 8]]), np.array([weights]))
 
 
-@pytest.mark.parametrize("network", ["mobile", "classic"])
-def test_the_rewrites_change_no_answer(network):
+def test_an_outlier_is_clipped_only_if_it_hardly_moves_the_outputs():
+    assert 1 <= one_channel([1e3, 1e3, 1e3, 1e3, 1e-5]).best_range().high < 1.5
+    assert 7.5 < one_channel([1e3, 1e3, 1e3, 1e3, 1e3]).best_range().high < 8.5
+
+
+def test_a_tensor_whose_rounding_does_no_harm_gets_headroom():
+    assert one_channel([1e-3] * 5).best_range().high == pytest.approx(16)
+
+
+def test_a_channel_is_as_sensitive_as_the_square_of_the_weight_that_reads_it():
+    last = nn.Linear(3, 1, bias=False)
+    last.weight.data = torch.tensor([[1.0, 3.0, 0.0]])
+    signature = Signature(inputs=[TensorSpec(name="x", shape=(1, 3))], outputs=[TensorSpec(name="y")])
+    values = torch.rand(64, 3, generator=torch.Generator().manual_seed(0)) + 1
+
+    [histogram] = observe(trace(last, signature), [values], ["x"]).values()
+
+    assert (histogram.sensitivity / histogram.sensitivity[0]).tolist() == pytest.approx([1, 9, 0], rel=1e-4)
+    assert histogram.reach.tolist() == pytest.approx([*values[:, :2].amax(0).tolist(), 0], rel=1e-4)
+
+
+@pytest.mark.parametrize("network", networks.BACKBONES)
+def test_equalising_every_tensor_changes_no_answer(network):
     original = networks.graph(network, "fp32")
     graph = original.copy()
-    expand_hardswish(graph)
-    for swish in find_swishes(graph):
-        make_scalable(graph, swish)
-    equalize(graph, [SEEN])
+    tensors = [node.name for node in graph.nodes if node.layer.startswith("backbone") and len(node.shape) > 1]
 
+    equalize(graph, scale_groups(graph, tensors), observe(graph, [SEEN], tensors))
+
+    assert len(graph.nodes) > len(original.nodes), "some scales have to be undone before a node"
     assert decibels(original, graph) > 70
 
 
@@ -67,39 +85,62 @@ def test_int8_keeps_the_signal(network):
     assert decibels(networks.graph(network, "fp32"), networks.graph(network, "int8")) > 18
 
 
-def test_equalisation_rescues_a_stem_whose_channels_differ_fortyfold(monkeypatch):
+@pytest.fixture(scope="module")
+def uneven():
+    """The channels of its stem differ a hundredfold, before a hard-swish that no scale passes."""
     model = copy.deepcopy(networks.classifier("mobile"))
     stem, depthwise = model.backbone.layers[:2]
     with torch.no_grad():
-        stem[1].weight[0] *= 40
-        stem[1].bias[0] *= 40
-        depthwise[0].weight[0] /= 40
-    graph = model.trace()
-    equalised = decibels(graph, calibration.calibrate(graph, [SEEN]))
-    monkeypatch.setattr(calibration, "equalize", lambda *_: None)
-
-    assert equalised > decibels(graph, calibration.calibrate(graph, [SEEN])) + 6
+        stem[1].weight[0] *= 100
+        stem[1].bias[0] *= 100
+        depthwise[0].weight[0] /= 100
+    return model.trace()
 
 
-class Attention(nn.Conv2d):
-    def forward(self, x):
-        return x * super().forward(x).sigmoid()
+def test_float_goes_to_the_layer_that_int8_harms(uneven):
+    plain, mixed = (quantize(uneven, [SEEN], budget) for budget in (0, 0.3))
+
+    assert layer(plain, "0.2").quantized and not layer(mixed, "0.2").quantized
+    assert layer(mixed, "5.0").quantized
+    assert decibels(uneven, mixed) > decibels(uneven, plain) + 6
+    assert worst_layers(uneven, plain, SEEN)[0].startswith(("backbone.layers.0.0 (", "backbone.layers.1.0 ("))
 
 
-def test_attention_is_not_taken_for_a_swish():
-    graph = (
-        LinearClassifier(networks.Tiny(nn.Conv2d(3, 4, 1), Attention(4, 4, 1), nn.Conv2d(4, 4, 1)), 2, 32)
-    ).trace()
+@pytest.mark.parametrize("budget", [0, 0.05, 0.3, 100])
+def test_fallback_keeps_to_its_budget_and_is_never_slower_than_float(uneven, budget):
+    cost = FloatCost.of(quantize(uneven, [SEEN], budget))
 
-    assert find_swishes(graph) == []
-    assert len(find_swishes(networks.graph("mobile", "int8"))) == 4
+    assert cost.instructions <= min((1 + budget) * cost.without_fallback, cost.in_fp32) * 1.001
+    assert cost.in_fp32 == round(instructions(uneven))
+
+
+def test_the_same_photos_give_the_same_graph(uneven):
+    first, second = (quantize(uneven, [SEEN]) for _ in range(2))
+
+    assert first.nodes == second.nodes
+    assert all(np.array_equal(value, second.constants[name]) for name, value in first.constants.items())
+
+
+def test_later_layers_make_up_for_what_a_narrow_range_clips(monkeypatch):
+    reference = networks.graph("mobile", "fp32")
+    monkeypatch.setattr(pipeline, "reconstruct", lambda *_: None)
+    rounded = quantize(reference, [SEEN], float_budget=0)
+    clipped = layer(rounded, "3.0").name
+    rounded.qparams[clipped] = QuantParams(
+        rounded.qparams[clipped].scale / 6, rounded.qparams[clipped].zero_point
+    )
+    fitted = rounded.copy()
+
+    reconstruct(fitted, [SEEN])
+
+    assert decibels(reference, fitted) > decibels(reference, rounded) + 3
 
 
 def test_a_dead_channel_keeps_its_bias():
     graph = networks.graph("mobile", "fp32").copy()
     _, weight, bias = layer(graph, "2.fc2").inputs
     graph.add_constant(weight, graph.constants[weight] * 1e-12)
-    quantised = calibration.calibrate(graph, [SEEN])
+    quantised = quantize(graph, [SEEN], float_budget=0)
     qparams = quantised.bias_qparams(layer(quantised, "2.fc2"))
 
     np.testing.assert_allclose(
@@ -114,56 +155,6 @@ def test_no_layer_is_rescaled_by_more_than_xnnpack_takes():
     loud = layer(graph, "3.0")
     graph.add_constant(loud.inputs[1], graph.constants[loud.inputs[1]] * 1e7)
 
-    round_constants(graph, {})
+    round_constants(graph, loud)
 
     assert 1 < (graph.bias_qparams(loud).scale / graph.qparams[loud.name].scale).max() < 256
-
-
-def test_tuning_mends_a_shifted_bias():
-    reference, graph = networks.graph("mobile", "fp32"), networks.graph("mobile", "int8").copy()
-    shifted = layer(graph, "3.0")
-    graph.add_constant(
-        shifted.inputs[2], graph.constants[shifted.inputs[2]] + 6 * graph.qparams[shifted.name].scale
-    )
-    tuned = tune(reference, graph, repeat(SEEN), steps=40)
-
-    assert decibels(reference, tuned) > decibels(reference, graph) + 3
-    weight = shifted.inputs[1]
-    np.testing.assert_array_equal(
-        tuned.constants[weight], tuned.qparams[weight].fake_quantize(tuned.constants[weight])
-    )
-
-
-@pytest.fixture
-def coarse():
-    """A graph with one range forty times too wide, and that range's node."""
-    graph = networks.graph("mobile", "int8").copy()
-    node = layer(graph, "3.0")
-    graph.qparams[node.name] = QuantParams(
-        graph.qparams[node.name].scale * 40, graph.qparams[node.name].zero_point
-    )
-    return graph, node
-
-
-def test_the_layer_at_fault_is_found_and_left_in_float(coarse):
-    graph, node = coarse
-    reference = networks.graph("mobile", "fp32")
-    noise = rounding_noise(graph, [SEEN])
-    mixed = fall_back_to_float(graph, [node.name])
-
-    assert max(noise, key=noise.get) == node.name
-    assert worst_layers(reference, graph, SEEN)[0].startswith(f"{node.layer} (")
-    assert node.layer in mixed.float_layers()
-    assert decibels(reference, mixed) > 18 > decibels(reference, graph)
-
-
-def test_preparation_goes_on_by_itself_until_the_answers_hold(coarse, monkeypatch, capfd):
-    graph, node = coarse
-    monkeypatch.setattr(pipeline, "calibrate", lambda *_, **__: graph)
-    monkeypatch.setattr(pipeline, "TUNING_STEPS", 3)
-    monkeypatch.setattr(pipeline, "TRIAL_BATCHES", 1)
-    prepared = pipeline.quantize(networks.graph("mobile", "fp32"), [SEEN])
-
-    assert "Tuned" in capfd.readouterr().err
-    assert node.layer in prepared.float_layers()
-    assert decibels(networks.graph("mobile", "fp32"), prepared) > 18

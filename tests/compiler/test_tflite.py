@@ -72,8 +72,7 @@ def slow_parts(path):
     }
     found = {
         "float convolution": types != {(np.int8, np.int8, np.int32, np.int8)},
-        # XNNPACK never takes the first operator, which turns the photo's uint8 into int8.
-        "not in one piece": operators_as_run(path) != {"QUANTIZE": 1, "DELEGATE": 1},
+        "not in one piece": operators_as_run(path) != {"DELEGATE": 1},
         "transpose": any(each["op_name"] == "TRANSPOSE" for each in listed),
     }
     return {part for part, present in found.items() if present}
@@ -98,7 +97,7 @@ def test_an_operator_that_xnnpack_refuses_would_be_noticed(tmp_path):
     next(node for node in graph.nodes if node.op == "sigmoid" and node.quantized).op = "gelu"
     path = write(tmp_path / "cut.tflite", graph)
 
-    assert operators_as_run(path) == {"QUANTIZE": 1, "DELEGATE": 2, "GELU": 1}
+    assert operators_as_run(path) == {"DELEGATE": 2, "GELU": 1}
     assert slow_parts(path) == {"not in one piece"}
 
 

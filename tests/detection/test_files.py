@@ -13,7 +13,7 @@ from leafmobile.artifacts.graph_file import load_graph, save_graph
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.bench.phone.installation import is_set_up
 from leafmobile.compiler.ir.execute import run, to_images
-from leafmobile.compiler.quantize.calibrate import calibrate
+from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.models.regions.rfcn import RFCN
 from leafmobile.tasks.detection.survey import survey
@@ -58,7 +58,7 @@ def network():
 
 @cache
 def graph(int8):
-    return calibrate(graph(False), [batch()]) if int8 else network().trace()
+    return quantize(graph(False), [batch()]) if int8 else network().trace()
 
 
 def written(folder, target, precision):

@@ -9,7 +9,8 @@ import leafmobile
 from leafmobile.artifacts.contract import IMAGE
 from leafmobile.artifacts.migrations import RetiredParts
 from leafmobile.compiler.ir.execute import run_as_file, to_images
-from leafmobile.compiler.quantize.equalize import equalize
+from leafmobile.compiler.quantize.equalize import equalize, scale_groups
+from leafmobile.compiler.quantize.observe import observe
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
 from leafmobile.models.legacy import with_retired_parts
@@ -48,7 +49,8 @@ def test_the_texture_is_the_means_after_the_early_depthwise_layers_and_changes_n
 def test_equalisation_reaches_the_layers_that_give_the_texture_and_changes_no_answer():
     original, images = networks.graph("leafnet", "fp32"), to_images(drawn_photos(8))
     graph = original.copy()
-    equalize(graph, [images])
+    means = [node.name for node in graph.nodes if node.op == "mean"]
+    equalize(graph, scale_groups(graph, means), observe(graph, [images], means))
 
     texture = next(node for node in graph.nodes if node.op == "concat")
     scales = next(node.inputs[1] for node in graph.consumers(texture.name) if node.op == "mul")

@@ -7,7 +7,7 @@ import torchvision
 from torch import nn
 
 import leafmobile
-from leafmobile.compiler.ir.execute import tensors
+from leafmobile.compiler.ir.execute import walk
 from leafmobile.models import build_network
 from leafmobile.models.cost import count_cost
 from leafmobile.models.rem_shufflenet.attention import EDCA, SRM
@@ -132,7 +132,9 @@ def test_every_variant_traces(options):
     torch.optim.swa_utils.update_bn([images], model)
 
     graph = model.trace()
-    [traced] = tensors(graph, images, graph.producer("probabilities").inputs)
+    [traced] = [
+        value for node, value in walk(graph, images) if node.name in graph.producer("probabilities").inputs
+    ]
     torch.testing.assert_close(traced, model.activations(images).logits, atol=1e-3, rtol=0)
 
 

@@ -1,6 +1,6 @@
 """What each operation means, in PyTorch. Run this way, an int8 graph is the reference for every file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -87,46 +87,51 @@ def compute(node: Node, inputs: Sequence[Tensor]) -> Tensor:
 
 
 def fake_quantize(values: Tensor, qparams: QuantParams) -> Tensor:
-    """Gradients pass where nothing was clipped."""
-    return torch.fake_quantize_per_tensor_affine(
-        values, float(qparams.scale), qparams.zero_point, qparams.dtype.min, qparams.dtype.max
-    )
+    lowest, highest = (level - qparams.zero_point for level in (qparams.dtype.min, qparams.dtype.max))
+    return (values * float(1 / qparams.scale)).round_().clamp_(lowest, highest).mul_(float(qparams.scale))
 
 
-def walk(
-    graph: Graph, batch: Batch, constants: Mapping[str, Tensor] | None = None
-) -> Iterator[tuple[Node, list[Tensor], Tensor]]:
-    """Run a batch, yielding each node with its inputs and its output. `constants` replace the graph's."""
-    values = {name: torch.from_numpy(value) for name, value in graph.constants.items()}
-    values |= constants or {}
-    values |= zip(graph.inputs, inputs_of(batch), strict=True)
-    rounded = {*graph.constants, *(node.name for node in graph.nodes if node.quantized)}
-    last_reader = {tensor: node for node in graph.nodes for tensor in node.inputs}
-    for node in graph.nodes:
-        inputs = [
-            fake_quantize(values[tensor], graph.qparams[tensor])
-            if node.quantized and tensor not in rounded
-            else values[tensor]
-            for tensor in node.inputs
-        ]
-        output = compute(node, inputs)
-        values[node.name] = fake_quantize(output, graph.qparams[node.name]) if node.quantized else output
-        yield node, inputs, values[node.name]
-        for tensor in set(node.inputs):
-            if last_reader[tensor] is node:
-                del values[tensor]
+class Execution:
+    """One batch on its way through a graph, a node at a time. Constants are read as they are by then."""
+
+    def __init__(self, graph: Graph, batch: Batch) -> None:
+        self._graph = graph
+        self._values = dict(zip(graph.inputs, inputs_of(batch), strict=True))
+        self._rounded = {node.name for node in graph.nodes if node.quantized}
+        self._last_reader = {tensor: node for node in graph.nodes for tensor in node.inputs}
+
+    def inputs(self, node: Node) -> list[Tensor]:
+        return [self._read(tensor, node) for tensor in node.inputs]
+
+    def step(self, node: Node) -> Tensor:
+        output = compute(node, self.inputs(node))
+        if node.quantized:
+            output = fake_quantize(output, self._graph.qparams[node.name])
+        self._values[node.name] = output
+        for tensor in node.inputs:
+            if self._last_reader[tensor] is node:
+                self._values.pop(tensor, None)
+        return output
+
+    def _read(self, tensor: str, reader: Node) -> Tensor:
+        if tensor in self._graph.constants:
+            return torch.from_numpy(self._graph.constants[tensor])
+        if reader.quantized and tensor not in self._rounded:
+            return fake_quantize(self._values[tensor], self._graph.qparams[tensor])
+        return self._values[tensor]
 
 
-def tensors(
-    graph: Graph, batch: Batch, names: Sequence[str], constants: Mapping[str, Tensor] | None = None
-) -> tuple[Tensor, ...]:
-    found = {node.name: output for node, _, output in walk(graph, batch, constants) if node.name in names}
-    return tuple(found[name] for name in names)
+def walk(graph: Graph, batch: Batch) -> Iterator[tuple[Node, Tensor]]:
+    """Run a batch, yielding each node with its output."""
+    execution = Execution(graph, batch)
+    return ((node, execution.step(node)) for node in graph.nodes)
 
 
 @torch.no_grad()
 def run(graph: Graph, batch: Batch) -> tuple[Tensor, ...]:
-    return tensors(graph, batch, graph.outputs)
+    names = graph.outputs
+    found = {node.name: output for node, output in walk(graph, batch) if node.name in names}
+    return tuple(found[name] for name in names)
 
 
 def run_as_file(graph: Graph, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:

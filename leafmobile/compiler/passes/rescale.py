@@ -7,6 +7,8 @@ import numpy as np
 
 from leafmobile.compiler.ir.graph import Graph, Node
 
+_FACTORS = ".factors"
+
 
 @dataclass
 class ScaleGroup:
@@ -17,9 +19,11 @@ class ScaleGroup:
     readers: list[Node] = field(default_factory=list)
     joined_readers: list[tuple[Node, int]] = field(default_factory=list)
     """Those that read the channels amid others, each with the column where they start."""
+    barriers: list[tuple[Node, str]] = field(default_factory=list)
+    """Nodes that no scale survives, each with the group's tensor that it reads or writes."""
 
     def rescale(self, graph: Graph, factors: np.ndarray) -> None:
-        """Multiply the group's channels by positive `factors`."""
+        """Multiply the group's channels by positive `factors`. Each barrier gets a product in float."""
         for writer in self.writers:
             scale_outputs(graph, writer, factors)
         for reader in self.readers:
@@ -31,6 +35,33 @@ class ScaleGroup:
             weight = graph.constants[reader.inputs[1]].copy()
             weight[:, start : start + len(factors)] /= factors
             graph.add_constant(reader.inputs[1], weight)
+        for node, tensor in self.barriers:
+            if graph.producer(tensor) is node:
+                _scale_after(graph, node, factors)
+            else:
+                _scale_before(graph, node, tensor, 1 / factors)
+
+
+def _scale_after(graph: Graph, writer: Node, factors: np.ndarray) -> None:
+    name, writer.name = writer.name, f"{writer.name}_unscaled"
+    graph.nodes.insert(graph.nodes.index(writer) + 1, _product(graph, name, writer.name, writer, factors))
+
+
+def _scale_before(graph: Graph, reader: Node, tensor: str, factors: np.ndarray) -> None:
+    name = f"{tensor}_for_{reader.name}"
+    graph.nodes.insert(graph.nodes.index(reader), _product(graph, name, tensor, reader, factors))
+    reader.inputs = [name if each == tensor else each for each in reader.inputs]
+
+
+def _product(graph: Graph, name: str, tensor: str, barrier: Node, factors: np.ndarray) -> Node:
+    shape = graph.shape(tensor)
+    constant = graph.add_constant(name + _FACTORS, factors.reshape(1, -1, *[1] * (len(shape) - 2)))
+    return Node(name, "mul", [tensor, constant], barrier.layer, shape)
+
+
+def undoes_scale(node: Node) -> bool:
+    """Whether it is the product that a barrier got."""
+    return node.inputs[-1].endswith(_FACTORS)
 
 
 def scale_outputs(graph: Graph, layer: Node, factors: np.ndarray) -> None:
@@ -44,7 +75,13 @@ def mixes_channels(node: Node) -> bool:
 
 
 def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> ScaleGroup | None:
-    """The group around a tensor, or None if something there would not survive scaling.
+    """The group around a tensor, if weights alone can take its scales."""
+    group = group_around(graph, tensor, scaled_by_caller)
+    return group if group and not group.barriers else None
+
+
+def group_around(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> ScaleGroup | None:
+    """None if it reaches an input or an output of the graph.
 
     With `scaled_by_caller`, the node that writes `tensor` is left out: the caller changes it.
     """
@@ -63,7 +100,7 @@ def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> Sca
             elif carried := _carried_inputs(graph, writer):
                 waiting += carried
             else:
-                return None
+                group.barriers.append((writer, current))
         for reader in graph.consumers(current):
             if mixes_channels(reader):
                 group.readers.append(reader)
@@ -75,7 +112,7 @@ def find_group(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> Sca
             ):
                 waiting.append(reader.name)
             else:
-                return None
+                group.barriers.append((reader, current))
     return group
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from leafmobile.compiler.ir.execute import Batch, walk
+from leafmobile.compiler.ir.execute import Batch, Execution
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 
 Key = tuple[str, int]
@@ -44,7 +44,11 @@ def _keys(graph: Graph) -> dict[str, Key]:
 def _readings(graph: Graph, batch: Batch) -> Iterator[tuple[Key, Tensor]]:
     """What each layer reads. What it writes would include values that its activation then discards."""
     keys = _keys(graph)
-    return ((keys[node.name], inputs[0]) for node, inputs, _ in walk(graph, batch) if node.name in keys)
+    execution = Execution(graph, batch)
+    for node in graph.nodes:
+        if node.name in keys:
+            yield keys[node.name], execution.inputs(node)[0]
+        execution.step(node)
 
 
 def _weighted_source(graph: Graph, node: Node) -> Node | None:

@@ -1,6 +1,6 @@
 """Which nodes compute in int8, and which of their tensors must share their quantisation parameters."""
 
-from collections.abc import Collection
+from itertools import chain
 from math import prod
 
 from leafmobile.compiler.ir.dtype import FLOAT32, INT8
@@ -10,26 +10,20 @@ from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node, Op
 DATA_MOVEMENT: set[Op] = {"concat", "max_pool", "relu", "relu6", "reshape", "slice", "transpose"}
 
 
-def mark_int8(graph: Graph, float_nodes: Collection[str] = ()) -> None:
+def mark_int8(graph: Graph) -> None:
+    """Mark every node that can compute in int8, and that is worth it."""
     in_int8 = set(graph.images)
     for node in graph.nodes:
-        allowed = node.layer not in graph.keep_float and node.name not in (*float_nodes, *graph.outputs)
+        allowed = node.layer not in graph.keep_float and node.name not in graph.outputs
         node.dtype = INT8 if allowed and _suits_int8(graph, node, in_int8) else FLOAT32
         if node.quantized:
             in_int8.add(node.name)
 
 
-def fall_back_to_float(int8_graph: Graph, tensors: Collection[str]) -> Graph:
-    """A copy that leaves these tensors unrounded: the nodes that write or read them compute in float."""
-    graph = int8_graph.copy()
-    # With all that share their scale: ONNX Runtime carries it through a reshape, and rounds what follows.
-    unrounded = set().union(*(group for group in shared_qparams_groups(graph) if group & set(tensors)))
-    touching = {node.name for node in graph.nodes if {node.name, *node.inputs} & unrounded}
-    mark_int8(graph, touching | {node.name for node in graph.nodes if not node.quantized})
-    rounded = {tensor for node in graph.nodes if node.quantized for tensor in (node.name, *node.inputs)}
-    rounded |= {node.inputs[1] for node in graph.nodes if node.op in WEIGHTED}
-    graph.qparams = {tensor: qparams for tensor, qparams in graph.qparams.items() if tensor in rounded}
-    return graph
+def rounded_tensors(graph: Graph) -> list[str]:
+    """The variable tensors that int8 nodes touch."""
+    touched = ((*graph.variable_inputs(node), node.name) for node in graph.nodes if node.quantized)
+    return list(dict.fromkeys(chain.from_iterable(touched)))
 
 
 def _suits_int8(graph: Graph, node: Node, in_int8: set[str]) -> bool:
@@ -40,7 +34,7 @@ def _suits_int8(graph: Graph, node: Node, in_int8: set[str]) -> bool:
     if any(size == max(sizes.values()) and tensor not in in_int8 for tensor, size in sizes.items()):
         return False
     match node.op:
-        case "add" | "sigmoid":
+        case "add" | "sigmoid" | "hardswish":
             return True
         case "mul":
             return node.inputs[0] != node.inputs[1]  # a square needs twice the bits

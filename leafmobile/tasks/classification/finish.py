@@ -1,26 +1,23 @@
 """What follows the last epoch: the fitted heads, thresholds, the validation score, and int8."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from torch import Tensor
 
 from leafmobile.compiler.ir.execute import run_as_file, to_images
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.data.examples import Examples
-from leafmobile.data.sampling import balanced_order
-from leafmobile.imaging.augment import augment
 from leafmobile.models.classifier import Classifier
 from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.calibration import choose_thresholds
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.parity import Parity
 from leafmobile.scoring.risk import DEFAULT_RISK
+from leafmobile.tasks.calibration import calibration_pixels
 from leafmobile.tasks.classification.heads import fit_heads
 from leafmobile.tasks.learner import Finished, trace_if_exportable
-
-INT8_BATCH = 16
+from leafmobile.util.progress import note
 
 
 def finish(
@@ -30,6 +27,7 @@ def finish(
     seed: int,
     with_int8: bool = True,
     risk: float = DEFAULT_RISK,
+    float_budget: float = DEFAULT_FLOAT_BUDGET,
 ) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
@@ -37,7 +35,8 @@ def finish(
     scores = {"val": score_answers(answers, val.targets)} if val.labelled else {}
     finished = Finished(thresholds_for(answers), scores)
     if with_int8 and (graph := trace_if_exportable(model)):
-        int8 = quantize(graph, _calibration_batches(train, seed))
+        note("Calibrating int8.")
+        int8 = quantize(graph, map(to_images, calibration_pixels(train, seed)), float_budget)
         in_int8 = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
         compare = partial(Parity.between, answers, in_int8, val.targets)
         finished, answers = finished.quantized(int8, thresholds_for(in_int8), compare), in_int8
@@ -46,10 +45,3 @@ def finish(
 
 def score_answers(answers: Answers, targets: np.ndarray) -> Score:
     return score(confusion_matrix(targets, answers.classes, answers.probabilities.shape[1]))
-
-
-def _calibration_batches(train: Examples, seed: int) -> Iterator[Tensor]:
-    random = np.random.default_rng(seed)
-    while True:
-        # Augmented, so that the ranges also cover other light and framing.
-        yield to_images(augment(train.pixels(balanced_order(train.targets, INT8_BATCH, random)), random))

@@ -23,7 +23,6 @@ MOST_CONCATENATED = 5
 _UNARY = {
     "relu": "Clamp",
     "relu6": "Clamp",
-    "hardswish": "Hardswish",
     "sigmoid": "Sigmoid",
     "gelu": "Gelu",
     "sqrt": "SquareRoot",
@@ -71,6 +70,16 @@ class _Lowering:
 
     def _unary(self, node: Node, form: Form) -> None:
         self._apply(_UNARY[node.op], node, form, input_id=self._input(node, form).id)
+
+    def _hardswish(self, node: Node, form: Form) -> None:
+        """XNNPACK has no int8 one, so int8 values are converted before it and after."""
+        x = self._input(node, form)
+        if not node.quantized:
+            self._apply("Hardswish", node, form, input_id=x.id)
+            return
+        floats = self.subgraph.node("Convert", self.subgraph.variable(x.shape), input_id=x.id)
+        result = self.subgraph.node("Hardswish", self.subgraph.variable(x.shape), input_id=floats.id)
+        self._apply("Convert", node, form, input_id=result.id)
 
     def _binary(self, node: Node, form: Form) -> None:
         first, second = (self.tensors.read(name, form).id for name in node.inputs)

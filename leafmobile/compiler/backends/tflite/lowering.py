@@ -28,7 +28,6 @@ _PLAIN = {
     "matmul": ("BATCH_MATMUL", schema.BatchMatMulOptionsT),
     "relu": ("RELU", None),
     "relu6": ("RELU6", None),
-    "hardswish": ("HARD_SWISH", None),
     "sigmoid": ("LOGISTIC", None),
     "gelu": ("GELU", schema.GeluOptionsT),
     "sqrt": ("SQRT", None),
@@ -78,6 +77,17 @@ class _Lowering:
         if node.op == "add":
             options = schema.AddOptionsT(fusedActivationFunction=_activation(node))
         self._apply(name, node, form, options=options)
+
+    def _hardswish(self, node: Node, form: Form) -> None:
+        """In float, since XNNPACK takes no int8 one. With its two conversions it becomes one lookup table."""
+        if not node.quantized:
+            self._apply("HARD_SWISH", node, form)
+            return
+        source, shape = node.inputs[0], form.arrange(node.shape)
+        x, y = (self.tensors.scratch(name, shape, FLOAT32) for name in (source, node.name))
+        self.file.operator("DEQUANTIZE", [self.tensors.read(source, form)], x, version=2)
+        self.file.operator("HARD_SWISH", [x], y)
+        self.file.operator("QUANTIZE", [y], self.tensors.create(node.name, form), version=2)
 
     def _mean(self, node: Node, form: Form) -> None:
         name = "MEAN" if node.op == "mean" else "REDUCE_MAX"

@@ -43,8 +43,14 @@ class Tensors:
         if not spec.preprocessing:
             return self.create(spec.name, PLAIN_FLOAT)
         form = Form(INT8 if spec.name in self.graph.qparams else FLOAT32, channels_last=True)
-        image = self.file.tensor(spec.name, form.arrange(spec.graph_shape), np.uint8, RAW_PIXELS)
-        self.file.operator(_conversion_to(form.dtype), [image], self.create(spec.name, form))
+        shape = form.arrange(spec.graph_shape)
+        image = self.file.tensor(spec.name, shape, np.uint8, RAW_PIXELS)
+        # XNNPACK takes no QUANTIZE of uint8. By way of float it does, and makes one lookup table of the two.
+        if form.dtype.is_integer:
+            floats = self.file.operator("DEQUANTIZE", [image], self.scratch(spec.name, shape, FLOAT32))
+            self.file.operator("QUANTIZE", [floats], self.create(spec.name, form), version=2)
+        else:
+            self.file.operator("DEQUANTIZE", [image], self.create(spec.name, form))
         return image
 
     def first_form(self, name: str) -> Form:

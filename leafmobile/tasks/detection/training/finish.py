@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from leafmobile.artifacts.detector_record import DetectorRecord
+from leafmobile.artifacts.settings import Settings
 from leafmobile.compiler.ir.execute import Batch, run_as_file, to_batch, to_images
 from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.data.examples import BATCH_SIZE
@@ -19,6 +20,7 @@ from leafmobile.models.regions.rcnn import RCNN
 from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.calibration import least_familiarity, thresholds_for_risk
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
+from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.scoring.screening import screening
 from leafmobile.tasks.detection.agreement import parity_between
 from leafmobile.tasks.detection.metrics import average_precision, best_least_score
@@ -41,11 +43,10 @@ def finish_detector(
     train: Scenes,
     val: Scenes,
     labels: list[str],
-    seed: int,
-    with_int8: bool,
-    risk: float,
+    settings: Settings,
 ) -> tuple[Finished, DetectorRecord]:
     """Complete `network`, and leave it on the CPU."""
+    seed, risk = settings.seed, settings.risk or DEFAULT_RISK
     embeddings = _embed(network.eval(), train)
     svms = None
     if isinstance(network, RCNN):
@@ -71,8 +72,9 @@ def finish_detector(
     val_score, figures = judge(findings, val, labels)
     record = record.model_copy(update={"figures": {"val": figures}})
     finished = Finished(_thresholds(findings, val.diagnoses, risk), {"val": val_score})
-    if with_int8 and not isinstance(network, RCNN):
-        int8 = quantize(network.trace(), _calibration_batches(network, train, seed))
+    if settings.int8 and not isinstance(network, RCNN):
+        note("Calibrating int8.")
+        int8 = quantize(network.trace(), _calibration_batches(network, train, seed), settings.float_budget)
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
         finished = finished.quantized(int8, _thresholds(in_int8, val.diagnoses, risk), compare)

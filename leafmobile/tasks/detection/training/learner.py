@@ -13,7 +13,6 @@ from leafmobile.data.labels import NOTHING_FOUND, healthy_classes
 from leafmobile.data.links import version_links
 from leafmobile.data.prepare import decode, note_kept_out, prepare_for_training, split
 from leafmobile.models.regions.network import RegionNetwork
-from leafmobile.scoring.risk import DEFAULT_RISK
 from leafmobile.tasks.detection.pipeline import Detector
 from leafmobile.tasks.detection.survey import SurveyCache
 from leafmobile.tasks.detection.training.finish import finish_detector, judge
@@ -58,9 +57,7 @@ class DetectionLearner(Learner):
             examples["train"],
             examples["val"],
             self.labels,
-            settings.seed,
-            settings.int8,
-            settings.risk or DEFAULT_RISK,
+            settings,
         )
         if test := examples.get("test"):
             findings = test.findings(Detector(network.run, record))

@@ -1,0 +1,33 @@
+"""What an int8 graph pays for the layers that fell back to float."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from leafmobile.compiler.cost import instructions
+from leafmobile.compiler.ir.graph import Graph
+from leafmobile.compiler.passes.rescale import undoes_scale
+from leafmobile.compiler.quantize.placement import mark_int8
+
+
+@dataclass(frozen=True)
+class FloatCost:
+    """Estimated instructions of a .tflite on a Cortex-A55."""
+
+    instructions: int
+    without_fallback: int
+    in_fp32: int
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        plain = graph.copy()
+        for node in [node for node in plain.nodes if undoes_scale(node)]:
+            plain.bypass(node)
+        mark_int8(plain)
+        return cls(*(round(instructions(each)) for each in (graph, plain, plain.in_float())))
+
+    def __str__(self) -> str:
+        added = self.instructions / self.without_fallback - 1
+        return (
+            f"about {self.instructions / 1e6:.1f}M instructions on a Cortex-A55, where fp32 takes "
+            f"{self.in_fp32 / 1e6:.1f}M; float fallback adds {added:.0%}"
+        )
