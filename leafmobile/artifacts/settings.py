@@ -24,6 +24,9 @@ class Method(BaseModel):
     head_pace: float = Field(default=5, gt=0, description="The class layer's rate over the backbone's.")
     label_smoothing: float = Field(default=0.05, ge=0, lt=1, description="The share spread over all classes.")
     bias_loss: bool = Field(default=False, description="Weigh photos by their features' variance.")
+    first_size: float = Field(
+        default=1, gt=0, le=1, description="The photos' side in the first epoch, as a share of --size."
+    )
     augmentation: Literal["basic", "field"] = Field(
         default="basic", description="How photos are varied; field also swaps their grounds."
     )

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from leafmobile.imaging.pixels import Pixels
 
@@ -15,14 +14,13 @@ SATURATION_CHANGE = 0.3
 COLOUR_CAST = 0.07
 ALIASED_SHARE = 0.3
 
-_ORIENTATIONS = [None, *Image.Transpose]
-_FLIPS = [None, Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM, Image.Transpose.ROTATE_180]
-"""Those that keep the shape of an input that is not square."""
+_FLIPS = [None, 0, 1, -1]
+"""OpenCV's codes: about either axis, or both."""
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 def augment(batch: Pixels, random: np.random.Generator) -> Pixels:
-    relit = (np.asarray(relight(_reframe(pixels, random), random)) for pixels in batch)
+    relit = (relight(_reframe(pixels, random), random) for pixels in batch)
     return np.stack([sometimes_aliased(pixels, random) for pixels in relit])
 
 
@@ -41,26 +39,29 @@ def sometimes_aliased(pixels: Pixels, random: np.random.Generator) -> Pixels:
     return (levels + gain * detail + random.uniform(0, 4) * grain).round().clip(0, 255).astype(np.uint8)
 
 
-def _reframe(pixels: Pixels, random: np.random.Generator) -> Image.Image:
+def _reframe(pixels: Pixels, random: np.random.Generator) -> Pixels:
     """Rotate, crop and stretch, then flip or turn: a leaf has no right way up."""
-    image = Image.fromarray(pixels)
+    size = pixels.shape[1], pixels.shape[0]
+    view: np.ndarray = pixels
     if random.random() < ROTATED_SHARE:
-        ground = tuple(np.median(pixels[[0, -1]], axis=(0, 1)).astype(int).tolist())
-        image = image.rotate(random.uniform(-45, 45), Image.Resampling.BILINEAR, fillcolor=ground)
+        ground = np.median(pixels[[0, -1]], axis=(0, 1)).tolist()
+        turn = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), random.uniform(-45, 45), 1)
+        view = cv2.warpAffine(view, turn, size, borderValue=ground)
     if random.random() < CROPPED_SHARE:
         aspect = WIDEST_ASPECT ** random.uniform(-1, 1)
         sides = np.sqrt(random.uniform(SMALLEST_CROP_AREA, 1) * np.array([aspect, 1 / aspect]))
-        width, height = np.minimum(sides, 1) * image.size
-        left, top = random.uniform(0, image.width - width), random.uniform(0, image.height - height)
+        width, height = np.ceil(np.minimum(sides, 1) * size).astype(int)
+        left, top = random.integers(size[0] - width + 1), random.integers(size[1] - height + 1)
         # Bicubic, because bilinear enlarging would make training photos softer than real ones.
-        image = image.resize(image.size, Image.Resampling.BICUBIC, (left, top, left + width, top + height))
-    orientations = _ORIENTATIONS if image.width == image.height else _FLIPS
-    orientation = orientations[random.integers(len(orientations))]
-    return image if orientation is None else image.transpose(orientation)
+        view = cv2.resize(view[top : top + height, left : left + width], size, interpolation=cv2.INTER_CUBIC)
+    if size[0] == size[1] and random.random() < 1 / 2:
+        view = cv2.transpose(view)
+    flip = _FLIPS[random.integers(len(_FLIPS))]
+    return view if flip is None else cv2.flip(view, flip)
 
 
-def relight(image: Image.Image, random: np.random.Generator) -> Image.Image:
-    return image.convert("RGB", tuple(colour_change(random).ravel()))
+def relight(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    return np.asarray(cv2.transform(pixels, colour_change(random)))
 
 
 def colour_change(random: np.random.Generator, strength: float = 1) -> np.ndarray:

@@ -10,6 +10,9 @@ from leafmobile.models.timm_backbone import timm_backbone
 
 # Until the search. A small share leaves the pretrained path in charge (ours).
 SKIP_SHARES = (0.25, 0.25)
+SHARE_SPREAD = 0.25
+"""Before a search, each step draws its shares this far to either side. A network that has known only one
+pair would favour it, whatever is best."""
 
 
 class MSNetOptions(Options):
@@ -47,6 +50,7 @@ class MSNet(nn.Module):
         self.trunk = timm_backbone("mobilenetv3_small_100.lamb_in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
         self.skip_blocks, self.search = skip_blocks, search
+        self._spread = SHARE_SPREAD if search else 0
         if skip_blocks:
             self.pool1 = nn.AvgPool2d(4)
             self.skip1 = SkipBlock(16, hidden=96, kernel=5, out=40)
@@ -69,15 +73,22 @@ class MSNet(nn.Module):
         return x, self.skip1(pooled), self.skip2(self.pool2(pooled))
 
     def forward_late(self, x: Tensor, skip1: Tensor, skip2: Tensor) -> Tensor:
-        stages = self.trunk.blocks
-        x = self._fuse(x, skip1, self.skip_shares[0])
+        stages, shares = self.trunk.blocks, self.skip_shares
+        # Measuring the batch norms is in training mode too, but without gradients.
+        if self._spread and self.training and torch.is_grad_enabled():
+            shares = (shares + self._spread * (2 * torch.rand_like(shares) - 1)).clamp(0, 1)
+        x = self._fuse(x, skip1, shares[0])
         bneck9, bneck10, bneck11 = stages[4]
         x = bneck10(bneck9(stages[3](x)))  # 96 x 7 x 7
-        x = self._fuse(x, skip2, self.skip_shares[1])
+        x = self._fuse(x, skip2, shares[1])
         return stages[5](bneck11(x))  # 576 x 7 x 7
 
     def shares_to_search(self) -> Tensor | None:
         return self.skip_shares if self.search else None
+
+    def settle_shares(self, shares: Tensor) -> None:
+        self.skip_shares.copy_(shares)
+        self._spread = 0
 
     def forward_head(self, features: Tensor) -> Tensor:
         return self.trunk.forward_head(features)
@@ -87,4 +98,6 @@ class MSNet(nn.Module):
         return skip * share + trunk * (1 - share)
 
 
-MSNET = Architecture(with_linear_head(MSNet), MSNetOptions, Recipe(bias_loss=True), size_multiple=32)
+MSNET = Architecture(
+    with_linear_head(MSNet), MSNetOptions, Recipe(bias_loss=True, first_size=0.5), size_multiple=32
+)

@@ -23,6 +23,7 @@ from leafmobile.training.earlier_splits import with_earlier_splits
 from leafmobile.training.leaks import require_unseen_by_init, require_unseen_by_teacher
 from leafmobile.training.loop import Trainer
 from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named
+from leafmobile.training.schedule import side_in
 from leafmobile.training.search import Search, search_and_tune
 from leafmobile.training.workspace import Workspace
 from leafmobile.util import distributed
@@ -91,6 +92,15 @@ def _record_split(
     return provenance
 
 
+@torch.no_grad()
+def _require_any_size(model: Network, plan: Plan) -> None:
+    side = side_in(0, 2, plan.size, plan.first_size)
+    try:
+        model.eval().activations(torch.zeros(1, 3, side, side))
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(f"{plan.arch} takes photos of one size only. Leave out --first-size.") from error
+
+
 def _first_model(plan: Plan, classes: int, with_weights: bool) -> Network:
     """Without weights where a checkpoint or the main process will bring them."""
     torch.manual_seed(plan.seed)
@@ -98,6 +108,8 @@ def _first_model(plan: Plan, classes: int, with_weights: bool) -> Network:
     model = build_network(plan.arch, classes, plan.size, pretrained, plan.options)
     if with_weights and plan.init not in NAMED_INITS:
         load_backbone(model, weights_named("init", plan.init))
+    if plan.first_size < 1:
+        _require_any_size(model, plan)
     if with_weights and plan.int8 and (plan.arch in BASELINES or plan.arch not in EVERY_ARCHITECTURE):
         trace_if_exportable(model)  # says so now, and not after the last epoch
     return model

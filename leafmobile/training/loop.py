@@ -19,7 +19,7 @@ from leafmobile.tasks.learner import Objective
 from leafmobile.training.checkpoint import Epoch, TrainingState
 from leafmobile.training.hardware import best_hardware
 from leafmobile.training.prefetch import Draw, HostBatch, Prefetcher
-from leafmobile.training.schedule import batches_per_epoch, rate_factor
+from leafmobile.training.schedule import batches_per_epoch, rate_factor, side_in
 from leafmobile.util import distributed
 from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.memory import reuse_freed_memory
@@ -92,11 +92,12 @@ class Trainer:
         draws = [
             Draw(each, (settings.seed, epoch, distributed.rank(), 1 + i)) for i, each in enumerate(batches)
         ]
+        side = side_in(epoch, settings.epochs, self.model.preprocessing.height, settings.first_size)
         self._network.train()
         for step, batch in enumerate(self._prefetcher.batches(draws), epoch * self.steps_per_epoch):
             for group in optimizer.param_groups:
                 group["lr"] = self._rate(step) * group["pace"]
-            loss = self._loss(batch)
+            loss = self._loss(batch, side)
             scaler.scale(loss).backward()
             scaler.step(optimizer)
             scaler.update()
@@ -105,8 +106,10 @@ class Trainer:
                 self._finite(loss)
             yield loss.detach()
 
-    def _loss(self, batch: HostBatch) -> Tensor:
+    def _loss(self, batch: HostBatch, side: int) -> Tensor:
         inputs, targets = batch.to(self.hardware.device, self.model.signature)
+        if side < inputs[0].shape[2]:
+            inputs[0] = nn.functional.interpolate(inputs[0], side, mode="bilinear", antialias=True)
         with self.hardware.forward_pass():
             return self.objective.loss(self._network(inputs), inputs, targets)
 

@@ -71,7 +71,7 @@ class Plan(Recipe):
 
     def settings(self, training_photos: int) -> Settings:
         decided = {
-            "epochs": self.epochs or default_epochs(training_photos),
+            "epochs": self.epochs or default_epochs(training_photos, self.init != "none"),
             "learning_rate": self.learning_rate or default_rate(self.optimizer, self.init != "none"),
             "init": without_path("init", self.init),
             "teacher": self.teacher and without_path("teacher", self.teacher),

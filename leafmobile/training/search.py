@@ -35,6 +35,9 @@ class Searchable(Protocol):
     def shares_to_search(self) -> Tensor | None:
         """A buffer of values from 0 to 1 that only `forward_late` reads, or None for no search."""
 
+    def settle_shares(self, shares: Tensor) -> None:
+        """From now on, training uses these."""
+
     def forward_early(self, images: Tensor) -> tuple[Tensor, ...]: ...
 
     def forward_late(self, *early: Tensor) -> Tensor: ...
@@ -62,12 +65,13 @@ def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
         return None
     search = distributed.broadcast(lambda: _search_once(trainer, folder / "whales.json"))
     note(f"Fine-tuning with the shares {', '.join(f'{share:.3f}' for share in search.found)}.")
-    shares.copy_(torch.tensor(search.found))
+    backbone.settle_shares(torch.tensor(search.found))
     gentle = {
         "epochs": max(1, round(settings.epochs / EPOCHS_PER_TUNING_EPOCH)),
         "learning_rate": settings.learning_rate * TUNING_PACE,
         "final_learning_rate": settings.final_learning_rate * TUNING_PACE,
         "seed": settings.seed + 1,
+        "first_size": 1,
     }
     tuner = Trainer(model, trainer.objective, settings.model_copy(update=gentle))
     search.fine_tuning = tuner.fit(folder / "fine-tuning.safetensors")

@@ -82,7 +82,6 @@ REM_SHUFFLENET = Architecture(
     options=RemOptions,
     recipe=Recipe(
         init="none",
-        epochs=60,
         optimizer="sgd",
         learning_rate=0.01,
         final_learning_rate=1e-9,

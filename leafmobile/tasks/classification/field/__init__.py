@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leafmobile.data.examples import Examples
-from leafmobile.imaging.augment import colour_change, sometimes_aliased
+from leafmobile.imaging.augment import colour_change, relight, sometimes_aliased
 from leafmobile.imaging.pixels import Pixels
 from leafmobile.tasks.classification.field.cutouts import Cutouts
 from leafmobile.tasks.classification.field.scenery import dapple
@@ -40,4 +40,4 @@ class FieldAugmentation:
             pixels = dapple(pixels, random)
         if random.random() < BLURRED_SHARE:
             pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), size * random.uniform(0.0025, 0.0075)))
-        return np.asarray(cv2.transform(pixels, colour_change(random)))
+        return relight(pixels, random)

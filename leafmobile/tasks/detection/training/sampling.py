@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from leafmobile.imaging.augment import relight
 from leafmobile.imaging.pixels import Pixels
@@ -24,7 +23,7 @@ from leafmobile.tasks.detection.truth import Truth
 BACKGROUND = 0
 TILTED_SHARE = 0.4
 TILT_DEGREES = (5, 20)
-LARGEST_ZOOM = 1.2
+LARGEST_ZOOM = 1.35
 LARGEST_SHIFT = 0.06
 LEAST_VISIBLE_SHARE = 0.3
 JITTER = 1.2
@@ -63,8 +62,8 @@ def vary(scene: Scene, random: np.random.Generator) -> Scene:
     proposals, visible = carried(scene.proposals)
     proposals = np.vstack([proposals[:1] if visible[0] else WHOLE_PHOTO, proposals[1:][visible[1:]]])
     boxes, visible = carried(scene.truth.boxes)
-    pixels = relight(Image.fromarray(_warped(scene.pixels, linear, shift)), random)
-    return Scene(np.asarray(pixels), proposals, Truth(boxes[visible], scene.truth.classes[visible]))
+    pixels = relight(_warped(scene.pixels, linear, shift), random)
+    return Scene(pixels, proposals, Truth(boxes[visible], scene.truth.classes[visible]))
 
 
 def sample_regions(scene: Scene, count: int, positive_overlap: float, random: np.random.Generator) -> Regions:
