@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from leafmobile.report.predictions import write_predictions as write_predictions
     from leafmobile.review.job import review_data as review_data
     from leafmobile.scoring.parity import Limits as Limits
+    from leafmobile.searching.job import search as search
     from leafmobile.training.folds import cross_validate as cross_validate
     from leafmobile.training.job import train as train
     from leafmobile.util.errors import InputError as InputError
@@ -43,6 +44,7 @@ _MODULES = {
     "review_data": "review.job",
     "train": "training.job",
     "import_model": "importing.job",
+    "search": "searching.job",
     "cross_validate": "training.folds",
     "evaluate": "evaluation.job",
     "compare": "evaluation.compare",

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.metrics import difference_interval
 from leafmobile.scoring.parity import Limits, Parity
 
 
@@ -49,3 +50,14 @@ def test_a_shift_in_familiarity_that_silences_the_file_is_a_breach():
     parity = Parity.between(reference, candidate, thresholds=Thresholds(familiarity=0.99, confidence=0.5))
 
     assert Limits().breaches(parity) == ["the change in the number of sure answers is 50 (limit 10)"]
+
+
+def test_a_refusal_names_the_options_that_would_accept_the_file():
+    parity = Parity.between(answers([0.51] * 100), answers([0.49] * 5 + [0.51] * 95), np.zeros(100))
+
+    assert Limits().advice(parity).endswith("export with --max-lost-photos 5 --min-agreement 0.95.")
+    assert not Limits(loss_photos=5, agreement=0.95).breaches(parity)
+
+
+def test_two_shares_differ_as_in_newcombes_example():
+    assert difference_interval((56, 70), (48, 80)) == pytest.approx((0.0524, 0.3339), abs=1e-4)

@@ -90,6 +90,15 @@ class RunFolder:
         return self.path / "search.png"
 
     @property
+    def candidates_file(self) -> Path:
+        """Only a run that `search` chose has it."""
+        return self.path / "candidates.json"
+
+    @property
+    def candidates_page(self) -> Path:
+        return self.path / "candidates.html"
+
+    @property
     def settings_file(self) -> Path:
         return self.path / "settings.toml"
 
@@ -112,6 +121,7 @@ class RunFolder:
         """All that training may write, ending with those that mark the folder as complete."""
         model = [self.data_file, self.int8_file, self.weights_file, self.fold_runs, self.settings_file]
         records = [self.history_file, self.curves_file, self.search_file, self.search_plot_file]
+        records += [self.candidates_file, self.candidates_page]
         return [*model, *records, self.checksums_file, self.folds_file, self.card_file]
 
     @property

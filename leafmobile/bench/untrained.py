@@ -1,5 +1,6 @@
 """Untrained stand-ins, to measure an architecture by its name."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -44,19 +45,23 @@ def untrained_network(
 def write_untrained_run(architecture: str, classes: int, size: int, folder: Path) -> RunFolder:
     """A run folder but for its int8 graph, which is slow to make and needed on phones alone."""
     run = RunFolder(folder)
-    network, task = untrained_network(architecture, classes, size), find_architecture(architecture).task
+    network = untrained_network(architecture, classes, size)
     save_weights(network, run.weights_file)
-    card = Card(
+    write_file(run.card_file, untrained_card(architecture, network, list(map(str, range(classes)))).to_json())
+    return run
+
+
+def untrained_card(architecture: str, network: Network, labels: Sequence[str]) -> Card:
+    task = find_architecture(architecture).task
+    return Card(
         task=task,
         **TASKS[task].untrained_card_fields(network),
         architecture=architecture,
-        labels=[str(label) for label in range(classes)],
-        preprocessing=Preprocessing.stretch(size),
+        labels=list(labels),
+        preprocessing=network.preprocessing,
         thresholds=Thresholds(familiarity=0, confidence=0),
         training=Settings(epochs=1, batch_size=2, learning_rate=1, seed=0, bias_loss=False, init="none"),
     )
-    write_file(run.card_file, card.to_json())
-    return run
 
 
 def untrained_int8_graph(model: Network) -> Graph:

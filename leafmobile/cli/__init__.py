@@ -21,6 +21,7 @@ from leafmobile.cli import (
     models,
     phone,
     predict,
+    search,
     train,
     web,
 )
@@ -37,6 +38,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.command()(train.train)
+app.command()(search.search)
 app.command("import")(import_model.import_model)
 app.command("eval")(evaluate.evaluate)
 app.command()(compare.compare)

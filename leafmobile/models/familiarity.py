@@ -26,14 +26,14 @@ class Familiarity(nn.Module):
     class_offsets: Tensor
     discount: Tensor
 
-    def __init__(self, classes: int, width: int) -> None:
+    def __init__(self, classes: int, width: int, most_discounted: int = MOST_DISCOUNTED) -> None:
         super().__init__()
         self.width = width
         self.register_buffer("channel_scales", torch.ones(width))
         self.register_buffer("channel_offsets", torch.zeros(width))
         self.register_buffer("class_directions", torch.zeros(classes, width))
         self.register_buffer("class_offsets", torch.zeros(classes))
-        self.register_buffer("discount", torch.zeros(min(MOST_DISCOUNTED, max(width // 8, 1)), width))
+        self.register_buffer("discount", torch.zeros(min(most_discounted, max(width // 8, 1)), width))
 
     def standardize(self, parts: Sequence[Tensor]) -> None:
         """Before `fit`, for features that join parts of different sizes: every channel then counts alike."""

@@ -3,36 +3,58 @@
 from itertools import chain
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from leafmobile.artifacts.settings import Recipe
 from leafmobile.models.architecture import Architecture, Options
 from leafmobile.models.classifier import LinearClassifier
 from leafmobile.models.familiarity import Familiarity
+from leafmobile.models.pruning import prune_expansion, prune_last_layer
 from leafmobile.models.summary import Summary
 from leafmobile.models.texture import TextureHead
 from leafmobile.models.timm_backbone import timm_backbone
 
-TEXTURE_BLOCKS = range(1, 9)
-"""Later ones have learnt the training photos by heart, and would only echo the class layer."""
+TEXTURE_DEPTH = 9
+"""Later blocks have learnt the training photos by heart, and would only echo the class layer."""
+BLOCKS, WIDEST = 11, 576
+LAST_STAGE = 8
+"""The first block of it. The blocks after it add to its output, so the last layer fits without them."""
+FEATURES_PER_DISCOUNTED = 29
+"""For the familiarity's matrix, which would otherwise be a quarter of a small network's file."""
 
 
 class LeafNetOptions(Options):
     texture: bool = True
+    depth: int = Field(default=BLOCKS, ge=2, le=BLOCKS)
+    """How many of the pretrained blocks are kept."""
+    width: int = Field(default=WIDEST, ge=16, le=WIDEST)
+    """The most channels of any block's expansion, and of the last layer."""
 
 
 class LeafNet(nn.Module):
     """MobileNetV3-Small's minimal form (Howard et al. 2019): 3 x 3 kernels and ReLU, with no attention."""
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, depth: int = BLOCKS, width: int = WIDEST) -> None:
         super().__init__()
         self.trunk = timm_backbone("tf_mobilenetv3_small_minimal_100.in1k", pretrained)
         self.pretrained_cfg = self.trunk.pretrained_cfg
         # ImageNet's 1,024-wide layer is more than half of the weights, and leaves do without it.
         self.trunk.conv_head = nn.Identity()
-        blocks = list(chain(*self.trunk.blocks))
-        widths = [blocks[index].conv_dw.out_channels for index in TEXTURE_BLOCKS]
-        self.texture_width = sum(widths)
+        *blocks, last = chain(*self.trunk.blocks)
+        if depth <= LAST_STAGE:
+            # The first dropped block's expansion is a pretrained last layer for those before it.
+            last.conv, last.bn1 = blocks[depth].conv_pw, blocks[depth].bn1
+        stages = (
+            nn.Sequential(*(each for each in stage if each not in blocks[depth:]))
+            for stage in self.trunk.blocks
+        )
+        self.trunk.blocks = nn.Sequential(*stages)
+        for block in blocks[1:depth]:
+            prune_expansion(block, width)
+        prune_last_layer(last.conv, last.bn1, width)
+        self._texture_blocks = range(1, min(depth, TEXTURE_DEPTH))
+        self.texture_width = sum(blocks[index].conv_dw.out_channels for index in self._texture_blocks)
 
     def forward_features(self, images: Tensor) -> Tensor:
         return self.trunk.blocks(self._stem(images))  # 576 x 5 x 5 at 160 px
@@ -40,7 +62,7 @@ class LeafNet(nn.Module):
     def forward_with_texture(self, images: Tensor) -> tuple[Tensor, Tensor]:
         x, means = self._stem(images), []
         for index, block in enumerate(chain(*self.trunk.blocks)):
-            if index in TEXTURE_BLOCKS:
+            if index in self._texture_blocks:
                 wide = block.bn2(block.conv_dw(block.bn1(block.conv_pw(x))))
                 means.append(wide.detach().mean((2, 3)))
                 narrow = block.bn3(block.conv_pwl(wide))
@@ -65,7 +87,8 @@ class TextureClassifier(LinearClassifier):
     def __init__(self, backbone: LeafNet, classes: int, size: int) -> None:
         super().__init__(backbone, classes, size)
         self.texture_head = TextureHead(backbone.texture_width, classes)
-        self.familiarity = Familiarity(classes, self.head.in_features + backbone.texture_width)
+        features = self.head.in_features + backbone.texture_width
+        self.familiarity = Familiarity(classes, features, features // FEATURES_PER_DISCOUNTED)
 
     @property
     def keep_float(self) -> list[str]:
@@ -82,8 +105,12 @@ class TextureClassifier(LinearClassifier):
         return torch.cat([inputs for _, inputs in self.heads(summary)], 1)
 
 
-def _build(classes: int, size: int, pretrained: bool, texture: bool) -> LinearClassifier:
-    return (TextureClassifier if texture else LinearClassifier)(LeafNet(pretrained), classes, size)
+def _build(
+    classes: int, size: int, pretrained: bool, texture: bool, depth: int, width: int
+) -> LinearClassifier:
+    return (TextureClassifier if texture else LinearClassifier)(
+        LeafNet(pretrained, depth, width), classes, size
+    )
 
 
 LEAFNET = Architecture(

@@ -1,6 +1,7 @@
 """A benchmark's report: one HTML page that needs no other file, with JSON, CSV and Markdown beside it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from leafmobile.report.benchmark_tables import (
     describe_operations,
     describe_tensors,
     device_table,
+    latency_name,
     model_table,
 )
-from leafmobile.report.charts import device_charts
+from leafmobile.report.charts import Chart, Quantity, scatter
 from leafmobile.report.page import render_page
 from leafmobile.report.table import escape_markdown, to_csv, to_markdown
 from leafmobile.util.files import require_folder, require_ours, write_file
@@ -42,6 +44,18 @@ def check_destination(folder: Path) -> None:
     require_folder(folder)
     for suffix, opening in _OPENINGS.items():
         require_ours(folder / f"benchmark{suffix}", opening, "--out")
+
+
+def device_charts(device: str, results: Sequence[Result]) -> list[Chart]:
+    """Accuracy against latency and against size; where nothing was scored, latency against size."""
+    accuracy = Quantity[Result](
+        "accuracy", "%", lambda each: each.accuracy and 100 * each.accuracy, ceiling=100
+    )
+    latency = Quantity[Result]("latency", f"ms, {latency_name(device)}", lambda each: each.latency_ms)
+    size = Quantity[Result]("size", "MB", lambda each: each.bytes / 1e6)
+    scored = any(result.accuracy is not None for result in results)
+    pairs = [(latency, accuracy), (size, accuracy)] if scored else [(size, latency)]
+    return [chart for x, y in pairs if (chart := scatter(x, y, results, lambda each: each.model))]
 
 
 def _html(benchmark: Benchmark) -> str:

@@ -4,10 +4,9 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from leafmobile.bench.results import Result
-from leafmobile.report.benchmark_tables import latency_name
+Row = TypeVar("Row")
 
 _MOST_STEPS = 5
 _ACROSS, _UP = (52, 364), (196, 14)  # the ends of the axes, in the picture's units
@@ -16,23 +15,23 @@ _CLEARANCE = 14  # around a number
 Position = tuple[float, float]
 
 
-class Quantity(NamedTuple):
+class Quantity(NamedTuple, Generic[Row]):
     name: str
     unit: str
-    read: Callable[[Result], float | None]
+    read: Callable[[Row], float | None]
     ceiling: float = math.inf
     """A quantity with a ceiling is drawn close up, and any other from zero or on a logarithmic axis."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    quantity: Quantity
+    quantity: Quantity[Any]
     ticks: list[float]
     ends: tuple[int, int]
     logarithmic: bool = False
 
     @classmethod
-    def covering(cls, quantity: Quantity, values: Sequence[float], ends: tuple[int, int]) -> Self:
+    def covering(cls, quantity: Quantity[Any], values: Sequence[float], ends: tuple[int, int]) -> Self:
         low, high = min(values), max(values)
         if quantity.ceiling < math.inf:
             return cls(quantity, _linear_ticks(max(0, low - 1), min(quantity.ceiling, high + 1)), ends)
@@ -68,7 +67,7 @@ def _logarithmic_ticks(low: float, high: float) -> list[float]:
 
 
 class Point(NamedTuple):
-    result: Result
+    name: str
     mark: Position
     """Always where its figures put it."""
     label: Position
@@ -81,28 +80,21 @@ class Chart(NamedTuple):
     points: list[Point]
 
 
-def device_charts(device: str, results: Sequence[Result]) -> list[Chart]:
-    """Accuracy against latency and against size; where nothing was scored, latency against size."""
-    accuracy = Quantity("accuracy", "%", lambda each: each.accuracy and 100 * each.accuracy, ceiling=100)
-    latency = Quantity("latency", f"ms, {latency_name(device)}", lambda each: each.latency_ms)
-    size = Quantity("size", "MB", lambda each: each.bytes / 1e6)
-    scored = any(result.accuracy is not None for result in results)
-    pairs = [(latency, accuracy), (size, accuracy)] if scored else [(size, latency)]
-    return [chart for x, y in pairs if (chart := _chart(x, y, results))]
-
-
-def _chart(across: Quantity, up: Quantity, results: Sequence[Result]) -> Chart | None:
-    pairs = [(result, across.read(result), up.read(result)) for result in results]
-    known = [(result, x, y) for result, x, y in pairs if x is not None and y is not None]
+def scatter(
+    across: Quantity[Row], up: Quantity[Row], rows: Sequence[Row], name: Callable[[Row], str]
+) -> Chart | None:
+    """Of the rows that have both figures, if any does."""
+    pairs = [(row, across.read(row), up.read(row)) for row in rows]
+    known = [(row, x, y) for row, x, y in pairs if x is not None and y is not None]
     if not known:
         return None
     _, xs, ys = zip(*known, strict=True)
     chart = Chart(Axis.covering(across, xs, _ACROSS), Axis.covering(up, ys, _UP), [])
     marks = [(chart.x.position(x), chart.y.position(y)) for _, x, y in known]
     taken = list(marks)
-    for (result, _, _), mark in zip(known, marks, strict=True):
+    for (row, _, _), mark in zip(known, marks, strict=True):
         taken.append(_free_position(mark, taken))
-        chart.points.append(Point(result, mark, taken[-1]))
+        chart.points.append(Point(name(row), mark, taken[-1]))
     return chart
 
 

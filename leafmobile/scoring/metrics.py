@@ -3,6 +3,7 @@
 scikit-learn and SciPy are imported late: `predict` reads a card's scores, and must start quickly.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -74,6 +75,12 @@ def wilson_interval(right: int, count: int) -> tuple[float, float]:
 
     low, high = binomtest(right, count).proportion_ci(method="wilson")
     return float(low), float(high)
+
+
+def difference_interval(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float]:
+    """The 95% interval of one share less another, each a part and a whole (Newcombe 1998)."""
+    (a, a_low, a_high), (b, b_low, b_high) = ((k / n, *wilson_interval(k, n)) for k, n in (first, second))
+    return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)
 
 
 def share(part: float, whole: float) -> float | None:

@@ -57,7 +57,15 @@ def require_supported(plan: Plan) -> None:
         raise InputError(f"{plan.arch} trains in one process. Start it without torchrun.")
 
 
-def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, workspace: Workspace) -> Fitted:
+def fit(
+    plan: Plan,
+    fold: Fold | None,
+    listed: Dataset,
+    cache: PixelCache,
+    workspace: Workspace,
+    until: int | None = None,
+) -> Fitted:
+    """With `until`, only that many epochs are trained, and the checkpoint holds them."""
     # Before the photos are decoded, so that a wrong name or a missing network shows at once.
     teacher = RunFolder(weights_named("teacher", plan.teacher).parent) if plan.teacher else None
     listed = with_earlier_splits(listed, plan, workspace.draft if workspace.checkpoint.exists() else None)
@@ -72,8 +80,8 @@ def fit(plan: Plan, fold: Fold | None, listed: Dataset, cache: PixelCache, works
     examples = {split: learner.examples(model, dataset.split(split), cache) for split in splits}
     settings = distributed.broadcast(lambda: plan.settings(len(examples["train"])))
     trainer = Trainer(model, learner.objective(model, examples, settings), settings)
-    history = trainer.fit(workspace.checkpoint)
-    search = search_and_tune(trainer, workspace.draft.path)
+    history = trainer.fit(workspace.checkpoint, until)
+    search = None if until else search_and_tune(trainer, workspace.draft.path)
     return Fitted(model, learner, examples, provenance, settings, history, search)
 
 

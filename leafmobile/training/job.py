@@ -50,11 +50,34 @@ def train(
     return workspace.run
 
 
-def _run_as_main(request: Request, workspace: Workspace) -> None:
+def train_partly(data: Sequence[Path], until: int, **options: Any) -> Fitted:
+    """Start or resume a run, and stop after `until` epochs. It takes no lock on the folder."""
+    request = Request.gather({"data": data, "resume": True, **options}, config=None)
+    workspace = Workspace(request.folder)
+    workspace.draft.path.mkdir(parents=True, exist_ok=True)
+    plan, listed = _begin_or_resume(request, workspace)
+    with PixelCache(plan.size, workspace.draft.path) as cache:
+        return fit(plan, None, listed, cache, workspace, until)
+
+
+def read_photos(request: Request) -> Dataset:
+    return _read(request.data, request.class_map, make_plan(request.choices))[0]
+
+
+def _begin_or_resume(request: Request, workspace: Workspace) -> tuple[Plan, Dataset]:
     if request.resume and workspace.started:
         plan = workspace.plan()
-        listed = _read_as_planned(request, plan)
-    elif request.resume and not request.overwrite and (card := workspace.finished_card()):
+        return plan, _read_as_planned(request, plan)
+    plan = make_plan(request.choices)
+    listed, as_read = _read(request.data, request.class_map, plan)
+    plan = plan.model_copy(update=as_read)
+    workspace.begin(plan, request.overwrite)
+    return plan, listed
+
+
+def _run_as_main(request: Request, workspace: Workspace) -> None:
+    may_be_finished = request.resume and not (request.overwrite or workspace.started)
+    if may_be_finished and (card := workspace.finished_card()):
         listed = _read_as_planned(request, Plan.of_finished(card))
         if not set(card.training_sample) <= set(map(content_hash, listed.photos)):
             raise InputError(
@@ -62,11 +85,7 @@ def _run_as_main(request: Request, workspace: Workspace) -> None:
             )
         note(f"The run in {request.folder} has finished; nothing was trained.")
         return
-    else:
-        plan = make_plan(request.choices)
-        listed, as_read = _read(request.data, request.class_map, plan)
-        plan = plan.model_copy(update=as_read)
-        workspace.begin(plan, request.overwrite)
+    plan, listed = _begin_or_resume(request, workspace)
     if not workspace.drafted:
         if plan.folds:
             _draft_folds(plan, plan.folds, listed, workspace)

@@ -48,8 +48,11 @@ class Trainer:
         self.steps_per_epoch = batches_per_epoch(len(objective.train), settings.batch_size)
         self.state = TrainingState(model, _optimizer(model, settings), self.hardware.loss_scaler())
 
-    def fit(self, checkpoint: Path) -> list[Epoch]:
-        """Train, from `checkpoint` if it exists, and leave the model with its best epoch's weights."""
+    def fit(self, checkpoint: Path, until: int | None = None) -> list[Epoch]:
+        """Train, from `checkpoint` if it exists, and leave the model with its best epoch's weights.
+
+        `until` stops it after that many epochs of the schedule.
+        """
         state, epochs = self.state, self.settings.epochs
         if distributed.broadcast(checkpoint.exists):
             state.restore(checkpoint)
@@ -58,7 +61,7 @@ class Trainer:
         with progress_bar() as progress, torch.backends.cudnn.flags(enabled=True, deterministic=True):
             done = len(state.history) * self.steps_per_epoch
             task = progress.add_task("Training", total=epochs * self.steps_per_epoch, completed=done)
-            for number in range(len(state.history), epochs):
+            for number in range(len(state.history), until or epochs):
                 started, losses = time.perf_counter(), []
                 for loss in self.steps(number):
                     losses.append(loss)

@@ -1,6 +1,7 @@
 """Progress and notes, all on stderr so that stdout holds results alone."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -16,6 +17,16 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 
 def note(message: str) -> None:
     console.print("\n".join(map(printable, message.split("\n"))))
+
+
+@contextmanager
+def quietly(quiet: bool = True) -> Iterator[None]:
+    """Hold back notes and bars, for work that reports in its own way."""
+    before, console.quiet = console.quiet, quiet or console.quiet
+    try:
+        yield
+    finally:
+        console.quiet = before
 
 
 def progress_bar() -> Progress:

@@ -223,3 +223,21 @@ def test_float_files_are_verified_too(run_copy, precision, tolerance):
 
     assert file.path.name == f"leaves-{precision}.tflite"
     assert file.parity.largest_probability_change < tolerance
+
+
+def test_a_float_budget_quantises_again_and_leaves_the_run_as_it_is(run_copy, command):
+    spoil(run_copy)
+    spoilt = run_copy.int8_file.read_bytes()
+
+    result = command("export", "--model", run_copy.path, "--target", "tflite", "--float-budget", 0)
+
+    assert result.returncode == 0 and "instructions on a Cortex-A55" in result.stdout
+    assert run_copy.int8_file.read_bytes() == spoilt
+
+
+def test_a_float_budget_needs_int8_and_the_training_photos(run_copy):
+    with pytest.raises(leafmobile.InputError, match="is for int8"):
+        leafmobile.export(run_copy.path, target="onnx", precision="fp16", float_budget=1)
+    run_copy.data_file.unlink()
+    with pytest.raises(leafmobile.InputError, match="not where they were"):
+        leafmobile.export(run_copy.path, target="onnx", float_budget=1)

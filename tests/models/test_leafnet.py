@@ -14,6 +14,7 @@ from leafmobile.compiler.quantize.observe import observe
 from leafmobile.imaging.pixels import fit_to_input
 from leafmobile.models import build_network
 from leafmobile.models.legacy import with_retired_parts
+from leafmobile.models.pruning import prune_expansion
 from leafmobile.models.stored import load_classifier
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 from tests import networks
@@ -116,3 +117,25 @@ def test_a_run_begun_with_exemplars_resumes_with_todays_heads(leaf_data, run, tm
     resumed = leafmobile.train(leaf_data, out=tmp_path, resume=True)
 
     assert resumed.weights_file.read_bytes() == run.weights_file.read_bytes()
+
+
+@pytest.mark.parametrize(("depth", "width", "embedding"), [(9, 192, 192), (8, 576, 288), (2, 576, 88)])
+def test_a_cut_network_ends_in_a_layer_of_the_whole_one(depth, width, embedding):
+    model = build_network("leafnet", 3, 64, options={"depth": depth, "width": width}).eval()
+
+    assert model.activations(torch.rand(2, 3, 64, 64)).embedding.shape == (2, embedding)
+    assert sum(map(len, model.backbone.trunk.blocks)) == depth + 1
+    assert max(each.out_channels for each in model.modules() if isinstance(each, torch.nn.Conv2d)) <= width
+
+
+def test_pruning_drops_the_channels_that_do_nothing():
+    block = build_network("leafnet", 3, 64).backbone.trunk.blocks[1][0].eval()
+    with torch.no_grad():
+        block.bn2.weight[::3] = 0
+    images = torch.randn(2, 16, 8, 8)
+    before = block(images)
+
+    prune_expansion(block, 48)
+
+    assert block.conv_dw.weight.shape == (48, 1, 3, 3)
+    torch.testing.assert_close(block(images), before)

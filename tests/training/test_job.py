@@ -196,7 +196,7 @@ def test_a_checkpoint_of_version_1_resumes(leaf_data, tmp_path):
 def test_a_run_without_int8_says_how_to_get_it(leaf_data, tmp_path):
     run = leafmobile.train(leaf_data, out=tmp_path, **BRIEF)
 
-    with pytest.raises(leafmobile.InputError, match=r"without int8.*settings.toml --int8"):
+    with pytest.raises(leafmobile.InputError, match=r"without int8.*--float-budget 0.2"):
         leafmobile.export(run.path, target="onnx")
 
 

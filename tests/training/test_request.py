@@ -19,8 +19,8 @@ def config(tmp_path):
 
 
 def test_the_recipe_fills_in_what_is_not_chosen():
-    paper = make_plan({"arch": "rem-shufflenet"}).settings(1000)
-    chosen = make_plan({"arch": "rem-shufflenet", "epochs": 3, "bias_loss": True}).settings(1000)
+    paper = make_plan({"arch": "rem-shufflenet"}).settings(3000)
+    chosen = make_plan({"arch": "rem-shufflenet", "epochs": 3, "bias_loss": True}).settings(3000)
 
     assert (paper.optimizer, paper.learning_rate, paper.epochs, paper.init) == ("sgd", 0.01, 60, "none")
     assert chosen == paper.model_copy(update={"epochs": 3, "bias_loss": True})
@@ -35,8 +35,8 @@ def test_a_run_to_start_from_gives_the_architecture_that_is_not_chosen():
 
 
 def test_another_optimiser_brings_its_own_rate_and_decay():
-    sgd = make_plan({"arch": "msnet", "optimizer": "sgd"}).settings(1000)
-    adamw = make_plan({"arch": "rem-shufflenet", "optimizer": "adamw", "weight_decay": 0}).settings(1000)
+    sgd = make_plan({"arch": "msnet", "optimizer": "sgd"}).settings(3000)
+    adamw = make_plan({"arch": "rem-shufflenet", "optimizer": "adamw", "weight_decay": 0}).settings(3000)
 
     assert (sgd.learning_rate, sgd.weight_decay) == (0.01, 5e-4)
     assert (adamw.learning_rate, adamw.weight_decay) == (0.003, 0)

@@ -90,3 +90,11 @@ def test_init_carries_the_trunk_between_all_three_forms(tmp_path):
 
         first, *others = (getattr(model.backbone, "trunk", model.backbone).state_dict() for model in models)
         torch.testing.assert_close(others, [first, first])
+
+
+def test_training_varies_the_shares_until_they_are_settled():
+    backbone, images = build_network("msnet", 3, 32).backbone.train(), torch.rand(4, 3, 32, 32)
+
+    assert not torch.equal(backbone.forward_features(images), backbone.forward_features(images))
+    backbone.settle_shares(torch.tensor([0.1, 0.7]))
+    assert torch.equal(backbone.forward_features(images), backbone.forward_features(images))

@@ -1,0 +1,1 @@
+"""`search`: the most accurate model that fits a budget of bytes or milliseconds."""

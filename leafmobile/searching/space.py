@@ -1,0 +1,56 @@
+"""The networks that a search chooses among."""
+
+from pydantic import BaseModel, ConfigDict
+
+from leafmobile.artifacts.settings import OptionValues
+
+SIZES = (160, 128, 96, 64, 224)
+"""In the order that they are tried."""
+_WIDTHS = (576, 384, 288, 192, 128, 96, 64, 48)
+_WIDEST_AT_DEPTH = {11: 576, 9: 576, 8: 288, 6: 240, 4: 240, 3: 96}
+
+
+class Candidate(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    arch: str
+    options: OptionValues = {}
+    size: int
+
+    @property
+    def name(self) -> str:
+        shape = [f"{name} {self.options[name]}" for name in ("depth", "width") if name in self.options]
+        return ", ".join([self.arch, *shape, f"{self.size} px"])
+
+
+class Family(BaseModel):
+    """One architecture at one depth. Only its widest member that fits is worth training."""
+
+    arch: str
+    members: list[OptionValues] = [{}]
+    """The options of each, the widest first."""
+
+    def at(self, size: int) -> list[Candidate]:
+        return [Candidate(arch=self.arch, options=options, size=size) for options in self.members]
+
+    def has(self, candidate: Candidate) -> bool:
+        return candidate.arch == self.arch and candidate.options in self.members
+
+
+def _leafnets(depth: int) -> Family:
+    widest = _WIDEST_AT_DEPTH[depth]
+    widths = [widest, *(width for width in _WIDTHS if width < widest)]
+    return Family(arch="leafnet", members=[{"depth": depth, "width": width} for width in widths])
+
+
+_WHOLE, *_CUT = map(_leafnets, _WIDEST_AT_DEPTH)
+
+FAMILIES = [
+    _WHOLE,
+    Family(arch="msnet", members=[{"search": False}]),
+    Family(arch="mobilenetv3-large"),
+    Family(arch="efficientnet-b0"),
+    *_CUT,
+]
+"""In the order that they are tried, which matters where the time is short."""
+SMALLEST = FAMILIES[-1].at(min(SIZES))[-1]

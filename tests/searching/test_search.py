@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+import leafmobile
+from leafmobile.bench.phone import is_set_up
+from leafmobile.searching import halving, job
+from leafmobile.searching.record import Validation
+from leafmobile.searching.space import Candidate, Family
+from tests.leaves import TINY_TRAINING
+from tests.training.runs import contents
+
+CUT = Family(arch="leafnet", members=[{"depth": 3, "width": width} for width in (96, 48, 16)])
+TINY = Family(arch=TINY_TRAINING["arch"])
+TOO_LARGE = Family(arch="mobilenetv3-large")
+BUDGET = {"max_bytes": 300_000}
+OFFLINE = {"init": "none", "batch_size": 8}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_space():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(halving, "FAMILIES", [TOO_LARGE, TINY, CUT])
+        patch.setattr(halving, "SIZES", (48,))
+        patch.setattr(halving, "SMALLEST", CUT.at(48)[-1])
+        patch.setattr(halving, "default_epochs", lambda *_, **__: 10)
+        patch.setattr(job, "TRAINING_OPTIONS", (*job.TRAINING_OPTIONS, *OFFLINE))
+        yield
+
+
+@pytest.fixture(scope="module")
+def found(leaf_data, tmp_path_factory):
+    return leafmobile.search(leaf_data, out=tmp_path_factory.mktemp("found") / "run", **BUDGET, **OFFLINE)
+
+
+def test_the_result_is_a_run_whose_file_fits(found, leaf_data):
+    assert found.cost.bytes == found.file.path.stat().st_size <= BUDGET["max_bytes"]
+    assert leafmobile.evaluate(leaf_data, found.file.path).accuracy > 0.8
+    assert found.run.card().architecture == found.record.winner.candidate.arch
+    assert not list(found.run.path.glob(".*"))
+
+
+def test_the_cost_before_training_is_that_of_the_trained_file(found):
+    assert 0.9 < found.cost.bytes / found.record.winner.cost.bytes < 1.1
+
+
+def test_only_the_widest_of_each_family_that_fits_is_trained(found):
+    trained = [trial.candidate for trial in found.record.trials if trial.rounds]
+
+    assert trained == [Candidate(arch=TINY.arch, size=48), CUT.at(48)[0]]
+
+
+def test_the_winner_is_the_run_that_train_makes_from_its_settings(found, leaf_data, tmp_path):
+    plain = leafmobile.train(leaf_data, config=found.run.settings_file, out=tmp_path)
+
+    assert contents(plain).items() < contents(found.run).items()
+
+
+def test_the_page_has_every_trained_candidate_and_judges_it(found):
+    page = found.page.read_text(encoding="utf-8")
+
+    assert all(trial.candidate.name in page for trial in found.record.ranked(1))
+    assert "the best" in page and page.count("<svg") == 6
+
+
+def test_a_killed_search_resumes_and_finds_the_same(found, leaf_data, tmp_path, monkeypatch):
+    real, calls = halving.train_partly, []
+
+    def killed_on_the_third(data, until, **options):
+        calls.append((options["arch"], until))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return real(data, until, **options)
+
+    monkeypatch.setattr(halving, "train_partly", killed_on_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        leafmobile.search(leaf_data, out=tmp_path, **BUDGET, **OFFLINE)
+    with pytest.raises(leafmobile.InputError, match=r"unfinished search\. Add --resume"):
+        leafmobile.search(leaf_data, out=tmp_path, **BUDGET, **OFFLINE)
+    with pytest.raises(leafmobile.InputError, match="another budget"):
+        leafmobile.search(leaf_data, out=tmp_path, resume=True, max_bytes=200_000, **OFFLINE)
+    resumed = leafmobile.search(leaf_data, out=tmp_path, resume=True, **BUDGET, **OFFLINE)
+
+    assert [until for _, until in calls] == [1, 1, 3, 3, 3]
+    assert resumed.run.weights_file.read_bytes() == found.run.weights_file.read_bytes()
+
+
+def test_a_finished_search_is_kept_and_not_repeated(found, leaf_data, monkeypatch):
+    monkeypatch.delattr(halving, "train")
+    before = contents(found.run)
+
+    with pytest.raises(leafmobile.InputError, match="holds a run already"):
+        leafmobile.search(leaf_data, out=found.run.path, **BUDGET, **OFFLINE)
+    again = leafmobile.search(leaf_data, out=found.run.path, resume=True, **BUDGET, **OFFLINE)
+
+    assert again.record.winner == found.record.winner and contents(again.run) == before
+
+
+def test_a_budget_that_nothing_meets_is_refused_with_the_smallest_that_can_be(
+    found, leaf_data, command, tmp_path
+):
+    result = command("search", leaf_data, "--max-bytes", 1000, "--out", "small")
+
+    assert result.returncode == 2 and f"takes {found.record.trials[0].cost.bytes:,} bytes" in result.stderr
+    assert not (tmp_path / "small").exists()
+
+
+def test_out_of_time_it_still_trains_one_model_within_its_milliseconds(leaf_data, tmp_path):
+    if not is_set_up():
+        pytest.skip("missing tool: the emulated phones (run: leafmobile phone setup)")
+    lenient = leafmobile.Limits(loss_photos=99, agreement=0, probability_change=1, sure_change=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(halving, "FAMILIES", [Family(arch="leafnet", members=CUT.members[-1:]), TINY])
+        patch.setattr(job, "export", lambda *args, **more: leafmobile.export(*args, limits=lenient, **more))
+        result = leafmobile.search(leaf_data, out=tmp_path, max_ms=1, minutes=0.001, **OFFLINE)
+
+    [trial] = json.loads(result.run.candidates_file.read_text())["trials"]
+    assert trial["epochs"] == 1
+    assert result.cost.milliseconds == pytest.approx(trial["cost"]["milliseconds"], rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ([], "Give a budget"),
+        (["--max-bytes", 0], "Give a budget"),
+        (["--max-ms", 5, "--core", "m1"], "no core 'm1'"),
+        (["--max-ms", 5, "--target", "coreml"], "does not run on the emulated phones"),
+        (["--max-bytes", 10**6, "--minutes", 0], "--minutes must be above 0"),
+    ],
+)
+def test_a_bad_request_is_refused(leaf_data, command, flags, message):
+    result = command("search", leaf_data, *flags)
+
+    assert result.returncode == 2 and message in result.stderr
+
+
+def test_a_difference_is_within_the_noise_where_few_photos_show_it():
+    def scored(accuracy, photos):
+        return Validation(accuracy=accuracy, photos=photos, loss=0)
+
+    assert scored(0.9, 100).within_noise_of(scored(0.95, 100))
+    assert not scored(0.9, 1000).within_noise_of(scored(0.95, 1000))
