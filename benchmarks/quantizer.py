@@ -64,7 +64,7 @@ class Comparison:
 
     def _ours(self) -> Figures:
         run, started = self._run, time.process_time()
-        graph = quantized_anew(run, DEFAULT_FLOAT_BUDGET)
+        graph, _ = quantized_anew(run, DEFAULT_FLOAT_BUDGET)
         seconds = time.process_time() - started
         figures = self._on_phone(graph, "int8") | {"fp32": self._on_phone(load_network(run).trace(), "fp32")}
         session = TARGETS["tflite"].open(self.folder / "int8.tflite")

@@ -28,8 +28,9 @@ def migrate_graph(fields: Fields) -> Fields:
 
 
 def migrate_plan(fields: Fields) -> Fields:
-    """Of an unfinished run. One from 0.4.0 has no `group`, and its folds did not keep shots together."""
-    return {"group": "none"} | fields | {"options": _options_as_trained(fields["arch"], fields["options"])}
+    """Of an unfinished run. One from 0.4.0 did not keep shots together, nor resize progressively."""
+    options = _options_as_trained(fields["arch"], fields["options"])
+    return {"group": "none", "first_size": 1} | fields | {"options": options}
 
 
 def was_exported_with_checksum(stored_card: Fields) -> bool:
@@ -84,7 +85,9 @@ def _options_as_trained(architecture: str, stored: OptionValues) -> OptionValues
 
     Whether it has exemplars shows in its weights.
     """
-    return {"texture": stored.get("texture", False)} if architecture == "leafnet" else stored
+    if architecture != "leafnet":
+        return stored
+    return {"texture": False} | {name: value for name, value in stored.items() if name != "exemplars"}
 
 
 def _migrated(fields: Fields, steps: list[Callable[[Fields], Fields]]) -> Fields:

@@ -14,6 +14,9 @@ class Price(NamedTuple):
     in_float: float
     in_int8: float
 
+    def of(self, int8: bool) -> float:
+        return self.in_int8 if int8 else self.in_float
+
 
 CONVERSION = 1.25
 """For each value, to or from int8."""
@@ -34,8 +37,8 @@ _PER_VALUE: dict[Op, Price] = {
     "reshape": Price(0, 0),
 }
 _OTHER = Price(1.0, 0.6)
-_ROW = 28
-"""A value for each channel is applied to one pixel at a time, and each time calls the kernel anew."""
+_PER_PIXEL = 28
+"""Instructions for each pixel, where a value for each channel is broadcast: the kernel is called anew."""
 _MATRIX_MAC, _MATRIX_OUTPUT, _KERNEL_TAP = Price(0.5, 0.121), Price(1.5, 2.1), Price(0.22, 0.25)
 _VECTOR_MAC = Price(0.57, 0.143)
 _TILE = Price(8, 16)
@@ -46,7 +49,7 @@ _DEPTHWISE_OUTPUT = {3: Price(4.0, 5.0), 9: Price(16.2, 6.8), 25: Price(18.1, 15
 
 def instructions(graph: Graph) -> float:
     """With each node in the type that it is marked with."""
-    work = sum(price(graph, node)[node.quantized] for node in graph.nodes)
+    work = sum(price(graph, node).of(node.quantized) for node in graph.nodes)
     in_int8 = {*graph.images, *(node.name for node in graph.nodes if node.quantized)}
     converted = {
         tensor
@@ -61,11 +64,13 @@ def price(graph: Graph, node: Node) -> Price:
     if node.op in WEIGHTED:
         return Price(*(_layer(graph, node, int8) for int8 in (False, True)))
     if node.op == "matmul":
-        cost = prod(node.shape) * (graph.shape(node.inputs[0])[-1] * _MATRIX_MAC[0] + _MATRIX_OUTPUT[0])
+        cost = prod(node.shape) * (
+            graph.shape(node.inputs[0])[-1] * _MATRIX_MAC.in_float + _MATRIX_OUTPUT.in_float
+        )
         return Price(cost, cost)
     values = prod(graph.shape(node.inputs[0]) if node.op in ("mean", "max") else node.shape)
     each = _PER_VALUE.get(node.op, _OTHER)
-    rows = _ROW * values / node.shape[1] if _broadcasts_channels(graph, node) else 0
+    rows = _PER_PIXEL * values / node.shape[1] if _broadcasts_channels(graph, node) else 0
     return Price(
         rows + values * each.in_float, 0 if _ends_swish(graph, node) else rows + values * each.in_int8
     )
@@ -73,7 +78,7 @@ def price(graph: Graph, node: Node) -> Price:
 
 def rescaling(shape: Shape) -> float:
     """Multiplying a float tensor by a factor for each channel."""
-    return prod(shape) * (_PER_VALUE["mul"].in_float + _ROW / shape[1])
+    return prod(shape) * (_PER_VALUE["mul"].in_float + _PER_PIXEL / shape[1])
 
 
 def _broadcasts_channels(graph: Graph, node: Node) -> bool:
@@ -95,13 +100,15 @@ def _layer(graph: Graph, node: Node, int8: bool) -> float:
     taps, positions = prod(kernel), prod(node.shape) // outputs
     if node.groups > 1 and inputs == 1:
         most = next((most for most in _DEPTHWISE_OUTPUT if taps <= most), max(_DEPTHWISE_OUTPUT))
-        return positions * _whole(outputs, _TILE[int8]) * ceil(taps / most) * _DEPTHWISE_OUTPUT[most][int8]
-    outputs = node.groups * _whole(outputs // node.groups, _TILE[int8])
+        return (
+            positions * _whole(outputs, _TILE.of(int8)) * ceil(taps / most) * _DEPTHWISE_OUTPUT[most].of(int8)
+        )
+    outputs = node.groups * _whole(outputs // node.groups, _TILE.of(int8))
     macs = taps * (_whole(inputs, 4) if int8 else inputs)
     if positions == 1:
-        return outputs * macs * _VECTOR_MAC[int8]
-    gathering = taps * _KERNEL_TAP[int8] if taps > 1 else 0
-    return positions * outputs * (macs * _MATRIX_MAC[int8] + _MATRIX_OUTPUT[int8] + gathering)
+        return outputs * macs * _VECTOR_MAC.of(int8)
+    gathering = taps * _KERNEL_TAP.of(int8) if taps > 1 else 0
+    return positions * outputs * (macs * _MATRIX_MAC.of(int8) + _MATRIX_OUTPUT.of(int8) + gathering)
 
 
 def _whole(count: int, tile: float) -> float:

@@ -109,9 +109,9 @@ def _checked(entries: Mapping[str, Any], classes: list[str], owner: str) -> Rena
                 f"The class map turns '{name}' into {label!r}. "
                 "Give a label in quotes, or false without quotes to drop the class."
             )
-        if label_key(name) in renaming:
+        # Two sets may spell one class differently, and a map then has both spellings.
+        if renaming.setdefault(label_key(name), label and plain(label)) != (label and plain(label)):
             raise InputError(f"The class map names '{name}' twice for {owner}. Keep one.")
-        renaming[label_key(name)] = label and plain(label)
     return renaming
 
 

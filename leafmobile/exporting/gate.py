@@ -79,7 +79,7 @@ class Gate:
             return
         if breaches := self._limits.breaches(recorded):
             raise GateError(
-                f"On the run's {recorded.count} validation photos, as measured after training, "
+                f"On the run's {recorded.count} validation photos, as measured after quantising, "
                 f"{' and '.join(breaches)}. {self._limits.advice(recorded)}"
             )
 

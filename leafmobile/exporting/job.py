@@ -74,21 +74,16 @@ def export(
     targets = _targets(target, precision)
     run = _open_run(model)
     folder = _out_folder(out, run)
-    card = run.card()
     if float_budget is None:
-        graph = graph_to_write(run, precision)
+        graph, card = graph_to_write(run, precision), run.card()
     else:
         _require_int8_with(float_budget, precision)
-        graph = quantized_anew(run, float_budget)
-        card = card.model_copy(update={"int8_parity": None})  # it is of the run's own graph
+        graph, card = quantized_anew(run, float_budget)
     folder.mkdir(parents=True, exist_ok=True)
     files: list[ExportedFile] = []
     failures: dict[str, Exception] = {}
     with PixelCache(card.preprocessing, folder) as cache:
-        examples = _examples(run, data, label_source, cache)
-        if float_budget is not None and not examples:
-            raise InputError("A new quantisation has to be checked on photos. Give some with --data.")
-        gate = Gate(run, card, graph, precision, examples, limits)
+        gate = Gate(run, card, graph, precision, _examples(run, data, label_source, cache), limits)
         weights_sha256 = sha256_of(run.weights_file)
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,6 +17,9 @@ class Options(BaseModel):
     """An architecture's own switches. A subclass lists them, each with its default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    INHERITED: ClassVar[tuple[str, ...]] = ()
+    """Those that the weights of a run fit no other value of, so that `--init` takes them from it."""
 
 
 @dataclass(frozen=True)

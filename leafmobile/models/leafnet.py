@@ -25,6 +25,8 @@ FEATURES_PER_DISCOUNTED = 29
 
 
 class LeafNetOptions(Options):
+    INHERITED = ("depth", "width")
+
     texture: bool = True
     depth: int = Field(default=BLOCKS, ge=2, le=BLOCKS)
     """How many of the pretrained blocks are kept."""

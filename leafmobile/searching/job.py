@@ -1,19 +1,21 @@
 """`search`: from photos and a budget to a run whose exported file is measured to fit."""
 
+import hashlib
+import math
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from leafmobile.artifacts.run_folder import RunFolder
-from leafmobile.bench.phone import CORES
-from leafmobile.bench.phone.installation import require_set_up
-from leafmobile.bench.phone.run import RUNTIME_OF
-from leafmobile.compiler.targets import find_target
+from leafmobile.data.dataset import Dataset
+from leafmobile.data.provenance import content_hash
 from leafmobile.exporting.job import ExportedFile, export
-from leafmobile.searching.cost import Budget, Cost
-from leafmobile.searching.halving import Halving
+from leafmobile.searching.budget import Budget, Cost
+from leafmobile.searching.halving import RECORD_FILE, Halving
 from leafmobile.searching.page import search_page
 from leafmobile.searching.record import Record
 from leafmobile.training.job import read_photos
@@ -22,7 +24,6 @@ from leafmobile.training.workspace import Workspace
 from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean
 from leafmobile.util.files import remove, write_file
 
-DEFAULT_MINUTES = 30
 TRAINING_OPTIONS = ("seed", "class_map", "label_source", "group", "healthy", "credits", "risk")
 """Those of `train` that say nothing of the network or its schedule."""
 
@@ -45,7 +46,7 @@ def search(
     max_ms: float | None = None,
     core: str = "a55",
     target: str = "tflite",
-    minutes: float = DEFAULT_MINUTES,
+    minutes: float = 30,
     resume: bool = False,
     overwrite: bool = False,
     **options: Any,
@@ -54,79 +55,83 @@ def search(
 
     The options are those in `TRAINING_OPTIONS`, as `train` takes them.
     """
-    budget = _budget(max_bytes, max_ms, core, target)
-    if not minutes > 0:
+    budget = Budget.checked(max_bytes, max_ms, core, target)
+    if not 0 < minutes < math.inf:
         raise InputError("--minutes must be above 0.")
     if unknown := [name for name in options if name not in TRAINING_OPTIONS]:
         raise InputError(f"search has no option '{unknown[0]}'.{did_you_mean(unknown[0], TRAINING_OPTIONS)}")
     request = Request.gather({"data": data, "out": out, **options}, config=None)
-    asked = Record(budget=budget, minutes=minutes, choices=request.choices | {"class_map": request.class_map})
-    workspace = Workspace(request.folder)
+    listed, workspace = read_photos(request), Workspace(request.folder)
+    asked = Record(
+        budget=budget,
+        minutes=minutes,
+        choices=request.model_dump(mode="json")["choices"] | {"class_map": request.class_map},
+        photos=_hash_of(listed),
+        replaces=overwrite,
+    )
     run, folder = workspace.run, request.folder / ".search"
     with workspace.claimed():
-        record = _record_to_continue(run, folder, asked) if resume else None
-        if record is None or folder.exists():
-            if record is None and (folder / "record.json").exists() and not overwrite:
-                raise InputError(f"{run.path} holds an unfinished search. Add --resume, or --overwrite.")
-            workspace.clear(overwrite or record is not None)
-            record = _search(record or asked, request, workspace, folder, anew=record is None)
+        unfinished = (folder / RECORD_FILE).exists()
+        if resume and not unfinished and run.candidates_file.exists():
+            return _exported(run, _continued(run.candidates_file, asked))
+        if unfinished and not (resume or overwrite):
+            raise InputError(f"{run.path} holds an unfinished search. Add --resume, or --overwrite.")
+        record = _continued(folder / RECORD_FILE, asked) if resume and unfinished else asked
+        workspace.clear(overwrite or record.replaces)
+        if record is asked:
+            remove(folder)
+            folder.mkdir()
+        _publish_winner(Halving(record, request.data, listed, folder), record, workspace, folder)
     return _exported(run, record)
 
 
-def _search(record: Record, request: Request, workspace: Workspace, folder: Path, anew: bool) -> Record:
-    """Leave the winner as the workspace's run."""
-    halving = Halving(record, request.data, read_photos(request), folder)
-    if anew:
-        remove(folder)
-        folder.mkdir()
+def _publish_winner(halving: Halving, record: Record, workspace: Workspace, folder: Path) -> None:
     try:
         halving.run()
     except LeafmobileError:
         if not record.ranked(1):
             remove(folder)
         raise
+    record.replaces = True  # after a kill from here on, the run in the folder is the search's own
+    halving.save()
     shutil.copytree(halving.folder_of(record.winner), workspace.draft.path, dirs_exist_ok=True)
     write_file(workspace.draft.candidates_file, record.model_dump_json(indent=2))
     write_file(workspace.draft.candidates_page, search_page(record))
     workspace.publish()
-    remove(folder)
-    return record
+    # In one step, since a half-deleted search would be resumed. The workspace removes its draft.
+    folder.rename(workspace.draft.path / folder.name)
 
 
 def _exported(run: RunFolder, record: Record) -> SearchResult:
-    [file] = export(run.path, target=record.budget.target)
-    cost = record.budget.cost_of(file.path, record.winner.candidate.size)
-    if record.budget.room(cost) < 0:
+    """With the run's own float layers, or with none if those do not fit."""
+    budget = record.budget
+    for float_budget in (None, 0):
+        [file] = export(run.path, target=budget.target, float_budget=float_budget)
+        cost = budget.cost_of(file.path, record.winner.candidate.size)
+        if budget.room(cost) >= 0:
+            return SearchResult(run, file, cost, run.candidates_page, record)
         remove(file.path)
-        raise LeafmobileError(
-            f"The file of {run.path} takes {cost}, which is over the budget, so it was not kept. "
-            "Export it with --float-budget 0, or search again with a slightly lower budget."
-        )
-    return SearchResult(run, file, cost, run.candidates_page, record)
+    raise LeafmobileError(
+        f"The file of {run.path} takes {cost}, which is over the budget, so it was not kept. "
+        "Search again with a slightly lower budget."
+    )
 
 
-def _record_to_continue(run: RunFolder, folder: Path, asked: Record) -> Record | None:
-    file = folder / "record.json" if folder.exists() else run.candidates_file
-    if not file.exists():
-        return None
-    record = Record.model_validate_json(file.read_bytes())
+def _continued(file: Path, asked: Record) -> Record:
+    try:
+        record = Record.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{file} is damaged. Start anew with --overwrite, and without --resume.") from error
     if (record.budget, record.choices) != (asked.budget, asked.choices):
         raise InputError(
-            f"The search in {run.path} began with another budget or other options ({record.budget}). "
+            f"That search began with another budget ({record.budget}) or other options. "
             "Repeat those, or choose another --out."
         )
+    if record.photos != asked.photos:
+        raise InputError("That search began on other photos. Restore them, or choose another --out.")
     return record.model_copy(update={"minutes": asked.minutes})
 
 
-def _budget(max_bytes: int | None, max_ms: float | None, core: str, target: str) -> Budget:
-    limits = [limit for limit in (max_bytes, max_ms) if limit is not None]
-    if not limits or not all(limit > 0 for limit in limits):
-        raise InputError("Give a budget above 0: --max-bytes, --max-ms or both.")
-    if core not in CORES:
-        raise InputError(f"There is no core '{core}'. Choose from {', '.join(CORES)}.")
-    format = find_target(target)
-    if max_ms:
-        if format.suffix not in RUNTIME_OF:
-            raise InputError(f"{target} does not run on the emulated phones. Give --max-bytes alone.")
-        require_set_up()
-    return Budget(max_bytes=max_bytes, max_ms=max_ms, core=core, target=format.name)
+def _hash_of(listed: Dataset) -> str:
+    photos = sorted((content_hash(photo), photo.label, photo.split or "") for photo in listed.photos)
+    return hashlib.sha256(repr(photos).encode()).hexdigest()

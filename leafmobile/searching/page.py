@@ -4,24 +4,23 @@ from leafmobile.report import units
 from leafmobile.report.charts import Quantity, scatter
 from leafmobile.report.page import render_page
 from leafmobile.report.table import Column, Table, tabulate
-from leafmobile.searching.halving import ROUND_ENDS
-from leafmobile.searching.record import Record, Trial
+from leafmobile.searching.record import ROUND_ENDS, Record, Trial
 
-_TITLES = [*(f"After {share:.0%} of the epochs" for share in ROUND_ENDS), "Trained to the end"]
+_TITLES = [*(f"After {share:.0%} of the epochs" for share in ROUND_ENDS[:-1]), "Trained to the end"]
 
 
 def search_page(record: Record) -> str:
     """Accuracy compares only within a round, so each has a table and charts of its own."""
     rounds = [
-        {"table": round_table(record, number), "charts": _charts(record, number)}
+        {"table": _round_table(record, number), "charts": _charts(record, number)}
         for number in range(len(_TITLES), 0, -1)
     ]
     numbers = {trial.candidate.name: number for number, trial in enumerate(record.ranked(1), start=1)}
-    too_costly = [trial for trial in record.trials if record.budget.room(trial.cost) < 0]
-    return render_page("search.html", record=record, rounds=rounds, numbers=numbers, too_costly=too_costly)
+    left_out = [trial for trial in record.trials if trial.failure or record.budget.room(trial.cost) < 0]
+    return render_page("search.html", record=record, rounds=rounds, numbers=numbers, left_out=left_out)
 
 
-def round_table(record: Record, number: int) -> Table:
+def _round_table(record: Record, number: int) -> Table:
     trials, is_last = record.ranked(number), number == len(_TITLES)
     best = max((trial.rounds[number - 1] for trial in trials), key=lambda result: result.accuracy)
 
@@ -37,7 +36,7 @@ def round_table(record: Record, number: int) -> Table:
         Column("latency", lambda trial: trial.cost.milliseconds, units.milliseconds),
         Column("instructions", lambda trial: trial.instructions, units.count),
         Column("schedule", lambda trial: trial.epochs, "{} epochs".format),
-        Column("loss", lambda trial: None if is_last else trial.rounds[number - 1].loss, "{:.3f}".format),
+        Column("loss", lambda trial: trial.rounds[number - 1].loss, "{:.3f}".format),
         Column("accuracy", lambda trial: trial.rounds[number - 1].accuracy, units.percent),
         Column("95% interval", lambda trial: trial.rounds[number - 1].interval, units.interval),
         Column("against the best", verdict),

@@ -5,15 +5,18 @@ from typing import Any
 from pydantic import BaseModel
 
 from leafmobile.scoring.metrics import difference_interval, wilson_interval
-from leafmobile.searching.cost import Budget, Cost
+from leafmobile.searching.budget import Budget, Cost
 from leafmobile.searching.space import Candidate
+
+ROUND_ENDS = (0.1, 0.3, 1)
+"""The shares of a candidate's epochs after which it is judged."""
 
 
 class Validation(BaseModel):
     accuracy: float
     photos: int
-    loss: float
-    """Of the best epoch, which the accuracy is of too until the run has finished."""
+    loss: float | None = None
+    """Of the best epoch so far. A finished run has only the accuracy of all its heads together."""
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -39,24 +42,31 @@ class Trial(BaseModel):
     """After each round that it took part in."""
     seconds: float = 0
     refused_by_gate: bool = False
+    failure: str | None = None
 
 
 class Record(BaseModel):
-    format_version: int = 1
     budget: Budget
     minutes: float
     choices: dict[str, Any]
     """The keywords that every training gets."""
+    photos: str
+    """A hash of the photos with their labels."""
+    replaces: bool
+    """Whether it may replace the run in its folder."""
     trials: list[Trial] = []
     seconds: float = 0
+
+    def trial_of(self, candidate: Candidate) -> Trial | None:
+        return next((trial for trial in self.trials if trial.candidate == candidate), None)
 
     def ranked(self, rounds: int) -> list[Trial]:
         """Those that have had this many rounds, the lowest loss after them first."""
         reached = [trial for trial in self.trials if len(trial.rounds) >= rounds]
-        return sorted(reached, key=lambda trial: trial.rounds[rounds - 1].loss)
+        return sorted(reached, key=lambda trial: trial.rounds[rounds - 1].loss or 0)
 
     @property
     def winner(self) -> Trial:
         """Of those that were trained to the end, the most accurate whose int8 form the gate will pass."""
-        finalists = self.ranked(max(len(trial.rounds) for trial in self.trials))
+        finalists = self.ranked(len(ROUND_ENDS))
         return max(finalists, key=lambda trial: (not trial.refused_by_gate, trial.rounds[-1].accuracy))

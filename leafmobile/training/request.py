@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from leafmobile.artifacts.card import Card
 from leafmobile.models import DEFAULT_ARCHITECTURE, complete_options, find_architecture
 from leafmobile.training.config_file import read_config, read_toml
 from leafmobile.training.plan import Plan, is_path, run_named, without_path
@@ -61,14 +62,18 @@ class Request(BaseModel):
 
 def make_plan(choices: Mapping[str, Any]) -> Plan:
     """The architecture's recipe, with `choices` in place of its own."""
-    arch = str(choices["arch"]) if "arch" in choices else _default_architecture(choices.get("init"))
+    earlier = None if "arch" in choices else _card_to_start_from(choices.get("init"))
+    arch = earlier.architecture if earlier else str(choices.get("arch", DEFAULT_ARCHITECTURE))
     recipe = find_architecture(arch).recipe
     defaults = recipe.model_dump() | {"arch": arch, "int8": not choices.get("folds")}
     plan = _validated(Plan, defaults | dict(choices))
     if plan.optimizer != recipe.optimizer:
         # A rate and a decay that suit one optimiser ruin the other's run.
         defaults |= {"learning_rate": None, "weight_decay": USUAL_WEIGHT_DECAY[plan.optimizer]}
-    return _validated(Plan, defaults | dict(choices) | {"options": complete_options(arch, plan.options)})
+    shape = find_architecture(arch).options.INHERITED
+    inherited = {name: value for name, value in earlier.options.items() if name in shape} if earlier else {}
+    options = complete_options(arch, {**inherited, **plan.options})
+    return _validated(Plan, defaults | dict(choices) | {"options": options})
 
 
 def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
@@ -77,7 +82,7 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
     for name in sorted(choices, key=lambda name: name != "arch"):
         planned, value = getattr(plan, name), getattr(asked, name)
         if name == "options":
-            value = complete_options(plan.arch, {**planned, **value})
+            planned, value = (complete_options(plan.arch, {**planned, **each}) for each in ({}, value))
         elif name in ("init", "teacher", "splits_from") and planned and not is_path(planned):
             value = without_path(name, value)
         if value != planned:
@@ -86,13 +91,13 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
             )
 
 
-def _default_architecture(init: object) -> str:
+def _card_to_start_from(init: object) -> Card | None:
     """A run's weights fit its own architecture, whatever the default has become since."""
     if isinstance(init, str) and (run := run_named(init)) and run.card_file.is_file():
         if run.card().imported:
             raise InputError(f"{run.path} was imported, and cannot be trained on. Give it as --teacher.")
-        return run.card().architecture
-    return DEFAULT_ARCHITECTURE
+        return run.card()
+    return None
 
 
 def _began(name: str, planned: object) -> str:

@@ -158,3 +158,25 @@ def test_no_layer_is_rescaled_by_more_than_xnnpack_takes():
     round_constants(graph, loud)
 
     assert 1 < (graph.bias_qparams(loud).scale / graph.qparams[loud.name].scale).max() < 256
+
+
+class Awkward(nn.Module):
+    """A root of a channel that is always zero, and a tensor with one value for each sample."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv, self.score = nn.Conv2d(3, 32, 3), nn.Linear(32, 1)
+        nn.init.constant_(self.conv.bias[:1], -100)
+
+    def forward(self, x):
+        strengths = self.conv(x).relu().pow(2).mean((2, 3)).sqrt()
+        return 2 * self.score(strengths).squeeze(1).sigmoid()[:, None]
+
+
+def test_a_dead_channel_under_a_root_and_a_tensor_of_one_axis_are_quantised():
+    signature = Signature(inputs=[TensorSpec(name="x", shape=(1, 3, 8, 8))], outputs=[TensorSpec(name="y")])
+    graph, values = trace(Awkward(), signature), torch.rand(16, 3, 8, 8)
+
+    torch.testing.assert_close(
+        run(quantize(graph, [values], 0), values), run(graph, values), atol=0.02, rtol=0
+    )

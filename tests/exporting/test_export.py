@@ -198,7 +198,7 @@ def test_int8_that_was_poor_after_training_is_refused_without_its_photos_too(run
     )
     run_copy.data_file.unlink()
 
-    with pytest.raises(leafmobile.ExportError, match="as measured after training, the net loss"):
+    with pytest.raises(leafmobile.ExportError, match="as measured after quantising, the net loss"):
         leafmobile.export(run_copy.path, target="tflite")
 
 

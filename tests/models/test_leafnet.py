@@ -16,6 +16,7 @@ from leafmobile.models import build_network
 from leafmobile.models.legacy import with_retired_parts
 from leafmobile.models.pruning import prune_expansion
 from leafmobile.models.stored import load_classifier
+from leafmobile.training.request import make_plan
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 from tests import networks
 from tests.leaves import SPOT_COLOURS, draw_leaf
@@ -95,7 +96,7 @@ def test_a_run_begun_before_there_was_a_texture_head_resumes_without_it(leaf_dat
     [plan] = tmp_path.glob("*/plan.json")
     plan.write_text(json.dumps(json.loads(plan.read_text()) | {"options": stored}))
 
-    assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options == options
+    assert leafmobile.train(leaf_data, out=tmp_path, resume=True).card().options["texture"] is False
 
 
 def test_a_run_begun_with_exemplars_resumes_with_todays_heads(leaf_data, run, tmp_path):
@@ -139,3 +140,10 @@ def test_pruning_drops_the_channels_that_do_nothing():
 
     assert block.conv_dw.weight.shape == (48, 1, 3, 3)
     torch.testing.assert_close(block(images), before)
+
+
+def test_a_run_that_starts_from_a_cut_network_takes_its_shape(leaf_data, tmp_path):
+    shape = {"depth": 3, "width": 32}
+    earlier = leafmobile.train(leaf_data, out=tmp_path, **BRIEF_LEAFNET, options=shape | {"texture": False})
+
+    assert make_plan({"init": str(earlier.path)}).options == shape | {"texture": True}

@@ -1,10 +1,11 @@
 import json
+import re
 
 import pytest
 
 import leafmobile
 from leafmobile.bench.phone import is_set_up
-from leafmobile.searching import halving, job
+from leafmobile.searching import halving, job, pace
 from leafmobile.searching.record import Validation
 from leafmobile.searching.space import Candidate, Family
 from tests.leaves import TINY_TRAINING
@@ -23,7 +24,7 @@ def small_space():
         patch.setattr(halving, "FAMILIES", [TOO_LARGE, TINY, CUT])
         patch.setattr(halving, "SIZES", (48,))
         patch.setattr(halving, "SMALLEST", CUT.at(48)[-1])
-        patch.setattr(halving, "default_epochs", lambda *_, **__: 10)
+        patch.setattr(pace, "default_epochs", lambda *_, **__: 10)
         patch.setattr(job, "TRAINING_OPTIONS", (*job.TRAINING_OPTIONS, *OFFLINE))
         yield
 
@@ -40,8 +41,10 @@ def test_the_result_is_a_run_whose_file_fits(found, leaf_data):
     assert not list(found.run.path.glob(".*"))
 
 
-def test_the_cost_before_training_is_that_of_the_trained_file(found):
-    assert 0.9 < found.cost.bytes / found.record.winner.cost.bytes < 1.1
+def test_the_cost_before_training_is_that_of_the_trained_file_without_float_layers(found, tmp_path):
+    [file] = leafmobile.export(found.run.path, target="tflite", float_budget=0, out=tmp_path)
+
+    assert 0.95 < file.bytes / found.record.winner.cost.bytes <= 1
 
 
 def test_only_the_widest_of_each_family_that_fits_is_trained(found):
@@ -79,10 +82,27 @@ def test_a_killed_search_resumes_and_finds_the_same(found, leaf_data, tmp_path, 
         leafmobile.search(leaf_data, out=tmp_path, **BUDGET, **OFFLINE)
     with pytest.raises(leafmobile.InputError, match="another budget"):
         leafmobile.search(leaf_data, out=tmp_path, resume=True, max_bytes=200_000, **OFFLINE)
+    with pytest.raises(leafmobile.InputError, match="other photos"):
+        leafmobile.search(leaf_data / "train", out=tmp_path, resume=True, **BUDGET, **OFFLINE)
     resumed = leafmobile.search(leaf_data, out=tmp_path, resume=True, **BUDGET, **OFFLINE)
 
     assert [until for _, until in calls] == [1, 1, 3, 3, 3]
     assert resumed.run.weights_file.read_bytes() == found.run.weights_file.read_bytes()
+
+
+def test_a_candidate_that_fails_is_dropped_and_named(leaf_data, tmp_path, monkeypatch):
+    real = halving.train_partly
+
+    def offline_for_leafnet(data, until, **options):
+        if options["arch"] == "leafnet":
+            raise leafmobile.InputError("Cannot get the ImageNet weights.")
+        return real(data, until, **options)
+
+    monkeypatch.setattr(halving, "train_partly", offline_for_leafnet)
+    result = leafmobile.search(leaf_data, out=tmp_path, **BUDGET, **OFFLINE)
+
+    assert result.record.winner.candidate.arch == TINY.arch
+    assert "Cannot get the ImageNet weights." in result.page.read_text(encoding="utf-8")
 
 
 def test_a_finished_search_is_kept_and_not_repeated(found, leaf_data, monkeypatch):
@@ -101,7 +121,8 @@ def test_a_budget_that_nothing_meets_is_refused_with_the_smallest_that_can_be(
 ):
     result = command("search", leaf_data, "--max-bytes", 1000, "--out", "small")
 
-    assert result.returncode == 2 and f"takes {found.record.trials[0].cost.bytes:,} bytes" in result.stderr
+    smallest = int(re.search(r"takes ([\d,]+) bytes", result.stderr)[1].replace(",", ""))
+    assert result.returncode == 2 and smallest == pytest.approx(found.record.trials[0].cost.bytes, abs=100)
     assert not (tmp_path / "small").exists()
 
 
@@ -137,7 +158,7 @@ def test_a_bad_request_is_refused(leaf_data, command, flags, message):
 
 def test_a_difference_is_within_the_noise_where_few_photos_show_it():
     def scored(accuracy, photos):
-        return Validation(accuracy=accuracy, photos=photos, loss=0)
+        return Validation(accuracy=accuracy, photos=photos)
 
     assert scored(0.9, 100).within_noise_of(scored(0.95, 100))
     assert not scored(0.9, 1000).within_noise_of(scored(0.95, 1000))

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ import leafmobile
 from leafmobile.models import build_network, complete_options
 from leafmobile.models.stored import load_classifier
 from leafmobile.models.weights import load_backbone, save_weights
-from leafmobile.training import search
+from leafmobile.training import fitting, search
 from leafmobile.training.loop import Trainer
 from tests.training.runs import BRIEF, contents, interrupt
 
@@ -44,9 +45,9 @@ def test_the_search_improves_the_run_and_leaves_its_record(searched):
 
 @pytest.fixture(scope="module")
 def plain(leaf_data, tmp_path_factory):
-    return leafmobile.train(
-        leaf_data, out=tmp_path_factory.mktemp("plain"), options={"search": False}, **MSNET
-    )
+    """As it is before the search."""
+    with patch.object(fitting, "search_and_tune", return_value=None):
+        return leafmobile.train(leaf_data, out=tmp_path_factory.mktemp("plain"), **MSNET)
 
 
 @pytest.mark.parametrize("worse", [{"val_loss": 99}, {"val_loss": 0, "val_accuracy": 0}])

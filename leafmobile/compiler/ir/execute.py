@@ -86,6 +86,11 @@ def compute(node: Node, inputs: Sequence[Tensor]) -> Tensor:
     return _OPERATIONS[node.activation](node, result) if node.activation else result
 
 
+def by_channel(values: Tensor, axis: int = 1) -> Tensor:
+    """As a matrix with a column for each channel. A vector of samples has one."""
+    return values[:, None] if values.ndim == 1 else values.movedim(axis, -1).flatten(0, -2)
+
+
 def fake_quantize(values: Tensor, qparams: QuantParams) -> Tensor:
     lowest, highest = (level - qparams.zero_point for level in (qparams.dtype.min, qparams.dtype.max))
     return (values * float(1 / qparams.scale)).round_().clamp_(lowest, highest).mul_(float(qparams.scale))

@@ -8,6 +8,7 @@ import numpy as np
 from leafmobile.compiler.ir.graph import Graph, Node
 
 _FACTORS = ".factors"
+"""Ends the name of an inserted `mul`'s constant, by which a stored graph still shows it."""
 
 
 @dataclass
@@ -20,10 +21,10 @@ class ScaleGroup:
     joined_readers: list[tuple[Node, int]] = field(default_factory=list)
     """Those that read the channels amid others, each with the column where they start."""
     barriers: list[tuple[Node, str]] = field(default_factory=list)
-    """Nodes that no scale survives, each with the group's tensor that it reads or writes."""
+    """Nodes such as a hard-swish, whose result would change, each with the tensor that it reads or writes."""
 
     def rescale(self, graph: Graph, factors: np.ndarray) -> None:
-        """Multiply the group's channels by positive `factors`. Each barrier gets a product in float."""
+        """Multiply the group's channels by positive `factors`. A float `mul` keeps them from each barrier."""
         for writer in self.writers:
             scale_outputs(graph, writer, factors)
         for reader in self.readers:
@@ -44,23 +45,23 @@ class ScaleGroup:
 
 def _scale_after(graph: Graph, writer: Node, factors: np.ndarray) -> None:
     name, writer.name = writer.name, f"{writer.name}_unscaled"
-    graph.nodes.insert(graph.nodes.index(writer) + 1, _product(graph, name, writer.name, writer, factors))
+    graph.nodes.insert(graph.nodes.index(writer) + 1, _mul(graph, name, writer.name, writer, factors))
 
 
 def _scale_before(graph: Graph, reader: Node, tensor: str, factors: np.ndarray) -> None:
     name = f"{tensor}_for_{reader.name}"
-    graph.nodes.insert(graph.nodes.index(reader), _product(graph, name, tensor, reader, factors))
+    graph.nodes.insert(graph.nodes.index(reader), _mul(graph, name, tensor, reader, factors))
     reader.inputs = [name if each == tensor else each for each in reader.inputs]
 
 
-def _product(graph: Graph, name: str, tensor: str, barrier: Node, factors: np.ndarray) -> Node:
+def _mul(graph: Graph, name: str, tensor: str, barrier: Node, factors: np.ndarray) -> Node:
     shape = graph.shape(tensor)
     constant = graph.add_constant(name + _FACTORS, factors.reshape(1, -1, *[1] * (len(shape) - 2)))
     return Node(name, "mul", [tensor, constant], barrier.layer, shape)
 
 
-def undoes_scale(node: Node) -> bool:
-    """Whether it is the product that a barrier got."""
+def is_inserted_mul(node: Node) -> bool:
+    """Whether `ScaleGroup.rescale` put it beside a barrier."""
     return node.inputs[-1].endswith(_FACTORS)
 
 
@@ -92,7 +93,7 @@ def group_around(graph: Graph, tensor: str, scaled_by_caller: bool = False) -> S
             continue
         group.tensors.add(current)
         writer = graph.producer(current)
-        if writer is None or current in graph.outputs:
+        if writer is None or current in graph.outputs or len(writer.shape) < 2:
             return None
         if not (scaled_by_caller and current == tensor):
             if mixes_channels(writer) and writer.activation != "relu6":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from leafmobile.compiler.ir.execute import Batch, Execution
+from leafmobile.compiler.ir.execute import Batch, Execution, by_channel
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 
 Key = tuple[str, int]
@@ -64,7 +64,7 @@ def _weighted_source(graph: Graph, node: Node) -> Node | None:
 
 def _noise(expected: Tensor, actual: Tensor) -> float:
     """Noise over signal, after undoing equalisation's positive factor on each channel."""
-    expected, actual = (values.movedim(1, -1).flatten(0, -2) for values in (expected, actual))
+    expected, actual = by_channel(expected), by_channel(actual)
     factors = ((expected * actual).sum(0) / actual.square().sum(0)).nan_to_num().clamp(min=0)
     return ((expected - factors * actual).square().sum() / expected.square().sum()).item()
 

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
+import numpy as np
+
 from leafmobile.compiler.cost import CONVERSION, instructions, price, rescaling
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.passes.rescale import ScaleGroup
@@ -17,8 +19,8 @@ from leafmobile.compiler.quantize.integer_programme import IntegerProgramme, Ter
 from leafmobile.compiler.quantize.placement import DATA_MOVEMENT
 from leafmobile.compiler.quantize.ranges import rounding_noise
 
-NOISE_PER_COST = 0.02
-"""The rate of exchange: 10% more instructions, or bytes, must remove 0.002 of an output's variance."""
+NOISE_PER_BUDGET = 0.004
+"""Float has to pay: the whole budget must remove this much of an output's variance, and a part its share."""
 
 
 class Fallback(NamedTuple):
@@ -101,7 +103,8 @@ class _Problem:
         self._programme.at_most(min(1 + budget, in_float) + 1e-6, cost)
         if in_float >= 1:
             self._programme.at_most(budget + 1e-6, size)
-        return self._programme.minimise(_divided(self._noise, NOISE_PER_COST) + cost + size)
+        rate = NOISE_PER_BUDGET / np.clip(budget, 0.01, 10)
+        return self._programme.minimise(_divided(self._noise, rate) + cost + size)
 
     def _add_node(self, node: Node) -> None:
         own, (in_float, in_int8) = self.in_int8[node.name], price(self._graph, node)
@@ -114,7 +117,8 @@ class _Problem:
             # ONNX Runtime carries a scale through such a node, so it has to follow its input.
             writer = self._writer(max(node.inputs, key=lambda name: prod(self._graph.shape(name))))
             self._programme.at_most(0, [(1, own), (-1, writer)])
-            self._programme.at_most(0, [(1, writer), (-1, own)])
+            if writer != self._always:
+                self._programme.at_most(0, [(1, writer), (-1, own)])
 
     def _writer(self, tensor: str) -> int:
         if tensor in self._graph.images:

@@ -5,7 +5,7 @@ from typing import Self
 
 from leafmobile.compiler.cost import instructions
 from leafmobile.compiler.ir.graph import Graph
-from leafmobile.compiler.passes.rescale import undoes_scale
+from leafmobile.compiler.passes.rescale import is_inserted_mul
 from leafmobile.compiler.quantize.placement import mark_int8
 
 
@@ -20,7 +20,7 @@ class FloatCost:
     @classmethod
     def of(cls, graph: Graph) -> Self:
         plain = graph.copy()
-        for node in [node for node in plain.nodes if undoes_scale(node)]:
+        for node in [node for node in plain.nodes if is_inserted_mul(node)]:
             plain.bypass(node)
         mark_int8(plain)
         return cls(*(round(instructions(each)) for each in (graph, plain, plain.in_float())))

@@ -33,6 +33,7 @@ class IntegerProgramme:
             constraints=LinearConstraint(self._matrix(self._sums), ub=self._limits),
             options={"mip_rel_gap": OPTIMALITY_GAP},
         )
+        assert result.success, result.message
         return set(np.flatnonzero(result.x > 0.5).tolist())
 
     def _matrix(self, sums: list[Terms]) -> coo_array:

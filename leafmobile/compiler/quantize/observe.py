@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import torch
 from torch import Tensor
 
-from leafmobile.compiler.ir.execute import Batch, inputs_of, walk
+from leafmobile.compiler.ir.execute import Batch, by_channel, inputs_of, walk
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.histogram import Histogram
 from leafmobile.compiler.quantize.objective import objectives
@@ -18,7 +18,7 @@ def observe(graph: Graph, batches: Sequence[Batch], tensors: Collection[str]) ->
     graph = graph.in_float()
     bins = {name: _Bins(*extremes) for name, extremes in _extremes(graph, batches, tensors).items()}
     for name, values, gradient in _gradients(graph, batches, tensors):
-        bins[name].add(_by_channel(values), _by_channel(gradient))
+        bins[name].add(by_channel(values), by_channel(gradient))
     return {name: each.histogram() for name, each in bins.items()}
 
 
@@ -41,10 +41,6 @@ class _Bins:
         return Histogram(values.double().numpy(), self._weights.reshape(-1, BINS).double().numpy())
 
 
-def _by_channel(values: Tensor) -> Tensor:
-    return values.movedim(1, -1).flatten(0, -2)
-
-
 def _every_tensor(graph: Graph, inputs: tuple[Tensor, ...]) -> Iterator[tuple[str, Tensor]]:
     yield from zip(graph.inputs, inputs, strict=True)
     yield from ((node.name, output) for node, output in walk(graph, inputs))
@@ -58,7 +54,7 @@ def _extremes(
     for batch in batches:
         for name, values in _every_tensor(graph, inputs_of(batch)):
             if name in tensors:
-                seen.setdefault(name, []).extend([_by_channel(values).amin(0), _by_channel(values).amax(0)])
+                seen.setdefault(name, []).extend([by_channel(values).amin(0), by_channel(values).amax(0)])
     return {name: torch.stack(each).aminmax(dim=0) for name, each in seen.items()}
 
 
@@ -81,4 +77,5 @@ def _gradients(
             wanted = [values[name] for name in tensors]
             gradients = torch.autograd.grad(outputs, wanted, blends, materialize_grads=True)
         for name, value, gradient in zip(tensors, wanted, gradients, strict=True):
-            yield name, value.detach(), gradient
+            # A root of a channel that is all zeros has no gradient.
+            yield name, value.detach(), gradient.nan_to_num(0, 0, 0)

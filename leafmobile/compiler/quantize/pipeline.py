@@ -16,6 +16,7 @@ from leafmobile.compiler.quantize.reconstruct import reconstruct
 from leafmobile.util.memory import reuse_freed_memory
 
 MOST_BATCHES = 16
+"""The calibration may be endless."""
 
 
 def quantize(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leafmobile.compiler.ir.execute import Batch, Execution, compute, inputs_of
+from leafmobile.compiler.ir.execute import Batch, Execution, by_channel, compute, inputs_of
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.quantize.weights import round_bias, round_constants
 
@@ -55,7 +55,7 @@ def _mean_output(graph: Graph, layer: Node, batches: Sequence[Tensor]) -> Tensor
     mean_input = torch.stack([x.sum(0) for x in batches]).sum(0, keepdim=True) / sum(map(len, batches))
     constants = [torch.from_numpy(graph.constants[name]) for name in layer.inputs[1:]]
     output = compute(replace(layer, activation=None), [mean_input, *constants])
-    return output.movedim(1 if layer.op == "conv" else -1, -1).flatten(0, -2).mean(0)
+    return by_channel(output, 1 if layer.op == "conv" else -1).mean(0)
 
 
 def _fit_weights(graph: Graph, layer: Node, exact: Sequence[Tensor], seen: Sequence[Tensor]) -> None:

@@ -25,6 +25,8 @@ EMBEDDING_WIDTH = 1024
 
 
 class RemOptions(Options):
+    INHERITED = ("stages", "shortcut", "attention", "stem", "mdfem")
+
     stages: Stages = "tuned"
     shortcut: Shortcut = "max-pool"
     """How a downsampling unit's input reaches its output. With `none` no unit is residual."""

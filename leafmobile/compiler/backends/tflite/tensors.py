@@ -14,6 +14,7 @@ from leafmobile.compiler.signature import Shape, TensorSpec
 
 TO_CHANNELS_LAST = (0, 2, 3, 1)
 TO_CHANNELS_FIRST = (0, 3, 1, 2)
+NEGLIGIBLE = 1e-4
 
 
 class Form(NamedTuple):
@@ -123,7 +124,9 @@ def _survives_float16(weight: np.ndarray, qparams: QuantParams) -> bool:
     """Whether rounded weights keep their int8 levels, which very large or very small ones would not."""
     with np.errstate(over="ignore"):
         error = np.abs(weight.astype(np.float16) - weight)
-    return bool((error < qparams.scale_for(weight) / 2).all())
+    # An output that is next to nothing beside the others must not double the layer's bytes.
+    steps = np.maximum(qparams.scale_for(weight), qparams.scale.max() * NEGLIGIBLE)
+    return bool((error < steps / 2).all())
 
 
 def _conversion_to(dtype: DType) -> str:
