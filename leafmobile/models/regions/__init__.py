@@ -18,7 +18,7 @@ class RCNNOptions(RegionOptions):
     boxes: int = Field(default=32, ge=2, le=512, description="Each costs a pass of the backbone.")
 
 
-_RECIPE = Recipe(size=256, batch_size=16, learning_rate=1.5e-3, head_pace=3)
+_RECIPE = Recipe(size=256, batch_size=16, learning_rate=1.5e-3, head_pace=3, first_size=0.5)
 
 DETECTORS = {
     "rcnn-rfcn": Architecture(RFCN, RegionOptions, _RECIPE, size_multiple=STRIDES[-1], task="detection"),

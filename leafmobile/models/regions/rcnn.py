@@ -27,7 +27,8 @@ class RCNN(RegionNetwork):
 
     def region_features(self, images: Tensor, boxes: Tensor) -> Tensor:
         """`[N, R, D]`"""
-        warped = roi_align(images, list(boxes), round(WARP_SHARE * self.size), self.size, aligned=True)
+        side = images.shape[2]
+        warped = roi_align(images, list(boxes), round(WARP_SHARE * side), side, aligned=True)
         return self.feature_maps(warped)[-1].mean((2, 3)).unflatten(0, boxes.shape[:2])
 
     def score(self, images: Tensor, boxes: Tensor) -> RegionActivations:
