@@ -19,7 +19,7 @@ from leafmobile.compiler.quantize.integer_programme import IntegerProgramme, Ter
 from leafmobile.compiler.quantize.placement import DATA_MOVEMENT
 from leafmobile.compiler.quantize.ranges import rounding_noise
 
-NOISE_PER_BUDGET = 0.004
+NOISE_PER_BUDGET = 0.006
 """Float has to pay: the whole budget must remove this much of an output's variance, and a part its share."""
 
 
