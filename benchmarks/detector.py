@@ -21,13 +21,13 @@ import numpy as np
 from PIL import Image
 
 import leafmobile
-from benchmarks.common import DATA, RUNS, find_photos, save_results
+from benchmarks.common import DATA, RUNS, find_photos, kept, save_results
 from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.data.layouts import list_dataset
 from leafmobile.data.photos import open_photo
 from leafmobile.report.boxes import draw_boxes
 from leafmobile.training.fold_scores import CrossValidation
-from leafmobile.util.files import write_file
 
 FOLDER = RUNS / "detector"
 COFFEE, PLANTVILLAGE, PLANTDOC = (DATA / name for name in ("coffee-lesions", "plantvillage", "plantdoc"))
@@ -37,20 +37,13 @@ Figures = dict[str, Any]
 
 _PAPERS = {"data": PLANTVILLAGE, "crops": PAPERS_CROPS, "int8": False}
 
-# Sized for a fraction of one core. `crops` keeps only those of PlantVillage's classes.
+# Each has its architecture's own recipe. `crops` keeps only those of PlantVillage's classes.
 TRAININGS: dict[str, Figures] = {
-    "coffee": {"data": COFFEE, "arch": "rcnn-rfcn", "epochs": 16},
-    "hybrid": _PAPERS | {"arch": "rcnn-rfcn", "size": 192, "epochs": 8},
-    "plain-cnn": _PAPERS | {"arch": "plain-cnn", "size": 128, "epochs": 12},
-    "rcnn": _PAPERS | {"arch": "rcnn", "size": 192, "epochs": 4},
-    "plantdoc": {
-        "data": PLANTDOC,
-        "arch": "rcnn-rfcn",
-        "size": 128,
-        "epochs": 4,
-        "options": {"boxes": 384},
-        "int8": False,
-    },
+    "coffee": {"data": COFFEE, "arch": "rcnn-rfcn"},
+    "hybrid": _PAPERS | {"arch": "rcnn-rfcn", "size": 192, "epochs": 20},
+    "plain-cnn": _PAPERS | {"arch": "plain-cnn", "size": 192},
+    "rcnn": _PAPERS | {"arch": "rcnn", "size": 192, "epochs": 20},
+    "plantdoc": {"data": PLANTDOC, "arch": "rcnn-rfcn", "int8": False},
     "folds": _PAPERS | {"crops": ("Potato",), "arch": "rcnn-rfcn", "size": 96, "epochs": 2, "folds": 10},
 }
 
@@ -113,6 +106,16 @@ def files(name: str) -> Figures:
     return figures
 
 
+def plantdoc_in_int8() -> Figures:
+    try:
+        [file] = leafmobile.export(
+            trained("plantdoc").path, target="tflite", float_budget=DEFAULT_FLOAT_BUDGET
+        )
+    except leafmobile.ExportError as error:
+        return {"refused": str(error)}
+    return {"bytes": file.bytes, "gate": asdict(file.parity), "test": on_test_photos("plantdoc", file.path)}
+
+
 def twelve_megapixels() -> Figures:
     """From the JPEG's bytes to the picture with its boxes, with the model loaded."""
     enlarged = open_photo(find_photos(COFFEE / "val" / "images")[1]).resize(
@@ -146,6 +149,7 @@ PARTS: dict[str, Callable[[], Figures]] = {
     **{name: partial(scored, name) for name in TRAININGS if name != "folds"},
     "folds": folds,
     "coffee-files": partial(files, "coffee"),
+    "plantdoc-int8": plantdoc_in_int8,
     "not-a-leaf": without_leaves,
     "12-megapixels": twelve_megapixels,
 }
@@ -163,8 +167,7 @@ def main() -> None:
         return
     records = {name: FOLDER / f"{name}.json" for name in PARTS}
     for name in arguments.parts or PARTS:
-        if not records[name].exists():
-            write_file(records[name], json.dumps(PARTS[name]()))
+        kept(records[name], PARTS[name])
     results = {
         name: json.loads(record.read_text(), parse_float=lambda text: float(f"{float(text):.4g}"))
         for name, record in records.items()

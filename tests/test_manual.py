@@ -31,6 +31,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TESTED_ELSEWHERE = "using-the-file.md"
 
 ONLY_PARSED = {
+    "leafmobile search": "it would run until its time limit; tests/searching runs it",
     "torchrun --nnodes": "it takes several machines",
     "torchrun --nproc-per-node": "its processes would train unshrunk; test_distributed.py runs them",
 }

@@ -1,6 +1,5 @@
 """Reading and checking a guide: the TOML file in which an organisation words the app for its farmers."""
 
-import tomllib
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import tomlkit
 from leafmobile.apps.languages import ENGLISH, PLACEHOLDER, Translation, canonical_tag, shipped
 from leafmobile.artifacts.card import Card
 from leafmobile.util.errors import InputError
-from leafmobile.util.text import folded, printable, read_text
+from leafmobile.util.text import folded, parsed_toml, printable
 
 Guide = dict[str, Translation]
 """By language tag, in the file's order."""
@@ -24,13 +23,11 @@ _SECTIONS = ["name", "language", "labels", "crops", "words"]
 def read_guide(path: Path, card: Card) -> Guide:
     if not path.is_file():
         raise InputError(f"There is no guide {path}. `leafmobile guide` writes one to fill in.")
-    try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f'{path} is not valid TOML ({error}). Put text in straight quotes, "so", and text of several '
-            "lines, or with quotes or backslashes in it, in three apostrophes, '''so'''."
-        ) from error
+    document = parsed_toml(
+        path,
+        'Put text in straight quotes, "so", and text of several lines, or with quotes or backslashes in it, '
+        "in three apostrophes, '''so'''.",
+    )
     guide: Guide = {}
     for typed, table in document.items():
         tag = _language_of(path, typed, table)

@@ -1,6 +1,5 @@
 """`train`'s options as a TOML file: one that a user wrote, and the one that repeats a run."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import tomlkit
 from leafmobile.artifacts.card import Card
 from leafmobile.training.plan import Plan, is_path
 from leafmobile.util.errors import InputError
-from leafmobile.util.text import folded, printable, read_text
+from leafmobile.util.text import folded, parsed_toml, printable
 
 _PATHS = ("data", "out", "class_map")
 _RUNS = ("init", "teacher", "splits_from")
@@ -20,13 +19,11 @@ _REPEATED_FLAGS = {"credit": "credits", "option": "options"}
 def read_toml(file: Path) -> dict[str, Any]:
     if not file.is_file():
         raise InputError(f"There is no file {file}. Give the path of a TOML file.")
-    try:
-        entries = tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{file} is not valid TOML: {error}. Write each name once, as name = value, with plain spaces, "
-            "straight quotes around text and around a name of several words, and / in paths."
-        ) from error
+    entries = parsed_toml(
+        file,
+        "Write each name once, as name = value, with plain spaces, straight quotes around text and around a "
+        "name of several words, and / in paths.",
+    )
     if not entries:
         raise InputError(f"{file} has no entries. Write some, or leave the file out.")
     return entries

@@ -1,8 +1,12 @@
 """Users' names and text files."""
 
 import re
+import tomllib
 import unicodedata
 from pathlib import Path
+from typing import Any
+
+from leafmobile.util.errors import InputError
 
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
@@ -36,3 +40,10 @@ def decoded(content: bytes) -> str:
 def read_text(file: Path) -> str:
     """With each line ending in `\\n`."""
     return re.sub(r"\r+\n|\r", "\n", decoded(file.read_bytes()))
+
+
+def parsed_toml(file: Path, advice: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(file))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file} is not valid TOML: {error}. {advice}") from error

@@ -91,7 +91,7 @@ def assert_computes_what_pytorch_does(written, network, target, precision):
 @cache
 def with_float_layers(network):
     """As if each bit of noise were worth any number of instructions."""
-    with patch.object(fallback, "NOISE_PER_BUDGET", 3e-7):
+    with patch.multiple(fallback, NOISE_PER_COST=1e-5, HARMLESS_MOVE=0):
         return quantize(networks.graph(network, "fp32"), [to_images(networks.drawn_photos(24))], 0.3)
 
 

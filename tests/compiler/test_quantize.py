@@ -14,6 +14,7 @@ from leafmobile.compiler.quantize.diagnose import worst_layers
 from leafmobile.compiler.quantize.equalize import equalize, scale_groups
 from leafmobile.compiler.quantize.float_cost import FloatCost
 from leafmobile.compiler.quantize.histogram import Histogram
+from leafmobile.compiler.quantize.objective import exposure
 from leafmobile.compiler.quantize.observe import observe
 from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.quantize.reconstruct import reconstruct
@@ -180,3 +181,19 @@ def test_a_dead_channel_under_a_root_and_a_tensor_of_one_axis_are_quantised():
     torch.testing.assert_close(
         run(quantize(graph, [values], 0), values), run(graph, values), atol=0.02, rtol=0
     )
+
+
+def test_exposure_is_the_probability_that_noise_in_the_logits_moves():
+    graph = networks.graph("mobile", "fp32")
+    probabilities = run(graph, SEEN)[0]
+    noise = 0.01 * torch.randn(400, *probabilities.shape, generator=torch.Generator().manual_seed(0))
+
+    moved = ((probabilities.log() + noise).softmax(2) - probabilities).abs().sum(2).mean() / 2
+
+    assert exposure(graph, [SEEN]) == pytest.approx(moved / 0.01, rel=0.02)
+
+
+def test_a_model_that_is_never_in_doubt_gets_no_float(uneven, monkeypatch):
+    monkeypatch.setattr(pipeline, "exposure", lambda *_: 0)
+
+    assert layer(quantize(uneven, [SEEN]), "0.2").quantized

@@ -120,3 +120,11 @@ def test_of_several_sets_one_with_the_group_column_is_enough(farms, tmp_path_fac
     assert sum(bool(photo.group) for photo in joined.photos) == 36
     with pytest.raises(InputError, match="column 'plot'"):
         read_datasets(roots, {}, group="plot")
+
+
+@pytest.mark.parametrize(("last_column", "plants"), [("model_sha256", 6), ("camera", 0)])
+def test_the_plants_of_our_apps_table_are_groups_unasked(farms, last_column, plants):
+    rows = [(f"{number}.jpg", f"p{number // 6}", "0123") for number in range(36)]
+    put(farms / "notes.csv", as_csv([("file", "plant", last_column), *rows]))
+
+    assert len({photo.group for photo in list_dataset(farms).photos} - {""}) == plants

@@ -13,14 +13,18 @@ import numpy as np
 from leafmobile.compiler.cost import CONVERSION, instructions, price, rescaling
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.passes.rescale import ScaleGroup
+from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.compiler.quantize.equalize import equalising_factors
 from leafmobile.compiler.quantize.histogram import Histogram
 from leafmobile.compiler.quantize.integer_programme import IntegerProgramme, Terms
 from leafmobile.compiler.quantize.placement import DATA_MOVEMENT
 from leafmobile.compiler.quantize.ranges import rounding_noise
 
-NOISE_PER_BUDGET = 0.006
-"""Float has to pay: the whole budget must remove this much of an output's variance, and a part its share."""
+# Both hold at the default budget. A larger one also asks for closer answers, and lowers them in proportion.
+HARMLESS_MOVE = 0.005
+"""The share of probability that may move on the calibration photos. On new ones it is up to four times that."""
+NOISE_PER_COST = 0.03
+"""Float has to pay: 10% more instructions, or bytes, must remove 0.003 of an output's variance."""
 
 
 class Fallback(NamedTuple):
@@ -29,7 +33,11 @@ class Fallback(NamedTuple):
 
 
 def choose_fallback(
-    graph: Graph, groups: Sequence[ScaleGroup], histograms: Mapping[str, Histogram], budget: float
+    graph: Graph,
+    groups: Sequence[ScaleGroup],
+    histograms: Mapping[str, Histogram],
+    exposure: float,
+    budget: float,
 ) -> Fallback:
     """In `graph`, all that can be int8 is. Its instructions and bytes may grow by the share `budget`."""
     problem = _Problem(graph)
@@ -45,7 +53,7 @@ def choose_fallback(
             (each for each, group in zip(switches, groups, strict=True) if name in group.tensors), None
         )
         problem.add_tensor(name, noise, min(noise, least_noise[name]), switch)
-    chosen = problem.solve(budget)
+    chosen = problem.solve(exposure, budget)
     return Fallback(
         [node for node in graph.nodes if problem.in_int8[node.name] not in chosen],
         [
@@ -94,7 +102,7 @@ class _Problem:
         self._noise += [(equalised, rounded), (plain - equalised, unequalised)]
         self._cost.append((CONVERSION * prod(graph.shape(name)), converted))
 
-    def solve(self, budget: float) -> set[int]:
+    def solve(self, exposure: float, budget: float) -> set[int]:
         base = instructions(self._graph)
         cost = _divided(self._cost, base)
         size = _divided(self._extra_bytes, 1 + sum(each.size for each in self._graph.constants.values()))
@@ -103,8 +111,11 @@ class _Problem:
         self._programme.at_most(min(1 + budget, in_float) + 1e-6, cost)
         if in_float >= 1:
             self._programme.at_most(budget + 1e-6, size)
-        rate = NOISE_PER_BUDGET / np.clip(budget, 0.01, 10)
-        return self._programme.minimise(_divided(self._noise, rate) + cost + size)
+        ambition = np.clip(budget / DEFAULT_FLOAT_BUDGET, 0.1, 50)
+        harmless = (HARMLESS_MOVE / ambition / max(exposure, 1e-3)) ** 2
+        rate = NOISE_PER_COST / ambition
+        harm = self._programme.excess(_divided(self._noise, rate), over=harmless / rate)
+        return self._programme.minimise([(1, harm), *cost, *size])
 
     def _add_node(self, node: Node) -> None:
         own, (in_float, in_int8) = self.in_int8[node.name], price(self._graph, node)

@@ -9,6 +9,7 @@ from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.compiler.quantize.equalize import equalize, scale_groups
 from leafmobile.compiler.quantize.fallback import choose_fallback
+from leafmobile.compiler.quantize.objective import exposure
 from leafmobile.compiler.quantize.observe import observe
 from leafmobile.compiler.quantize.placement import mark_int8, rounded_tensors
 from leafmobile.compiler.quantize.ranges import activation_qparams
@@ -31,7 +32,9 @@ def quantize(
     mark_int8(graph)
     if tensors := rounded_tensors(graph):
         histograms = observe(graph, batches, tensors)
-        fallback = choose_fallback(graph, scale_groups(graph, tensors), histograms, float_budget)
+        fallback = choose_fallback(
+            graph, scale_groups(graph, tensors), histograms, exposure(float_graph, batches), float_budget
+        )
         for node in fallback.float_nodes:
             node.dtype = FLOAT32
         rounded = {name: histograms[name] for name in rounded_tensors(graph)}

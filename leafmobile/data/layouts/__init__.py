@@ -13,7 +13,7 @@ from leafmobile.data.layouts.assembly import assemble
 from leafmobile.data.layouts.choice import choose, described, joined, option_for, picked
 from leafmobile.data.layouts.class_names import with_names
 from leafmobile.data.layouts.corrections import corrected, is_corrections_file
-from leafmobile.data.layouts.groups import with_groups
+from leafmobile.data.layouts.groups import usual_group, with_groups
 from leafmobile.data.layouts.source import Evidence, Source
 from leafmobile.data.layouts.table import Table, find_tables, read_tables
 from leafmobile.data.layouts.tree import Tree
@@ -87,7 +87,8 @@ def list_dataset(
     if zips := tree.files(".zip"):
         note(f"Not looking into {some(zips)}. Unzip any that holds photos of this set.")
     _note_lost({key for each in chosen for key in each.classes} - set(map(class_key, dataset.classes)))
-    dataset = with_groups(dataset, tree, chosen, tables, group, require_group) if group else dataset
+    if heading := group or usual_group(tables):
+        dataset = with_groups(dataset, tree, chosen, tables, heading, require_group and bool(group))
     dataset = corrected(dataset, tree.files(".csv")) if with_corrections else dataset
     if require_labels and not dataset.classes and not any(each.declared for each in chosen):
         raise InputError(_no_labels(tree))

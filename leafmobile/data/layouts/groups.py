@@ -16,6 +16,12 @@ from leafmobile.util.wording import counted, some
 BY_FOLDER, NO_GROUPS = "folder", "none"
 
 
+def usual_group(tables: Sequence[Table]) -> str | None:
+    """Our apps give each plant an id. In other tables, a column of that name is often the crop."""
+    from_app = any(None not in (table.column("plant"), table.column("model_sha256")) for table in tables)
+    return "plant" if from_app else None
+
+
 def with_groups(
     dataset: Dataset,
     tree: Tree,
