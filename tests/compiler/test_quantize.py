@@ -190,7 +190,7 @@ def test_exposure_is_the_probability_that_noise_in_the_logits_moves():
 
     moved = ((probabilities.log() + noise).softmax(2) - probabilities).abs().sum(2).mean() / 2
 
-    assert exposure(graph, [SEEN]) == pytest.approx(moved / 0.01, rel=0.02)
+    assert exposure(graph, [SEEN]) == pytest.approx(moved.item() / 0.01, rel=0.02)
 
 
 def test_a_model_that_is_never_in_doubt_gets_no_float(uneven, monkeypatch):

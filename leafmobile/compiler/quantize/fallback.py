@@ -21,8 +21,8 @@ from leafmobile.compiler.quantize.placement import DATA_MOVEMENT
 from leafmobile.compiler.quantize.ranges import rounding_noise
 
 # Both hold at the default budget. A larger one also asks for closer answers, and lowers them in proportion.
-HARMLESS_MOVE = 0.005
-"""The share of probability that may move on the calibration photos. On new ones it is up to four times that."""
+HARMLESS_MOVE = 0.004
+"""The share of probability that may move on the calibration photos. New photos show several times that."""
 NOISE_PER_COST = 0.03
 """Float has to pay: 10% more instructions, or bytes, must remove 0.003 of an output's variance."""
 
