@@ -52,7 +52,7 @@ class TensorSpec(_Frozen):
     preprocessing: Preprocessing | None = None
     """Only an image has it."""
     auxiliary: bool = False
-    """Quantisation minimises the error of all outputs but these."""
+    """Its error counts for less in quantisation."""
 
     @classmethod
     def image(cls, name: str, preprocessing: Preprocessing) -> Self:

@@ -197,3 +197,22 @@ def test_a_model_that_is_never_in_doubt_gets_no_float(uneven, monkeypatch):
     monkeypatch.setattr(pipeline, "exposure", lambda *_: 0)
 
     assert layer(quantize(uneven, [SEEN]), "0.2").quantized
+
+
+class TwoOutputs(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.main, self.side = nn.Conv2d(16, 32, 3), nn.Conv2d(16, 32, 3)
+
+    def forward(self, x):
+        return self.main(x).relu().mean((2, 3)), self.side(x).relu().mean((2, 3))
+
+
+def test_what_only_an_auxiliary_output_reads_keeps_its_range():
+    outputs = [TensorSpec(name="main"), TensorSpec(name="side", auxiliary=True)]
+    signature = Signature(inputs=[TensorSpec(name="x", shape=(1, 16, 8, 8))], outputs=outputs)
+    graph, values = trace(TwoOutputs(), signature), torch.rand(16, 16, 8, 8)
+    int8 = quantize(graph, [values], 0)
+
+    assert int8.float_layers() == []
+    torch.testing.assert_close(run(int8, values), run(graph, values), atol=0.02, rtol=0)

@@ -10,10 +10,14 @@ from torch import Tensor
 from leafmobile.compiler.ir.execute import Batch, run
 from leafmobile.compiler.ir.graph import Graph
 
+AUXILIARY_TOLERANCE = 3
+"""An auxiliary output's error counts as much as one this many times smaller in a main output."""
+
 
 class Objective(NamedTuple):
     tensor: str
     is_logits: bool
+    auxiliary: bool
 
     def centred(self, values: Tensor) -> Tensor:
         """Moving all logits alike changes no probability."""
@@ -21,17 +25,18 @@ class Objective(NamedTuple):
 
     def unit(self, values: Tensor) -> float:
         """What an error is measured in: logits have a unit of their own, and other values their size."""
-        return 1.0 if self.is_logits else max(values.detach().square().mean().sqrt().item(), 1e-12)
+        size = 1.0 if self.is_logits else max(values.detach().square().mean().sqrt().item(), 1e-12)
+        return size * (AUXILIARY_TOLERANCE if self.auxiliary else 1)
 
 
 def objectives(graph: Graph) -> list[Objective]:
-    """Each main output, or the logits behind it: probabilities near 0 and 1 hide an error."""
-    main = {spec.name for spec in graph.signature.outputs if not spec.auxiliary}
-    return [
-        Objective(node.inputs[0], True) if node.op == "softmax" else Objective(node.name, False)
-        for node in graph.nodes
-        if node.name in main
-    ]
+    """Each output, or the logits behind it: probabilities near 0 and 1 hide an error."""
+    found = []
+    for spec in graph.signature.outputs:
+        writer = graph.producer(spec.name)
+        logits = writer.inputs[0] if writer and writer.op == "softmax" else None
+        found.append(Objective(logits or spec.name, logits is not None, spec.auxiliary))
+    return found
 
 
 def exposure(graph: Graph, batches: Sequence[Batch]) -> float:
@@ -39,7 +44,7 @@ def exposure(graph: Graph, batches: Sequence[Batch]) -> float:
 
     It is small for a model that is seldom in doubt. Where an output is no softmax, all noise counts in full.
     """
-    if not all(goal.is_logits for goal in objectives(graph)):
+    if not all(goal.is_logits for goal in objectives(graph) if not goal.auxiliary):
         return 1.0
     outputs = zip(graph.signature.outputs, *(run(graph, batch) for batch in batches), strict=True)
     return max(_moved(torch.cat(parts)) for spec, *parts in outputs if not spec.auxiliary)

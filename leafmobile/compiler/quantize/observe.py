@@ -62,8 +62,8 @@ def _gradients(
     graph: Graph, batches: Sequence[Batch], tensors: Collection[str]
 ) -> Iterator[tuple[str, Tensor, Tensor]]:
     """Each tensor, and the gradient of a random mix of the outputs (Hutchinson's estimator)."""
-    random = torch.Generator().manual_seed(0)
     samples, goals = sum(len(inputs_of(batch)[0]) for batch in batches), objectives(graph)
+    generators = [torch.Generator().manual_seed(index) for index in range(len(goals))]
     for batch in batches:
         with torch.enable_grad():
             inputs = tuple(part.detach().requires_grad_() for part in inputs_of(batch))
@@ -72,7 +72,7 @@ def _gradients(
             blends = [
                 goal.centred(torch.randn(each.shape, generator=random))
                 / (goal.unit(each) * (samples * each[0].numel()) ** 0.5)
-                for goal, each in zip(goals, outputs, strict=True)
+                for goal, each, random in zip(goals, outputs, generators, strict=True)
             ]
             wanted = [values[name] for name in tensors]
             gradients = torch.autograd.grad(outputs, wanted, blends, materialize_grads=True)
