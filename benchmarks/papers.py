@@ -94,7 +94,12 @@ def train_species() -> None:
     if any(content_hash(photo) in held_out for folder in SPECIES for photo in read_dataset(folder).photos):
         raise SystemExit("The species run would see photos that the disease runs are scored on.")
     class_map = {name: species_of(name) for folder in SPECIES for name in read_dataset(folder).classes}
-    choices = {"arch": "msnet", "options": {"search": False}, "epochs": SPECIES_EPOCHS, "int8": False}
+    choices: Figures = {
+        "arch": "msnet",
+        "options": {"search": False},
+        "epochs": SPECIES_EPOCHS,
+        "int8": False,
+    }
     leafmobile.train(SPECIES, out=FOLDER / "species", class_map=class_map, resume=True, **choices)
 
 
@@ -105,7 +110,11 @@ def measure(name: str) -> Figures:
             train_species()
         leafmobile.train(out=run.path, int8=False, resume=True, **TRAININGS[name])
     cost, card = count_cost(load_classifier(run)), run.card()
-    figures = {"parameters": cost.parameters, "macs": cost.macs, "val_accuracy": card.scores["val"].accuracy}
+    figures: Figures = {
+        "parameters": cost.parameters,
+        "macs": cost.macs,
+        "val_accuracy": card.scores["val"].accuracy,
+    }
     figures |= on_test_photos(run.path, data)
     if run.search_file.exists():
         search = json.loads(run.search_file.read_text())
@@ -131,7 +140,7 @@ def in_int8(run: RunFolder, data: Path, float_classes: list[int]) -> Figures:
         [file] = leafmobile.export(run.path, target="tflite", float_budget=DEFAULT_FLOAT_BUDGET)
     except leafmobile.ExportError as error:
         return {"refused": str(error)}
-    scored, size = on_test_photos(file.path, data), run.card().input_size
+    scored, size = on_test_photos(file.path, data), run.card().preprocessing.height
     photo = np.zeros((1, size, size, 3), np.uint8)
     return {
         "accuracy": scored["accuracy"],

@@ -4,6 +4,7 @@ OMP_NUM_THREADS=1 python -m benchmarks.search [BYTES...]
 """
 
 import sys
+from functools import partial
 from typing import Any
 
 import leafmobile
@@ -33,7 +34,7 @@ def searched(max_bytes: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     for budget in list(map(int, sys.argv[1:])) or BUDGETS:
-        kept(FOLDER / f"{budget}.json", lambda budget=budget: searched(budget))
+        kept(FOLDER / f"{budget}.json", partial(searched, budget))
     records = {budget: FOLDER / f"{budget}.json" for budget in BUDGETS}
     save_results(
         "search", {str(budget): kept(file, dict) for budget, file in records.items() if file.exists()}, "timm"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Subset
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
@@ -22,32 +22,37 @@ from leafmobile.models import build_network
 from leafmobile.models.classifier import LinearClassifier
 from leafmobile.tasks.classification.objective import ClassificationObjective
 from leafmobile.training.loop import Trainer
+from leafmobile.training.plan import Plan
 from leafmobile.training.request import make_plan
 
 PHOTOS = DATA / "ibean" / "train"
-PLAN = make_plan({"arch": "msnet"})
-ROUNDS = 2
+EPOCHS = 10
+"""Our photos grow to their full size, so a whole schedule is timed."""
+PLAN = make_plan({"arch": "msnet", "epochs": EPOCHS})
+EVERY = 4
+"""Of the photos, which keeps that short."""
 
-Epoch = Callable[[], int]
-"""Trains for one epoch, and returns the number of batches."""
+Epoch = Callable[[int], int]
+"""Trains for the epoch of that number, and returns the number of batches."""
 
 
 def pretrained(classes: int) -> LinearClassifier:
     return cast(LinearClassifier, build_network(PLAN.arch, classes, PLAN.size, pretrained=True))
 
 
-def plain_loop(workers: int) -> Epoch:
+def plain_loop() -> Epoch:
     steps = [
         transforms.RandomResizedCrop(PLAN.size),
         transforms.RandomHorizontalFlip(),
         transforms.ToTensor(),
     ]
     folder = ImageFolder(PHOTOS, transforms.Compose(steps))
-    loader = DataLoader(folder, PLAN.batch_size, shuffle=True, drop_last=True, num_workers=workers)
+    photos = Subset(folder, range(0, len(folder), EVERY))
+    loader = DataLoader(photos, PLAN.batch_size, shuffle=True, drop_last=True)
     model = pretrained(len(folder.classes)).train()
     optimizer = torch.optim.AdamW(model.parameters())
 
-    def epoch() -> int:
+    def epoch(number: int) -> int:
         for images, targets in loader:
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(model.activations(255 * images).logits, targets).backward()
@@ -57,19 +62,19 @@ def plain_loop(workers: int) -> Epoch:
     return epoch
 
 
-def our_loop(cache: PixelCache) -> Epoch:
+def our_loop(cache: PixelCache, plan: Plan) -> Epoch:
     dataset = read_dataset(PHOTOS)
     model = pretrained(len(dataset.labels))
     trainers: list[Trainer] = []
 
-    def epoch() -> int:
+    def epoch(number: int) -> int:
         if not trainers:  # decoding counts towards the first epoch's time
-            examples = Examples.decode(dataset.photos, dataset.labels, cache)
-            settings = PLAN.settings(len(examples))
+            examples = Examples.decode(dataset.photos[::EVERY], dataset.labels, cache)
+            settings = plan.settings(len(examples))
             trainers.append(
                 Trainer(model, ClassificationObjective(model, examples, examples, settings), settings)
             )
-        return len(list(trainers[0].steps(epoch=0)))
+        return len(list(trainers[0].steps(number)))
 
     return epoch
 
@@ -77,15 +82,15 @@ def our_loop(cache: PixelCache) -> Epoch:
 if __name__ == "__main__":
     with PixelCache(PLAN.size, Path(tempfile.gettempdir())) as pixels:
         loops = {
-            "plain": plain_loop(0),
-            "plain_with_2_workers": plain_loop(2),
-            "leafmobile": our_loop(pixels),
+            "plain": plain_loop(),
+            "leafmobile": our_loop(pixels, PLAN),
+            "leafmobile_at_full_size": our_loop(pixels, PLAN.model_copy(update={"first_size": 1})),
         }
         seconds, batches = dict.fromkeys(loops, 0.0), dict.fromkeys(loops, 0)
-        for _ in range(ROUNDS):
+        for number in range(EPOCHS):
             for name, run_epoch in loops.items():
                 started = time.perf_counter()
-                batches[name] += run_epoch()
+                batches[name] += run_epoch(number)
                 seconds[name] += time.perf_counter() - started
     rates = {name: round(batches[name] * PLAN.batch_size / seconds[name], 1) for name in loops}
     save_results("training_speed", {"photos_per_second": rates})

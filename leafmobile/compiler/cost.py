@@ -111,5 +111,5 @@ def _layer(graph: Graph, node: Node, int8: bool) -> float:
     return positions * outputs * (macs * _MATRIX_MAC.of(int8) + _MATRIX_OUTPUT.of(int8) + gathering)
 
 
-def _whole(count: int, tile: float) -> float:
-    return ceil(count / tile) * tile
+def _whole(count: int, tile: float) -> int:
+    return round(ceil(count / tile) * tile)

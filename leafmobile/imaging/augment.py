@@ -57,7 +57,7 @@ def _reframe(pixels: Pixels, random: np.random.Generator) -> Pixels:
     if size[0] == size[1] and random.random() < 1 / 2:
         view = cv2.transpose(view)
     flip = _FLIPS[random.integers(len(_FLIPS))]
-    return view if flip is None else cv2.flip(view, flip)
+    return np.asarray(view if flip is None else cv2.flip(view, flip))
 
 
 def relight(pixels: Pixels, random: np.random.Generator) -> Pixels:

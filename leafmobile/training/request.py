@@ -82,7 +82,8 @@ def require_same(plan: Plan, choices: Mapping[str, Any], folder: Path) -> None:
     for name in sorted(choices, key=lambda name: name != "arch"):
         planned, value = getattr(plan, name), getattr(asked, name)
         if name == "options":
-            planned, value = (complete_options(plan.arch, {**planned, **each}) for each in ({}, value))
+            planned = complete_options(plan.arch, planned)  # an earlier release had fewer
+            value = complete_options(plan.arch, {**planned, **value})
         elif name in ("init", "teacher", "splits_from") and planned and not is_path(planned):
             value = without_path(name, value)
         if value != planned:

@@ -68,7 +68,7 @@ class Histogram:
         noise = CLIPPING_WEIGHT * clipping + rounding
         affordable = np.flatnonzero(noise <= noise.min() + NOISE_FOR_HEADROOM)
         best = affordable[np.ptp(bounds[affordable], axis=1).argmax()]
-        return Range(*bounds[best].tolist(), float(noise[best]))
+        return Range(lows[best].item(), highs[best].item(), noise[best].item())
 
     @property
     def _matters(self) -> np.ndarray:

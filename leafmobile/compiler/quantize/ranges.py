@@ -26,7 +26,7 @@ def activation_qparams(graph: Graph, histograms: Mapping[str, Histogram]) -> dic
 
 def rounding_noise(graph: Graph, histograms: Mapping[str, Histogram]) -> dict[str, float]:
     """For each tensor that int8 nodes touch, the variance that its rounding adds to an output."""
-    noise = {}
+    noise: dict[str, float] = {}
     for tensors in shared_qparams_groups(graph):
         # Values that are only moved on are rounded once, so the group's tensors share that noise.
         pooled = Histogram.joined([histograms[name] for name in sorted(tensors)])
