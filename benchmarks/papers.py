@@ -63,6 +63,7 @@ TRAININGS: dict[str, Figures] = {
     **{f"plantvillage-{step}": _rem(step, PLANTVILLAGE) for step in ENDS},
     "citrus-rem-60-epochs": _rem("rem", DATA / "small-sets/citrus", size=64),
     "citrus-rem": _rem("rem", DATA / "small-sets/citrus", size=64, epochs=None),
+    "msnet-plain": {"data": PLANTVILLAGE, "arch": "msnet", "options": {"search": False}},
     "msnet": {"data": PLANTVILLAGE, "arch": "msnet", "init": FOLDER / "species", "epochs": 30},
     # As many epochs as MS-Net has with its species run and its fine-tuning.
     "backbone": {
@@ -79,6 +80,7 @@ COMPARED = [
     ("plantvillage-rem", "plantvillage-shufflenet"),
     ("citrus-rem", "citrus-rem-60-epochs"),
     ("msnet", "backbone"),
+    ("msnet", "msnet-plain"),
 ]
 IN_INT8 = ["ibean-rem", "plantvillage-rem", "msnet"]
 

@@ -45,7 +45,11 @@ def test_where_the_risk_cannot_be_shown_no_known_mistake_is_sure():
 
 @pytest.mark.parametrize(
     ("sure", "wrong", "words"),
-    [(300, 3, "about 75%, and right in about 99%"), (20, 0, "Too few are sure"), (0, 0, "sure of none")],
+    [
+        (300, 3, "about 75%, and right in about 99%"),
+        (20, 0, "too few photos to show"),
+        (0, 0, "sure of none"),
+    ],
 )
 def test_the_coverage_is_said_in_words(sure, wrong, words):
     assert words in Coverage(risk=0.05, count=400, sure=sure, wrong=wrong).describe()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.checksums import sha256_of
 from leafmobile.artifacts.exported_file import read_card
 from leafmobile.artifacts.run_folder import RunFolder
@@ -28,8 +29,15 @@ def require_replaceable(path: Path, target: Target, run: RunFolder, overwrite: b
         # Files from before release 0.5 do not name their weights.
         weights = card.export and card.export.weights_sha256
         same_weights = weights is None or weights == sha256_of(run.weights_file)
-        if same_weights and card.model_copy(update={"export": None}) == run.card():
+        if same_weights and _but_for_the_export(card) == _but_for_the_export(run.card()):
             return
         whose = "was exported from another run"
     if not overwrite:
         raise InputError(f"{path} {whose}. Give --out another folder, or add --overwrite.")
+
+
+def _but_for_the_export(card: Card) -> dict[str, object]:
+    """A file that was quantised again has its own figures and settings for that."""
+    return card.model_dump(
+        exclude={"export": True, "int8_parity": True, "training": {"int8", "float_budget"}}
+    )

@@ -64,7 +64,7 @@ class Coverage(BaseModel):
         if self.risk_bound <= self.risk:
             return f"{answered}, and right in about {1 - self.wrong / self.sure:.0%} of those ({least})."
         return (
-            f"{answered}, and right in {least} of those. Too few are sure to show a risk of "
+            f"{answered}, and right in {least} of those. Those are too few photos to show a risk of "
             f"{100 * self.risk:g}%, so it answers only where it is nearly certain. "
             "More validation photos would let it answer more."
         )

@@ -46,6 +46,8 @@ class Halving:
             )
         for trial in self._first_round():
             self._advance(trial, 1)
+        if record.untried:
+            note(f"Time ran out before {', '.join(record.untried)}. More --minutes may find a better one.")
         contenders = record.ranked(1)
         for trial in contenders[: max(2, math.ceil(KEPT_SHARE * len(contenders)))]:
             if not record.ranked(2) or self._used < SECOND_ROUND_UNTIL:
@@ -76,10 +78,12 @@ class Halving:
     def _first_round(self) -> Iterator[Trial]:
         """Each family at one size, and then the other sizes of those that did best."""
         widest = self._sizing.widest_that_fits
+        self._record.untried = []
         for family in FAMILIES:
             if self._record.ranked(1) and self._used > FAMILIES_UNTIL:
-                break
-            if trial := next(filter(None, (widest(family, size) for size in SIZES)), None):
+                if not any(family.has(each.candidate) for each in self._record.ranked(1)):
+                    self._record.untried.append(family.name)
+            elif trial := next(filter(None, (widest(family, size) for size in SIZES)), None):
                 yield trial
         for leader in self._record.ranked(1):
             family = next(each for each in FAMILIES if each.has(leader.candidate))

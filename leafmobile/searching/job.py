@@ -13,7 +13,8 @@ from pydantic import ValidationError
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset
 from leafmobile.data.provenance import content_hash
-from leafmobile.exporting.job import ExportedFile, export
+from leafmobile.exporting.job import ExportedFile, ExportError, export
+from leafmobile.report import units
 from leafmobile.searching.budget import Budget, Cost
 from leafmobile.searching.halving import RECORD_FILE, Halving
 from leafmobile.searching.page import search_page
@@ -23,6 +24,7 @@ from leafmobile.training.request import Request
 from leafmobile.training.workspace import Workspace
 from leafmobile.util.errors import InputError, LeafmobileError, did_you_mean
 from leafmobile.util.files import remove, write_file
+from leafmobile.util.progress import note
 
 TRAINING_OPTIONS = ("seed", "class_map", "label_source", "group", "healthy", "credits", "risk")
 """Those of `train` that say nothing of the network or its schedule."""
@@ -103,17 +105,22 @@ def _publish_winner(halving: Halving, record: Record, workspace: Workspace, fold
 
 
 def _exported(run: RunFolder, record: Record) -> SearchResult:
-    """With the run's own float layers, or with none if those do not fit."""
-    budget = record.budget
-    for float_budget in (None, 0):
-        [file] = export(run.path, target=budget.target, float_budget=float_budget)
+    """With the run's own float layers; else with more, for the gate, or with none, for the budget."""
+    budget, causes = record.budget, list[str]()
+    for float_budget in (None, 1, 0):
+        try:
+            [file] = export(run.path, target=budget.target, float_budget=float_budget)
+        except ExportError as error:
+            causes.append(str(error))
+            continue
         cost = budget.cost_of(file.path, record.winner.candidate.size)
         if budget.room(cost) >= 0:
             return SearchResult(run, file, cost, run.candidates_page, record)
         remove(file.path)
+        causes.append(f"Its file takes {cost}.")
     raise LeafmobileError(
-        f"The file of {run.path} takes {cost}, which is over the budget, so it was not kept. "
-        "Search again with a slightly lower budget."
+        f"The best model is kept in {run.path}, with {run.candidates_page.name}, but no int8 file of it both "
+        f"passes the gate and fits {budget}. {causes[0]} `leafmobile export` does not check the budget."
     )
 
 
@@ -129,6 +136,7 @@ def _continued(file: Path, asked: Record) -> Record:
         )
     if record.photos != asked.photos:
         raise InputError("That search began on other photos. Restore them, or choose another --out.")
+    note(f"Resuming after {units.duration(record.seconds)} of the search.")
     return record.model_copy(update={"minutes": asked.minutes})
 
 

@@ -27,19 +27,21 @@ def _round_table(record: Record, number: int) -> Table:
     def verdict(trial: Trial) -> str:
         own = trial.rounds[number - 1]
         if own.accuracy == best.accuracy:
-            return "the best"
+            return "the best" if own is best else "level"
         return "within the noise" if own.within_noise_of(best) else "worse"
 
     columns: list[Column[Trial]] = [
         Column("candidate", lambda trial: trial.candidate.name),
+        Column("accuracy", lambda trial: trial.rounds[number - 1].accuracy, units.percent),
+        Column("against the best", verdict),
         Column("size", lambda trial: trial.cost.bytes, units.size),
         Column("latency", lambda trial: trial.cost.milliseconds, units.milliseconds),
         Column("instructions", lambda trial: trial.instructions, units.count),
         Column("schedule", lambda trial: trial.epochs, "{} epochs".format),
         Column("loss", lambda trial: trial.rounds[number - 1].loss, "{:.3f}".format),
-        Column("accuracy", lambda trial: trial.rounds[number - 1].accuracy, units.percent),
-        Column("95% interval", lambda trial: trial.rounds[number - 1].interval, units.interval),
-        Column("against the best", verdict),
+        Column(
+            "its accuracy's 95% interval", lambda trial: trial.rounds[number - 1].interval, units.interval
+        ),
     ]
     rule = "The most accurate wins." if is_last else "Those with the lowest loss go on."
     refused = [

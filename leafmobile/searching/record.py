@@ -55,6 +55,8 @@ class Record(BaseModel):
     replaces: bool
     """Whether it may replace the run in its folder."""
     trials: list[Trial] = []
+    untried: list[str] = []
+    """The families that time ran out for."""
     seconds: float = 0
 
     def trial_of(self, candidate: Candidate) -> Trial | None:

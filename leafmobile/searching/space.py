@@ -30,6 +30,11 @@ class Family(BaseModel):
     members: list[OptionValues] = [{}]
     """The options of each, the widest first."""
 
+    @property
+    def name(self) -> str:
+        depth = self.members[0].get("depth")
+        return f"{self.arch} at depth {depth}" if depth else self.arch
+
     def at(self, size: int) -> list[Candidate]:
         return [Candidate(arch=self.arch, options=options, size=size) for options in self.members]
 

@@ -233,6 +233,7 @@ def test_a_float_budget_quantises_again_and_leaves_the_run_as_it_is(run_copy, co
 
     assert result.returncode == 0 and "instructions on a Cortex-A55" in result.stdout
     assert run_copy.int8_file.read_bytes() == spoilt
+    leafmobile.export(run_copy.path, target="tflite", precision="int8", float_budget=1)  # replaces its own
 
 
 def test_a_float_budget_needs_int8_and_the_training_photos(run_copy):

@@ -116,6 +116,15 @@ def test_a_finished_search_is_kept_and_not_repeated(found, leaf_data, monkeypatc
     assert again.record.winner == found.record.winner and contents(again.run) == before
 
 
+def test_a_winner_that_the_gate_refuses_is_kept(found, leaf_data, monkeypatch):
+    strict = leafmobile.Limits(probability_change=0)
+    monkeypatch.setattr(job, "export", lambda *args, **more: leafmobile.export(*args, limits=strict, **more))
+
+    with pytest.raises(leafmobile.LeafmobileError, match=r"is kept in .* To accept it as it is"):
+        leafmobile.search(leaf_data, out=found.run.path, resume=True, **BUDGET, **OFFLINE)
+    assert found.run.card_file.exists()
+
+
 def test_a_budget_that_nothing_meets_is_refused_with_the_smallest_that_can_be(
     found, leaf_data, command, tmp_path
 ):
@@ -136,7 +145,7 @@ def test_out_of_time_it_still_trains_one_model_within_its_milliseconds(leaf_data
         result = leafmobile.search(leaf_data, out=tmp_path, max_ms=1, minutes=0.001, **OFFLINE)
 
     [trial] = json.loads(result.run.candidates_file.read_text())["trials"]
-    assert trial["epochs"] == 1
+    assert trial["epochs"] == 1 and f"no time to try {TINY.arch}" in result.page.read_text(encoding="utf-8")
     assert result.cost.milliseconds == pytest.approx(trial["cost"]["milliseconds"], rel=0.25)
 
 
