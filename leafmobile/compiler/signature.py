@@ -52,7 +52,7 @@ class TensorSpec(_Frozen):
     preprocessing: Preprocessing | None = None
     """Only an image has it."""
     auxiliary: bool = False
-    """Its error counts for less in quantisation."""
+    """It has no say in when the answers are close enough for float fallback to stop."""
 
     @classmethod
     def image(cls, name: str, preprocessing: Preprocessing) -> Self:

@@ -69,7 +69,7 @@ class Finished:
 
     def quantized(self, int8: Graph, its_thresholds: Thresholds, compare: Callable[..., Parity]) -> Self:
         """`compare` gives the parity on the validation photos, at some `thresholds`."""
-        # Rounding makes every photo a little less familiar, and int8 is what reaches the phone.
+        # Rounding changes how familiar a photo is, and int8 is what reaches the phone.
         thresholds = self.thresholds if Limits().breaches(compare()) else its_thresholds
         parity = compare(thresholds=thresholds)
         note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")

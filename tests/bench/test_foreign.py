@@ -169,8 +169,17 @@ def test_it_stands_beside_ours_in_one_report(written, mobile, command):
     assert [(each["shape"], each["dtype"]) for each in tflite["inputs"]] == [([1, 64, 64, 3], "uint8")]
     assert (ours["outside_xnnpack"], ours["refused_by_gpu_delegate"]) == ({}, {})
     assert any_size["outside_xnnpack"] is None
+
+
+def test_an_operation_outside_xnnpack_is_in_every_report(mobile, command, tmp_path):
+    graph = networks.graph("mobile", "int8").copy()
+    next(node for node in graph.nodes if node.op == "sigmoid" and node.quantized).op = "gelu"
+
+    done = command("bench", networks.write_file(TARGETS["tflite"], tmp_path, graph), "--runs", 2, "--json")
+
+    assert json.loads(done.stdout)[0]["outside_xnnpack"] == {"GELU": 1}
     for suffix in ("html", "md", "csv"):
-        assert "1 x QUANTIZE" in Path(f"leafmobile-bench/benchmark.{suffix}").read_text()
+        assert "1 x GELU" in Path(f"leafmobile-bench/benchmark.{suffix}").read_text()
 
 
 @pytest.mark.parametrize("name", ["int8-ends.tflite", "external.onnx", "xnnpack.pte"])

@@ -77,7 +77,7 @@ def test_the_probabilities_alone_pass_no_picture_that_the_familiarity_turns_away
     unflattened = model.answer(pictures)
 
     turned_away = ~answers.familiar(thresholds)
-    assert turned_away.mean() > 0.5
+    assert turned_away.sum() >= 20, "with few, the next line would show nothing"
     assert answers.confidence[turned_away].max() < 0.5 < unflattened.confidence[turned_away].max()
     assert np.array_equal(answers.classes, unflattened.classes)
 

@@ -10,9 +10,6 @@ from torch import Tensor
 from leafmobile.compiler.ir.execute import Batch, run
 from leafmobile.compiler.ir.graph import Graph
 
-AUXILIARY_TOLERANCE = 3
-"""An auxiliary output's error counts as much as one this many times smaller in a main output."""
-
 
 class Objective(NamedTuple):
     tensor: str
@@ -25,8 +22,7 @@ class Objective(NamedTuple):
 
     def unit(self, values: Tensor) -> float:
         """What an error is measured in: logits have a unit of their own, and other values their size."""
-        size = 1.0 if self.is_logits else max(values.detach().square().mean().sqrt().item(), 1e-12)
-        return size * (AUXILIARY_TOLERANCE if self.auxiliary else 1)
+        return 1.0 if self.is_logits else max(values.detach().square().mean().sqrt().item(), 1e-12)
 
 
 def objectives(graph: Graph) -> list[Objective]:

@@ -10,7 +10,7 @@ from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.data.examples import Examples
 from leafmobile.models.classifier import Classifier
 from leafmobile.scoring.answers import Answers
-from leafmobile.scoring.calibration import choose_thresholds
+from leafmobile.scoring.calibration import choose_thresholds, least_familiarity, thresholds_for_risk
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.parity import Parity
 from leafmobile.scoring.risk import DEFAULT_RISK
@@ -31,15 +31,17 @@ def finish(
 ) -> Finished:
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
-    thresholds_for = partial(choose_thresholds, targets=val.targets, risk=risk)
     scores = {"val": score_answers(answers, val.targets)} if val.labelled else {}
-    finished = Finished(thresholds_for(answers), scores)
+    finished = Finished(choose_thresholds(answers, val.targets, risk), scores)
     if with_int8 and (graph := trace_if_exportable(model)):
         note("Calibrating int8.")
         int8 = quantize(graph, map(to_images, calibration_pixels(train, seed)), float_budget)
         in_int8 = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
         compare = partial(Parity.between, answers, in_int8, val.targets)
-        finished, answers = finished.quantized(int8, thresholds_for(in_int8), compare), in_int8
+        # Never above float's, where the flattening ends: all that is turned away must be flat.
+        least = min(least_familiarity(in_int8.familiarity), finished.thresholds.familiarity)
+        its_thresholds = thresholds_for_risk(in_int8, val.targets, least, risk)
+        finished, answers = finished.quantized(int8, its_thresholds, compare), in_int8
     return finished.with_coverage(answers, val.targets, risk) if val.labelled else finished
 
 
