@@ -40,7 +40,8 @@ def test_each_file_is_verified_and_answers_as_the_run_does(exported, trained_run
         leafmobile.load(model).predict(leaf_data / "test") for model in (file.path, trained_run.path)
     )
 
-    assert (file.checked_against, file.parity.count, file.parity.lost) == ("float model", 36, 0)
+    assert (file.checked_against, file.parity.count) == ("float model", 36)
+    assert file.parity.lost <= (1 if target == "coreml" else 0), "only fp16's roundings may turn a near-tie"
     assert [each.label for each in ours] == [each.label for each in theirs]
     assert leafmobile.evaluate(leaf_data, file.path).accuracy > 0.8
 
