@@ -110,7 +110,8 @@ def _checked(entries: Mapping[str, Any], classes: list[str], owner: str) -> Rena
                 "Give a label in quotes, or false without quotes to drop the class."
             )
         # Two sets may spell one class differently, and a map then has both spellings.
-        if renaming.setdefault(label_key(name), label and plain(label)) != (label and plain(label)):
+        renamed = label and plain(label)
+        if renaming.setdefault(label_key(name), renamed) != renamed:
             raise InputError(f"The class map names '{name}' twice for {owner}. Keep one.")
     return renaming
 

@@ -85,6 +85,7 @@ def export(
     with PixelCache(card.preprocessing, folder) as cache:
         gate = Gate(run, card, graph, precision, _examples(run, data, label_source, cache), limits)
         weights_sha256 = sha256_of(run.weights_file)
+        float_cost = FloatCost.of(graph) if precision == "int8" else None
         for each in targets:
             path = run.export_path(folder, precision, each.suffix)
             check_destination = partial(require_replaceable, path, each, run, overwrite)
@@ -108,7 +109,7 @@ def export(
                     checked_on=gate.material,
                     parity=parity,
                     float_layers=graph.float_layers() if precision == "int8" else [],
-                    float_cost=FloatCost.of(graph) if precision == "int8" else None,
+                    float_cost=float_cost,
                 )
             )
     if failures:

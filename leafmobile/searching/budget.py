@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from leafmobile.bench.phone import CORES, run_on_phone
+from leafmobile.bench.phone.cores import require_core
 from leafmobile.bench.phone.installation import require_set_up
 from leafmobile.bench.phone.run import RUNTIME_OF
 from leafmobile.compiler.signature import Preprocessing
@@ -40,8 +41,7 @@ class Budget(BaseModel):
         limits = [limit for limit in (max_bytes, max_ms) if limit is not None]
         if not limits or not all(0 < limit < math.inf for limit in limits):
             raise InputError("Give a budget above 0: --max-bytes, --max-ms or both.")
-        if core not in CORES:
-            raise InputError(f"There is no core '{core}'. Choose from {', '.join(CORES)}.")
+        require_core(core)
         found = find_target(target)
         if max_ms:
             if found.suffix not in RUNTIME_OF:

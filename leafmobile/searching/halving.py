@@ -17,6 +17,7 @@ from leafmobile.searching.pace import affordable_epochs
 from leafmobile.searching.record import ROUND_ENDS, Record, Trial, Validation
 from leafmobile.searching.sizing import Sizing
 from leafmobile.searching.space import FAMILIES, SIZES, SMALLEST
+from leafmobile.training.checkpoint import best_epoch
 from leafmobile.training.job import train, train_partly
 from leafmobile.util.errors import InputError, LeafmobileError
 from leafmobile.util.files import write_file
@@ -119,7 +120,7 @@ class Halving:
 
     def _train(self, trial: Trial, epochs: int) -> Validation:
         fitted = train_partly(self._data, epochs, **self._keywords(trial))
-        best = min(fitted.history, key=lambda epoch: epoch.val_loss)
+        best = best_epoch(fitted.history)
         return Validation(accuracy=best.val_accuracy, photos=len(fitted.examples["val"]), loss=best.val_loss)
 
     def _finish(self, trial: Trial) -> Validation:

@@ -21,6 +21,10 @@ class Epoch:
     seconds: float
 
 
+def best_epoch(history: list[Epoch]) -> Epoch:
+    return min(history, key=lambda epoch: epoch.val_loss)
+
+
 @dataclass
 class TrainingState:
     model: nn.Module
@@ -31,7 +35,7 @@ class TrainingState:
 
     @property
     def best(self) -> Epoch:
-        return min(self.history, key=lambda epoch: epoch.val_loss)
+        return best_epoch(self.history)
 
     def record(self, epoch: Epoch) -> None:
         if all(epoch.val_loss < earlier.val_loss for earlier in self.history):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from leafmobile.util.errors import InputError, did_you_mean
+
 
 @dataclass(frozen=True)
 class Core:
@@ -21,3 +23,10 @@ CORES = {
     # LLVM 19 schedules an A76 as the much slower A57. The Neoverse N1 is the A76's server twin.
     "a76": Core("Cortex-A76", "cortex-a76", "neoverse-n1", gigahertz=2.4, l1_kib=64, last_level_kib=2048),
 }
+
+
+def require_core(name: str) -> None:
+    if name not in CORES:
+        raise InputError(
+            f"There is no core '{name}'. Choose from {', '.join(CORES)}.{did_you_mean(name, CORES)}"
+        )

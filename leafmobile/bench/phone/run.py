@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from leafmobile.artifacts.contract import DETECTOR_OUTPUTS
-from leafmobile.bench.phone.cores import CORES
+from leafmobile.bench.phone.cores import CORES, require_core
 from leafmobile.bench.phone.disassembly import disassemble
 from leafmobile.bench.phone.emulator import record
 from leafmobile.bench.phone.estimate import Milliseconds, estimate_milliseconds
 from leafmobile.bench.phone.installation import LLVM, QEMU, WHEELS, require_set_up
 from leafmobile.bench.phone.kernels import Kernel, hottest_kernels
-from leafmobile.util.errors import InputError, did_you_mean
+from leafmobile.util.errors import InputError
 
 RUNTIME_OF = {".tflite": "ai-edge-litert", ".onnx": "onnxruntime", ".pte": "executorch"}
 
@@ -63,10 +63,7 @@ def run_file(
 
 
 def _check_request(path: Path, core: str, pixels: np.ndarray) -> None:
-    if core not in CORES:
-        raise InputError(
-            f"There is no core '{core}'. Choose from {', '.join(CORES)}.{did_you_mean(core, CORES)}"
-        )
+    require_core(core)
     if path.suffix.lower() not in RUNTIME_OF:
         raise InputError(f"{path} cannot run on an emulated phone. Give a {', '.join(RUNTIME_OF)} file.")
     if not path.is_file():

@@ -1,6 +1,6 @@
 """Cross-layer equalisation. A tensor has one int8 scale, so a narrow channel that matters must be widened."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def scale_groups(graph: Graph, tensors: Iterable[str]) -> list[ScaleGroup]:
     return groups
 
 
-def equalising_factors(histograms: Collection[Histogram]) -> np.ndarray:
+def _factors(histograms: Collection[Histogram]) -> np.ndarray:
     """Widen each channel towards the widest, as far as its rounding noise matters."""
     reach = np.max([each.reach for each in histograms], axis=0)
     reach /= max(reach.max(), 1e-12)
@@ -33,13 +33,26 @@ def equalising_factors(histograms: Collection[Histogram]) -> np.ndarray:
 
 
 def equalize(
-    graph: Graph, groups: Iterable[ScaleGroup], rounded: Mapping[str, Histogram]
+    graph: Graph, groups: Sequence[ScaleGroup], rounded: Mapping[str, Histogram]
 ) -> dict[str, Histogram]:
     """Rescale the groups for the sake of the `rounded` tensors, and return those tensors' new histograms."""
-    histograms = dict(rounded)
+    for group, factors in _with_factors(groups, rounded):
+        group.rescale(graph, factors)
+    return once_equalised(groups, rounded)
+
+
+def once_equalised(groups: Sequence[ScaleGroup], rounded: Mapping[str, Histogram]) -> dict[str, Histogram]:
+    """The histograms that `equalize` would leave."""
+    return dict(rounded) | {
+        name: rounded[name].scaled(factors)
+        for group, factors in _with_factors(groups, rounded)
+        for name in group.tensors & rounded.keys()
+    }
+
+
+def _with_factors(
+    groups: Sequence[ScaleGroup], rounded: Mapping[str, Histogram]
+) -> Iterator[tuple[ScaleGroup, np.ndarray]]:
     for group in groups:
         if names := sorted(group.tensors & rounded.keys()):
-            factors = equalising_factors([rounded[name] for name in names])
-            group.rescale(graph, factors)
-            histograms |= {name: rounded[name].scaled(factors) for name in names}
-    return histograms
+            yield group, _factors([rounded[name] for name in names])

@@ -14,7 +14,7 @@ from leafmobile.compiler.cost import CONVERSION, instructions, price, rescaling
 from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node
 from leafmobile.compiler.passes.rescale import ScaleGroup
 from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
-from leafmobile.compiler.quantize.equalize import equalising_factors
+from leafmobile.compiler.quantize.equalize import once_equalised
 from leafmobile.compiler.quantize.histogram import Histogram
 from leafmobile.compiler.quantize.integer_programme import IntegerProgramme, Terms
 from leafmobile.compiler.quantize.placement import DATA_MOVEMENT
@@ -41,11 +41,7 @@ def choose_fallback(
 ) -> Fallback:
     """In `graph`, all that can be int8 is. Its instructions and bytes may grow by the share `budget`."""
     problem = _Problem(graph)
-    equalised = dict(histograms)
-    for group in groups:
-        names = sorted(group.tensors & histograms.keys())
-        factors = equalising_factors([histograms[name] for name in names])
-        equalised |= {name: histograms[name].scaled(factors) for name in names}
+    equalised = once_equalised(groups, histograms)
     plain_noise, least_noise = rounding_noise(graph, histograms), rounding_noise(graph, equalised)
     switches = [problem.add_group(group) for group in groups]
     for name, noise in plain_noise.items():
