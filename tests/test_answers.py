@@ -51,3 +51,9 @@ def test_a_named_crop_narrows_the_choice_to_its_classes(photos, expected, doubt)
     assert found == doubt
     if len(photos) == 1:
         assert answers.sure(THRESHOLDS, crop=[0, 1]).tolist() == [doubt is None]
+
+
+def test_a_crops_only_class_is_not_made_sure_by_naming_the_crop():
+    answers = Answers(np.array([[0.4, 0.0, 0.6], [0.375, 0.0, 0.625]]), np.ones((2, 1)))
+
+    assert answers.sure(THRESHOLDS, crop=[2]).tolist() == answers.sure(THRESHOLDS).tolist() == [False, True]

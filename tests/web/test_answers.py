@@ -168,10 +168,12 @@ def test_a_language_in_another_script_is_passed_over(phone):
 def test_photos_are_combined_as_by_predict(phone):
     random = np.random.default_rng(0)
     thresholds = Thresholds(familiarity=0.3, confidence=0.7, crop=0.4)
-    card = {"labels": list("abcd"), "crops": {"bean": list("bd")}, "thresholds": thresholds.model_dump()}
+    crops = {"bean": list("bd"), "maize": ["c"]}
+    card = {"labels": list("abcd"), "crops": crops, "thresholds": thresholds.model_dump()}
     cases, expected = [], []
     for index in range(600):
-        count, crop = random.integers(1, 5), [1, 3] if index % 2 else None
+        count, name = random.integers(1, 5), [None, "bean", "maize", "bean"][index % 4]
+        crop = name and ["abcd".index(label) for label in crops[name]]
         probabilities = random.dirichlet([0.2] * 4, count).astype(np.float32)
         if index < 4:  # exactly at the thresholds, and a crop with no probability at all
             probabilities[:] = [[0.7, 0.3, 0, 0], [0.6, 0.4, 0, 0], [0, 0, 1, 0], [0, 0, 1, 0]][index]
@@ -180,7 +182,7 @@ def test_photos_are_combined_as_by_predict(phone):
             {"probabilities": each.tolist(), "familiarity": familiarity.item()}
             for each, familiarity in zip(*answers, strict=True)
         ]
-        cases.append([photos, crop and "bean"])
+        cases.append([photos, name])
         combined, doubt = answers.together(thresholds, crop)
         expected.append(["abcd"[combined.argmax()], pytest.approx(combined.max(), abs=1e-6), doubt])
 

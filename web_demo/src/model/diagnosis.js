@@ -56,7 +56,8 @@ function judge({ labels, crops, thresholds }, { probabilities, familiarity }, cr
     const share = sum(probabilities.filter((_, index) => inCrop[index]));
     const tied = 1 / crops[crop].length;
     given = probabilities.map((value, index) => (!inCrop[index] ? 0 : share ? value / share : tied));
-    accepted &&= reaches(share, thresholds.crop);
+    // A crop's only class gets a probability of 1 by renormalising, so it has to be sure without that.
+    accepted &&= reaches(share, crops[crop].length > 1 ? thresholds.crop : thresholds.confidence);
   }
   return { given, familiar, accepted, sure: accepted && reaches(Math.max(...given), thresholds.confidence) };
 }

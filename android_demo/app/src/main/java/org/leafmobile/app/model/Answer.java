@@ -22,7 +22,9 @@ public final class Answer implements Serializable {
 
     /** Familiar, and not taken for another crop. */
     boolean isAccepted(Card card, int[] crop) {
-        return isFamiliar(card) && (crop == null || share(crop) >= card.cropThreshold);
+        if (crop == null) return isFamiliar(card);
+        // A crop's only class gets a probability of 1 by renormalising, so it has to be sure without that.
+        return isFamiliar(card) && share(crop) >= (crop.length > 1 ? card.cropThreshold : card.confidenceThreshold);
     }
 
     /** The probabilities of the crop's classes divided by their sum, and 0 for the other classes. */
