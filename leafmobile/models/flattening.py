@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 LEAST_SCALE = 0.01
 """Above 0, so that the classes keep their order."""
-LEAST_SPAN = 0.01
-"""Of familiarity. A steeper slope would magnify int8's rounding of it."""
+LEAST_SPAN = 0.1
+"""As a share of the distance, 1 - familiarity. A steeper slope would magnify int8's rounding of it."""
 
 
 class Flattening(nn.Module):
@@ -22,10 +22,10 @@ class Flattening(nn.Module):
         self.register_buffer("offset", torch.ones(1))
 
     def fit(self, flat_at: float, whole_at: float) -> None:
-        """The logits shrink linearly between these two familiarities."""
-        span = max(whole_at - flat_at, LEAST_SPAN)
+        """The logits shrink linearly between these two familiarities. If they are close, it starts higher."""
+        span = max(whole_at - flat_at, LEAST_SPAN * (1 - flat_at), 1e-6)
         self.slope.fill_(1 / span)
-        self.offset.fill_(1 - whole_at / span)
+        self.offset.fill_(-flat_at / span)
 
     def forward(self, logits: Tensor, familiarity: Tensor) -> Tensor:
         return logits * (familiarity * self.slope + self.offset).clamp(LEAST_SCALE, 1)

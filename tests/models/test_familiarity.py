@@ -77,3 +77,12 @@ def test_flattening_keeps_familiar_logits_and_the_order_of_all_others():
     torch.testing.assert_close(flattening(logits, familiarity), scales * logits)
     restored, _ = flattening.undo((scales * logits).softmax(1).numpy(), familiarity.numpy())
     assert restored == pytest.approx(logits.softmax(1).numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize("flat_at", [0.5, 0.998])
+def test_flattening_is_complete_at_the_threshold_however_alike_the_validation_photos_are(flat_at):
+    flattening = Flattening()
+
+    flattening.fit(flat_at, whole_at=flat_at)
+
+    assert flattening(torch.ones(1), torch.tensor([flat_at, 1])).tolist() == pytest.approx([0.01, 1])
