@@ -6,7 +6,8 @@ import pytest
 import torch
 
 import leafmobile
-from leafmobile.models import build_network, complete_options
+from leafmobile.models import ARCHITECTURES, build_network, complete_options
+from leafmobile.models.architecture import Architecture, with_linear_head
 from leafmobile.models.stored import load_classifier
 from leafmobile.models.weights import load_backbone, save_weights
 from leafmobile.training import fitting, search
@@ -41,6 +42,51 @@ def test_the_search_improves_the_run_and_leaves_its_record(searched):
     assert searched.training_seconds() == pytest.approx(
         before["seconds"] + record["seconds"] + after["seconds"]
     )
+
+
+class NoisyBlends(torch.nn.Module):
+    """Two blends of a photo's brightest colours with noise. The first share is the photo's."""
+
+    pretrained_cfg = {"mean": [0.5], "std": [0.25]}  # noqa: RUF012
+
+    def __init__(self, pretrained):
+        super().__init__()
+        self.norm = torch.nn.BatchNorm2d(3)
+        self.register_buffer("shares", torch.tensor([0.5, 0.5]))
+
+    def shares_to_search(self):
+        return self.shares
+
+    def settle_shares(self, shares):
+        self.shares.copy_(shares)
+
+    def forward_early(self, images):
+        colours = images[..., 8:24, 8:24].amax((2, 3), keepdim=True)
+        return colours, torch.randn_like(colours), torch.randn_like(colours)
+
+    def forward_late(self, colours, noise, more_noise):
+        return self.norm(noise.lerp(colours, self.shares[0]) + colours.lerp(more_noise, self.shares[1]))
+
+    def forward_features(self, images):
+        return self.forward_late(*self.forward_early(images))
+
+    def forward_head(self, features):
+        return features.flatten(1)
+
+
+def test_the_search_leaves_the_trained_shares_for_the_paths_that_see_the_photo(
+    leaf_data, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(ARCHITECTURES, "blends", Architecture(with_linear_head(NoisyBlends)))
+    monkeypatch.setattr(search, "ITERATIONS", 6)
+
+    run = leafmobile.train(
+        leaf_data, out=tmp_path, **MSNET | {"arch": "blends", "epochs": 20, "learning_rate": 0.02}
+    )
+
+    record = json.loads(run.search_file.read_text())
+    assert record["kept"]
+    assert record["found"] == pytest.approx([1, 0], abs=0.3)
 
 
 @pytest.fixture(scope="module")
