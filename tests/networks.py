@@ -11,15 +11,17 @@ from torch.nn import functional
 
 from leafmobile.artifacts.card import Card
 from leafmobile.artifacts.exported_file import write_exported
+from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
 from leafmobile.artifacts.settings import Settings
 from leafmobile.compiler.ir.execute import to_images
 from leafmobile.compiler.quantize.pipeline import quantize
 from leafmobile.compiler.signature import Preprocessing
-from leafmobile.models import ARCHITECTURES, build_network
+from leafmobile.models import ARCHITECTURES, DEFAULT_ARCHITECTURE, build_network
 from leafmobile.models.baselines import BASELINES
 from leafmobile.models.classifier import LinearClassifier
 from leafmobile.models.leafnet import TextureClassifier
 from leafmobile.models.summary import Summary
+from leafmobile.models.weights import load_backbone
 from leafmobile.scoring.answers import Thresholds
 from tests.leaves import SPOT_COLOURS, draw_leaf
 
@@ -123,7 +125,7 @@ def drawn_photos(count, first_seed=0):
 
 @cache
 def classifier(name):
-    """Untrained, but with real batch-norm statistics and a head whose answers depend on the photo."""
+    """With the drawn photos' batch-norm statistics, and a head whose answers depend on the photo."""
     torch.manual_seed(0)
     if name in BACKBONES:
         model = LinearClassifier(BACKBONES[name](), len(LABELS), SIZE)
@@ -135,6 +137,9 @@ def classifier(name):
             norm.momentum = 1.0
             norm.weight.uniform_(0.5, 1.5)
             norm.bias.uniform_(0.0, 1.0)
+        if name == DEFAULT_ARCHITECTURE:
+            # A random trunk magnifies each rounding, and users' LeafNets start from trained weights.
+            load_backbone(model, RunFolder(BUNDLED).weights_file)
         model.train().activations(images)
         _, embeddings, texture, _ = model.eval().activations(images)
         # The head reads the directions in which the photos differ most, as a trained one would.

@@ -55,15 +55,8 @@ def test_the_file_computes_what_pytorch_does(written, network, target, precision
 
 
 @pytest.mark.parametrize("network", networks.NETWORKS)
-def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(tmp_path, network):
-    """With a large float budget: an untrained network magnifies each rounding that falls the other way."""
-    graph = networks.graph(network, "int8", 0 if network in networks.BACKBONES else 1)
-    runner = TARGETS["coreml"].open(networks.write_file(TARGETS["coreml"], tmp_path, graph))
-
-    answers = Answers.joined(runner(photo[None]) for photo in PHOTOS)
-
-    for ours, theirs in zip(answers, run_as_file(graph, PHOTOS), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=TOLERANCE["int8"], rtol=0)
+def test_in_a_small_network_fp16s_roundings_stay_near_the_graphs(written, network):
+    assert_computes_what_pytorch_does(written, network, *ROUNDED_IN_FP16)
 
 
 @pytest.mark.parametrize("network", networks.EVERY_NETWORK)
