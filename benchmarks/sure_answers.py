@@ -113,13 +113,16 @@ def bundled(model: Model) -> dict[str, Figures]:
     return rows
 
 
+def run_of(name: str, data: Path, **options: Any) -> RunFolder:
+    run = RunFolder(RUNS / "sure" / name)
+    return run if run.card_file.exists() else leafmobile.train(data, out=run.path, resume=True, **options)
+
+
 def trained(name: str, data: Path, **options: Any) -> Model | None:
     """The int8 .tflite; of a run without int8, or whose file the gate refuses, the float network."""
-    run = RunFolder(RUNS / "sure" / name)
-    if not run.card_file.exists():
-        if "--finished-only" in sys.argv:
-            return None
-        leafmobile.train(data, out=run.path, resume=True, **options)
+    if "--finished-only" in sys.argv and not RunFolder(RUNS / "sure" / name).card_file.exists():
+        return None
+    run = run_of(name, data, **options)
     if run.int8_file.exists():
         with suppress(ExportError):
             return leafmobile.load(leafmobile.export(run.path, target="tflite")[0].path)

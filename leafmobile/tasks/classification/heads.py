@@ -39,6 +39,12 @@ def fit_heads(model: Classifier, train: Examples, val: Examples, seed: int) -> A
     return Answers(*(output.numpy() for output in model.outputs(unseen)))
 
 
+def rarity_of(targets: np.ndarray, classes: int) -> Tensor:
+    """For each class, the logarithm of the largest class's photos over its own."""
+    counts = torch.bincount(torch.from_numpy(targets), minlength=classes)
+    return (counts.max() / counts.clamp(min=1)).log()
+
+
 def _augmented(model: Classifier, train: Examples, random: np.random.Generator) -> tuple[Summary, Tensor]:
     indices = balanced_order(train.targets, min(VIEWS_PER_PHOTO * len(train), MOST_VIEWS), random)
     views = model.summarise(augment(train.pixels(batch), random) for batch in in_batches(indices))
@@ -55,8 +61,7 @@ def _calibrate(model: Classifier, val: Summary, targets: np.ndarray, training_ta
     terms = [head(inputs) for head, inputs in heads]
     # An imported model has to keep its classes, so it gets a temperature alone.
     if isinstance(model, LinearClassifier):
-        counts = torch.bincount(torch.from_numpy(training_targets), minlength=model.head.out_features)
-        rarity = (counts.max() / counts.clamp(min=1)).log()
+        rarity = rarity_of(training_targets, model.head.out_features)
         terms.append(rarity.expand_as(terms[0]))
     if model.has_familiarity:
         familiarity = model.familiarity(model.familiarity_input(val))
