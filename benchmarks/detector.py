@@ -14,7 +14,6 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import cv2
 import numpy as np
@@ -22,10 +21,12 @@ from PIL import Image
 
 import leafmobile
 from benchmarks.common import DATA, RUNS, find_photos, kept, save_results
+from benchmarks.paired import Figures, change, photo_by_photo
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
 from leafmobile.data.layouts import list_dataset
 from leafmobile.data.photos import open_photo
+from leafmobile.models.regions import DETECTORS, RegionOptions
 from leafmobile.report.boxes import draw_boxes
 from leafmobile.training.fold_scores import CrossValidation
 
@@ -33,16 +34,21 @@ FOLDER = RUNS / "detector"
 COFFEE, PLANTVILLAGE, PLANTDOC = (DATA / name for name in ("coffee-lesions", "plantvillage", "plantdoc"))
 PAPERS_CROPS = ("Tomato", "Potato", "Pepper")
 
-Figures = dict[str, Any]
-
 _PAPERS = {"data": PLANTVILLAGE, "crops": PAPERS_CROPS, "int8": False}
+_AS_DETECTORS = DETECTORS["rcnn-rfcn"].recipe.model_dump(
+    include={"batch_size", "learning_rate", "head_pace", "first_size"}
+)
 
-# Each has its architecture's own recipe. `crops` keeps only those of PlantVillage's classes.
+# What is not given here follows the architecture's recipe. `crops` keeps only those of PlantVillage's classes.
 TRAININGS: dict[str, Figures] = {
     "coffee": {"data": COFFEE, "arch": "rcnn-rfcn"},
     "hybrid": _PAPERS | {"arch": "rcnn-rfcn", "size": 192, "epochs": 20},
     "plain-cnn": _PAPERS | {"arch": "plain-cnn", "size": 192},
     "rcnn": _PAPERS | {"arch": "rcnn", "size": 192, "epochs": 20},
+    # Not the paper's: it shows what the regions and the SVMs add to the hybrid's own backbone.
+    "trunk": _PAPERS
+    | {"arch": f"timm:{RegionOptions().backbone}", "size": 192, "epochs": 20}
+    | _AS_DETECTORS,
     "plantdoc": {"data": PLANTDOC, "arch": "rcnn-rfcn", "int8": False},
     "folds": _PAPERS | {"crops": ("Potato",), "arch": "rcnn-rfcn", "size": 96, "epochs": 2, "folds": 10},
 }
@@ -74,6 +80,14 @@ def on_test_photos(name: str, model: Path | None = None) -> Figures:
 
 def scored(name: str) -> Figures:
     return settings(name) | on_test_photos(name)
+
+
+def hybrids_lead() -> Figures:
+    hybrid = photo_by_photo(trained("hybrid").path, PLANTVILLAGE)
+    return {
+        name: change(hybrid, photo_by_photo(trained(name).path, PLANTVILLAGE))
+        for name in ("rcnn", "plain-cnn", "trunk")
+    }
 
 
 def without_leaves() -> Figures:
@@ -147,6 +161,7 @@ def twelve_megapixels() -> Figures:
 
 PARTS: dict[str, Callable[[], Figures]] = {
     **{name: partial(scored, name) for name in TRAININGS if name != "folds"},
+    "lead": hybrids_lead,
     "folds": folds,
     "coffee-files": partial(files, "coffee"),
     "plantdoc-int8": plantdoc_in_int8,

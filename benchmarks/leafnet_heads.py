@@ -51,14 +51,15 @@ def measure(name: str, seed: int) -> dict[str, float]:
     discriminant = TextureHead(model.familiarity.width, classes)
     discriminant.fit(torch.cat(seen, 1), viewed)
     on_embedding = Familiarity(classes, model.head.in_features)
+    on_embedding.standardize([seen.embedding])
     on_embedding.fit(seen.embedding, viewed)
 
     def terms(summary: Summary) -> dict[str, list[Tensor]]:
-        # Without the class layer's bias, into which the run has folded the rarity.
-        of_layer = summary.embedding @ model.head.weight.T
+        of_layer = model.head(summary.embedding)
         rarity = rarity_of(targets.numpy(), classes).expand_as(of_layer)
         return {
-            "class layer": [of_layer, rarity],
+            # Its bias holds the rarity that suited both heads, which may be too much for it alone.
+            "class layer": [of_layer, rarity, -rarity],
             "one discriminant": [discriminant(discriminant.saturated(torch.cat(summary, 1))), rarity],
         }
 

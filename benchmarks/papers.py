@@ -3,7 +3,8 @@
 python -m benchmarks.papers [--finished-only] [RUN...]
 
 All of it takes about seven hours on one core. It continues where it stopped, and the results hold every run
-that has finished. benchmarks.detector has RCNN-RFCN.
+that has finished. To repeat a run, delete its folder and its .json in runs/papers. benchmarks.detector has
+RCNN-RFCN.
 """
 
 import argparse
@@ -16,19 +17,15 @@ from typing import Any
 import numpy as np
 
 import leafmobile
-from benchmarks.common import DATA, RUNS, kept, paired_interval, save_results
+from benchmarks.common import DATA, RUNS, kept, save_results
+from benchmarks.paired import Figures, change, photo_by_photo
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.bench.phone import run_on_phone
 from leafmobile.compiler.quantize.budget import DEFAULT_FLOAT_BUDGET
-from leafmobile.data.examples import class_indices, in_batches
 from leafmobile.data.layouts import read_dataset
-from leafmobile.data.photos import read_pixels
 from leafmobile.data.provenance import content_hash
 from leafmobile.models.cost import count_cost
 from leafmobile.models.stored import load_classifier
-from leafmobile.scoring.metrics import wilson_interval
-
-Figures = dict[str, Any]
 
 FOLDER = RUNS / "papers"
 PLANTVILLAGE, IBEAN = DATA / "plantvillage", DATA / "ibean"
@@ -64,6 +61,7 @@ TRAININGS: dict[str, Figures] = {
     "citrus-rem-60-epochs": _rem("rem", DATA / "small-sets/citrus", size=64),
     "citrus-rem": _rem("rem", DATA / "small-sets/citrus", size=64, epochs=None),
     "msnet-plain": {"data": PLANTVILLAGE, "arch": "msnet", "options": {"search": False}},
+    "msnet-default": {"data": PLANTVILLAGE, "arch": "msnet"},
     "msnet": {"data": PLANTVILLAGE, "arch": "msnet", "init": FOLDER / "species", "epochs": 30},
     # As many epochs as MS-Net has with its species run and its fine-tuning.
     "backbone": {
@@ -80,7 +78,8 @@ COMPARED = [
     ("plantvillage-rem", "plantvillage-shufflenet"),
     ("citrus-rem", "citrus-rem-60-epochs"),
     ("msnet", "backbone"),
-    ("msnet", "msnet-plain"),
+    ("msnet-default", "backbone"),
+    ("msnet-plain", "backbone"),
 ]
 IN_INT8 = ["ibean-rem", "plantvillage-rem", "msnet"]
 
@@ -117,24 +116,11 @@ def measure(name: str) -> Figures:
         "macs": cost.macs,
         "val_accuracy": card.scores["val"].accuracy,
     }
-    figures |= on_test_photos(run.path, data)
+    figures |= photo_by_photo(run.path, data)
     if run.search_file.exists():
         search = json.loads(run.search_file.read_text())
         figures["search"] = {key: search[key] for key in ("found", "kept", "convergence")}
     return figures | ({"int8": in_int8(run, data, figures["classes"])} if name in IN_INT8 else {})
-
-
-def on_test_photos(path: Path, data: Path) -> Figures:
-    model, photos = leafmobile.load(path), read_dataset(data).split("test")
-    pixels = np.stack([read_pixels(photo.path, model.card.preprocessing) for photo in photos])
-    classes = np.concatenate([model.answer(batch).classes for batch in in_batches(pixels)])
-    right = classes == class_indices(photos, model.card.labels)
-    return {
-        "accuracy": round(right.mean(), 4),
-        "interval": [round(end, 4) for end in wilson_interval(int(right.sum()), len(right))],
-        "classes": classes.tolist(),
-        "right": right.tolist(),
-    }
 
 
 def in_int8(run: RunFolder, data: Path, float_classes: list[int]) -> Figures:
@@ -142,7 +128,7 @@ def in_int8(run: RunFolder, data: Path, float_classes: list[int]) -> Figures:
         [file] = leafmobile.export(run.path, target="tflite", float_budget=DEFAULT_FLOAT_BUDGET)
     except leafmobile.ExportError as error:
         return {"refused": str(error)}
-    scored, size = on_test_photos(file.path, data), run.card().preprocessing.height
+    scored, size = photo_by_photo(file.path, data), run.card().preprocessing.height
     photo = np.zeros((1, size, size, 3), np.uint8)
     return {
         "accuracy": scored["accuracy"],
@@ -150,15 +136,6 @@ def in_int8(run: RunFolder, data: Path, float_classes: list[int]) -> Figures:
         "val_agreement": round(file.parity.agreement, 4),
         "bytes": file.bytes,
         "a55_instructions": run_on_phone(file.path, "a55", photo, estimate=False).instructions,
-    }
-
-
-def change(after: Figures, before: Figures) -> Figures:
-    now, then = np.array(after["right"]), np.array(before["right"])
-    lost, gained = int(np.sum(then & ~now)), int(np.sum(now & ~then))
-    return {
-        "points": round(100 * (gained - lost) / len(now), 2),
-        "interval": paired_interval(lost, gained, len(now)),
     }
 
 
