@@ -39,7 +39,7 @@ _AS_DETECTORS = DETECTORS["rcnn-rfcn"].recipe.model_dump(
     include={"batch_size", "learning_rate", "head_pace", "first_size"}
 )
 
-# What is not given here follows the architecture's recipe. `crops` keeps only those of PlantVillage's classes.
+# What is not given follows the architecture's recipe. `crops` keeps only those of PlantVillage's classes.
 TRAININGS: dict[str, Figures] = {
     "coffee": {"data": COFFEE, "arch": "rcnn-rfcn"},
     "hybrid": _PAPERS | {"arch": "rcnn-rfcn", "size": 192, "epochs": 20},
