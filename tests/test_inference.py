@@ -92,6 +92,8 @@ def test_a_named_crop_leaves_only_its_classes_and_refuses_the_other_crops_leaves
     assert (wheat["sure"], wheat["reason"], wheat["probabilities"]["Wheat: rust"]) == (False, "other_crop", 0)
     assert sum(wheat["probabilities"].values()) == pytest.approx(1)
     assert "another crop" in command(*arguments, leaf_data / "test" / "rust").stdout
+    of_wheat = command("predict", "--model", run_copy.path, "--crop", "wheat", leaf_data / "test" / "rust")
+    assert "knows this crop only as 'Wheat: rust'" in " ".join(of_wheat.stderr.split())
     with pytest.raises(leafmobile.InputError, match="Did you mean 'Wheat'"):
         leafmobile.load(run_copy.path).predict(leaf_data, crop="Weat")
 

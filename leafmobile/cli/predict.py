@@ -93,6 +93,9 @@ def predict(
     if csv:
         write_predictions(singles, csv, joint, overwrite=overwrite)
         note(f"Table: {csv}")
+    if (classes := loaded.classes_of(crop)) and len(classes) == 1:
+        only = loaded.card.labels[classes[0]]
+        note(f"The model knows this crop only as '{only}', so it cannot judge its health.")
     for reason in dict.fromkeys(each.reason for each in ([joint] if joint else singles) if each.reason):
         note(_ADVICE[reason])
     if unreadable := [f"Cannot read {each.file}: {each.error}." for each in singles if each.error]:

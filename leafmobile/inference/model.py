@@ -75,13 +75,13 @@ class Model:
 
         With one of the card's `crops`, the choice is among that crop's classes.
         """
-        return [prediction for prediction, _ in self._predict_each(photos, self._classes_of(crop))]
+        return [prediction for prediction, _ in self._predict_each(photos, self.classes_of(crop))]
 
     def predict_together(self, *photos: str | Path, crop: str | None = None) -> JointPrediction:
         """One prediction for photos of one plant. Those that cannot be read do not count."""
         if not photos:
             raise InputError("There are no photos to combine. Give at least one.")
-        classes = self._classes_of(crop)
+        classes = self.classes_of(crop)
         results = self._predict_each(photos, classes)
         singles = [prediction for prediction, _ in results]
         if not (read := [answers for _, answers in results if answers]):
@@ -93,7 +93,8 @@ class Model:
         """For one photo that was resized as the card says."""
         return self.decoder.examine(pixels)
 
-    def _classes_of(self, crop: str | None) -> Crop | None:
+    def classes_of(self, crop: str | None) -> Crop | None:
+        """The indices of the crop's classes among the card's labels."""
         if crop is None:
             return None
         self.task.require("crops", "A detector takes no crop. Leave out --crop.")

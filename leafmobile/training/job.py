@@ -147,7 +147,7 @@ def _draft_run(plan: Plan, fold: Fold | None, listed: Dataset, workspace: Worksp
     distributed.broadcast(lambda: (plan, fold))
     with PixelCache(plan.size, workspace.draft.path) as cache:
         fitted = fit(plan, fold, listed, cache, workspace)
-        note("Fitting what needs no gradients. That can raise the accuracy above the best epoch's.")
+        note("Fitting the heads and the thresholds for sure answers. That can change the accuracy.")
         finished = fitted.learner.finish(fitted.model, fitted.examples, fitted.settings)
     if finished.int8:
         save_graph(finished.int8, workspace.draft.int8_file)

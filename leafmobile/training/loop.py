@@ -79,6 +79,7 @@ class Trainer:
                     f"Epoch {number + 1}/{epochs}: loss {epoch.train_loss:.3f}, validation loss "
                     f"{epoch.val_loss:.3f} and accuracy {epoch.val_accuracy:.1%} ({epoch.seconds:.0f} s)"
                 )
+        note(f"Keeping epoch {state.history.index(state.best) + 1}, which has the lowest validation loss.")
         self.model.load_state_dict(state.best_weights)
         return state.history
 

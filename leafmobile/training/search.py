@@ -64,7 +64,10 @@ def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
     if shares is None:
         return None
     search = distributed.broadcast(lambda: _search_once(trainer, folder / "whales.json"))
-    note(f"Fine-tuning with the shares {', '.join(f'{share:.3f}' for share in search.found)}.")
+    note(
+        f"The shares {' and '.join(f'{share:.2f}' for share in search.found)} take the loss on a validation "
+        f"sample from {search.losses[0]:.3f} to {search.convergence[-1]:.3f}. Fine-tuning with them."
+    )
     backbone.settle_shares(torch.tensor(search.found))
     gentle = {
         "epochs": max(1, round(settings.epochs / EPOCHS_PER_TUNING_EPOCH)),
@@ -77,7 +80,9 @@ def search_and_tune(trainer: Trainer, folder: Path) -> Search | None:
     search.fine_tuning = tuner.fit(folder / "fine-tuning.safetensors")
     before, after = trainer.state.best, tuner.state.best
     search.kept = after.val_loss < before.val_loss and after.val_accuracy >= before.val_accuracy
-    if not search.kept:
+    if search.kept:
+        note("That did better on validation, so the run keeps the new shares.")
+    else:
         note("That did no better on validation, so the run keeps its weights from before the search.")
         model.load_state_dict(trainer.state.best_weights)
     return search
@@ -91,7 +96,7 @@ def _search_once(trainer: Trainer, saved: Path) -> Search:
 
 @torch.no_grad()
 def _search(trainer: Trainer) -> Search:
-    note("Searching for the fusion's shares.")
+    note("Whale search: how much of each blend should come from its skip block?")
     started, random = time.perf_counter(), np.random.default_rng(trainer.settings.seed)
     loss_with = _CandidateLoss(trainer, random)
     start = loss_with.shares.tolist()
