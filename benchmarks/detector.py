@@ -120,14 +120,12 @@ def files(name: str) -> Figures:
     return figures
 
 
-def plantdoc_in_int8() -> Figures:
+def in_int8(name: str) -> Figures:
     try:
-        [file] = leafmobile.export(
-            trained("plantdoc").path, target="tflite", float_budget=DEFAULT_FLOAT_BUDGET
-        )
+        [file] = leafmobile.export(trained(name).path, target="tflite", float_budget=DEFAULT_FLOAT_BUDGET)
     except leafmobile.ExportError as error:
         return {"refused": str(error)}
-    return {"bytes": file.bytes, "gate": asdict(file.parity), "test": on_test_photos("plantdoc", file.path)}
+    return {"bytes": file.bytes, "gate": asdict(file.parity), "test": on_test_photos(name, file.path)}
 
 
 def twelve_megapixels() -> Figures:
@@ -164,7 +162,8 @@ PARTS: dict[str, Callable[[], Figures]] = {
     "lead": hybrids_lead,
     "folds": folds,
     "coffee-files": partial(files, "coffee"),
-    "plantdoc-int8": plantdoc_in_int8,
+    "hybrid-int8": partial(in_int8, "hybrid"),
+    "plantdoc-int8": partial(in_int8, "plantdoc"),
     "not-a-leaf": without_leaves,
     "12-megapixels": twelve_megapixels,
 }
