@@ -17,6 +17,7 @@ from torch import Tensor
 
 from benchmarks.common import DATA, save_results
 from benchmarks.sure_answers import SEEDS, SMALL_SETS, run_of
+from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.examples import class_indices, in_batches
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
@@ -34,14 +35,14 @@ from leafmobile.tasks.classification.heads import VIEWS_PER_PHOTO, rarity_of
 @cache
 def photos_of(name: str, split: str) -> tuple[Pixels, Tensor]:
     dataset = read_dataset(DATA / "small-sets" / name)
-    photos = [photo for photo in dataset.photos if photo.split == split]
+    photos = dataset.split(split)
     pixels = np.stack([read_pixels(photo.path, LEAFNET.recipe.size) for photo in photos])
     return pixels, torch.from_numpy(class_indices(photos, dataset.labels))
 
 
 @torch.no_grad()
-def measure(name: str, seed: int) -> dict[str, float]:
-    model = load_classifier(run_of(f"{name}-{seed}", DATA / "small-sets" / name, seed=seed))
+def measure(run: RunFolder, name: str, seed: int) -> dict[str, float]:
+    model = load_classifier(run)
     assert isinstance(model, TextureClassifier)
     classes, random = model.head.out_features, np.random.default_rng(seed)
 
@@ -96,7 +97,8 @@ def measure(name: str, seed: int) -> dict[str, float]:
 if __name__ == "__main__":
     by_seed = defaultdict(list)
     for seed in SEEDS:
-        sets = [measure(name, seed) for name in SMALL_SETS]
+        runs = {name: run_of(f"{name}-{seed}", DATA / "small-sets" / name, seed=seed) for name in SMALL_SETS}
+        sets = [measure(run, name, seed) for name, run in runs.items()]
         for figure in sets[0]:
             by_seed[figure].append(round(fmean(each[figure] for each in sets), 4))
     save_results("leafnet_heads", {"mean_of_the_sets_by_seed": by_seed}, "timm")
