@@ -18,6 +18,7 @@ from torch import Tensor
 from benchmarks.common import DATA, save_results
 from benchmarks.sure_answers import SEEDS, SMALL_SETS, run_of
 from leafmobile.artifacts.run_folder import RunFolder
+from leafmobile.data.dataset import Split
 from leafmobile.data.examples import class_indices, in_batches
 from leafmobile.data.layouts import read_dataset
 from leafmobile.data.photos import read_pixels
@@ -31,9 +32,11 @@ from leafmobile.models.texture import TextureHead
 from leafmobile.scoring.calibration import fit_logit_weights
 from leafmobile.tasks.classification.heads import VIEWS_PER_PHOTO, rarity_of
 
+HELD_OUT: tuple[Split, ...] = ("val", "test")
+
 
 @cache
-def photos_of(name: str, split: str) -> tuple[Pixels, Tensor]:
+def photos_of(name: str, split: Split) -> tuple[Pixels, Tensor]:
     dataset = read_dataset(DATA / "small-sets" / name)
     photos = dataset.split(split)
     pixels = np.stack([read_pixels(photo.path, LEAFNET.recipe.size) for photo in photos])
@@ -71,7 +74,7 @@ def measure(run: RunFolder, name: str, seed: int) -> dict[str, float]:
             "distance on both": model.outputs(summary)[1],
         }
 
-    held_out = {split: model.summarise(in_batches(photos_of(name, split)[0])) for split in ("val", "test")}
+    held_out = {split: model.summarise(in_batches(photos_of(name, split)[0])) for split in HELD_OUT}
     val_targets = photos_of(name, "val")[1]
     weights = {head: fit_logit_weights(parts, val_targets) for head, parts in terms(held_out["val"]).items()}
     figures = {}
