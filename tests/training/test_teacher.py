@@ -18,13 +18,13 @@ def test_the_teachers_logits_are_picked_by_name(trained_run):
     images = to_images(np.stack([draw_leaf(seed, size=48) for seed in (0, 1)]))
     expected = load_classifier(trained_run).activations(images).logits[:, [2, 0]]
 
-    torch.testing.assert_close(Teacher(trained_run, ["Rust", "blight"]).logits(images), expected)
+    torch.testing.assert_close(Teacher.load(trained_run, ["Rust", "blight"]).logits(images), expected)
     with pytest.raises(leafmobile.InputError, match="has no class scab"):
-        Teacher(trained_run, ["rust", "scab"])
+        Teacher.load(trained_run, ["rust", "scab"])
 
 
 def test_the_loss_agrees_with_one_worked_out_by_hand(trained_run):
-    tutor = Teacher(trained_run, ["rust", "blight"])
+    tutor = Teacher.load(trained_run, ["rust", "blight"])
     tutor.logits = lambda _: torch.tensor([[9.0, 1]]).log()
     # At temperature 2 that is (3/4, 1/4), which diverges from (1/2, 1/2) by 0.130812.
     loss = tutor.blend(torch.tensor(1.0), torch.zeros(1, 2), None)

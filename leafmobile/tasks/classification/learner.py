@@ -30,7 +30,7 @@ class ClassificationLearner(Learner):
     def __init__(self, listed: Dataset, scratch: Path, teacher: RunFolder | None) -> None:
         self.classes = self.labels = listed.labels
         self._listed = listed
-        self._teacher = Teacher(teacher, listed.labels) if teacher else None
+        self._teacher = Teacher.load(teacher, listed.labels) if teacher else None
 
     def prepare(self, cache: PixelCache, seed: int, fold: Fold | None) -> Dataset:
         return prepare_for_training(self._listed, cache, seed, fold)

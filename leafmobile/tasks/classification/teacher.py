@@ -1,12 +1,14 @@
 """Distillation (Hinton et al. 2015): learning from another run's answers as well as from the labels."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.labels import UNKNOWN_CLASS, indices_of
+from leafmobile.models.classifier import Classifier
 from leafmobile.models.stored import load_classifier
 from leafmobile.util.errors import InputError
 from leafmobile.util.wording import some
@@ -16,15 +18,20 @@ TEACHERS_SHARE = 0.5
 
 
 class Teacher:
-    def __init__(self, run: RunFolder, labels: Sequence[str]) -> None:
+    def __init__(self, model: Classifier, columns: Sequence[int] | slice = slice(None)) -> None:
+        """`columns` are the student's classes among the teacher's."""
+        self.model, self._columns = model, columns
+
+    @classmethod
+    def load(cls, run: RunFolder, labels: Sequence[str]) -> Self:
         known = run.card().labels
-        self._columns = indices_of(labels, known)
-        if lacking := [labels[row] for row, column in enumerate(self._columns) if column == UNKNOWN_CLASS]:
+        columns = indices_of(labels, known)
+        if lacking := [labels[row] for row, column in enumerate(columns) if column == UNKNOWN_CLASS]:
             raise InputError(
                 f"The teacher {run.path} has no class {some(lacking)}; its classes are {some(known)}. "
                 "Rename the data's classes with a --class-map, or choose another --teacher."
             )
-        self.run, self.model = run, load_classifier(run)
+        return cls(load_classifier(run), columns)
 
     @torch.no_grad()
     def logits(self, images: Tensor) -> Tensor:
