@@ -1,4 +1,4 @@
-"""LeafNet's recipe beside a lower rate, a longer schedule, a stronger trunk and distillation.
+"""LeafNet's recipe beside a lower rate, a longer schedule, larger photos, a stronger trunk and distillation.
 
 python -m benchmarks.leafnet_recipe [RECIPE ...]
 
@@ -37,6 +37,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     "lower-rate": {"learning_rate": 4e-4, "head_pace": 10},
     "longer": {"epochs": 60},
+    "224-px": {"size": 224, "first_size": 0.5},
     "mobilenetv4": {
         "arch": "timm:mobilenetv4_conv_small.e2400_r224_in1k",
         "size": LEAFNET.recipe.size,
