@@ -30,6 +30,7 @@ from leafmobile.scoring.answers import Answers
 from leafmobile.tasks.classification.heads import fit_heads
 from leafmobile.tasks.classification.objective import ClassificationObjective
 from leafmobile.tasks.classification.teacher import Teacher
+from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.loop import Trainer
 from leafmobile.training.request import make_plan
 
@@ -70,36 +71,33 @@ def blocks(name: str, seed: int, size: int) -> Iterator[tuple[Examples, Examples
         yield Examples.decode(rest, dataset.labels, cache), Examples.decode(held, dataset.labels, cache)
 
 
-def trained(recipe: str, name: str, seed: int) -> Classifier:
+def trained(recipe: str, name: str, seed: int) -> tuple[Classifier, Epoch]:
     plan = make_plan(RECIPES[recipe] | {"seed": seed})
-    teacher = Teacher(trained(TEACHERS[recipe], name, seed)) if recipe in TEACHERS else None
+    teacher = Teacher(trained(TEACHERS[recipe], name, seed)[0]) if recipe in TEACHERS else None
     with blocks(name, seed, plan.size) as (train, held):
         torch.manual_seed(seed)
         model = build_network(plan.arch, int(train.targets.max()) + 1, plan.size, True, plan.options)
         assert isinstance(model, Classifier)
         settings = plan.settings(len(train))
         trainer = Trainer(model, ClassificationObjective(model, train, held, settings, teacher), settings)
-        trainer.fit(checkpoint := FOLDER / f"{recipe}-{name}-{seed}.safetensors")
+        history = trainer.fit(checkpoint := FOLDER / f"{recipe}-{name}-{seed}.safetensors")
         trainer.state.restore(checkpoint)
         fit_heads(model, train, held, seed)
-    return model
+    return model, history[-1]
 
 
 def measure(recipe: str, name: str, seed: int) -> dict[str, float]:
-    model, answers = trained(recipe, name, seed), {}
+    (model, last_epoch), answers = trained(recipe, name, seed), {}
     for each in SETS:
         with blocks(each, seed, model.preprocessing.height) as (_, held):
             answers[each] = Answers.joined(map(model.answer, held.batches()))
             if each == name:
                 right = answers[name].classes == held.targets
-                with torch.no_grad():
-                    of_layer = model.head(model.summarise(held.batches()).embedding).argmax(1).numpy()
-                layer_right = of_layer == held.targets
     surest_first = right[np.argsort(-answers[name].confidence)]
     is_own = np.concatenate([np.full(len(each.classes), other == name) for other, each in answers.items()])
     return {
         "accuracy": right.mean(),
-        "accuracy of the class layer": layer_right.mean(),
+        "accuracy of the class layer": last_epoch.val_accuracy,
         "mean risk": 1 - fmean(surest_first.cumsum() / np.arange(1, len(right) + 1)),
         "unknown crops": roc_auc_score(is_own, Answers.joined(answers.values()).familiarity),
     }

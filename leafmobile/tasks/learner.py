@@ -47,8 +47,8 @@ class Objective(ABC):
     def loss(self, activations: Any, inputs: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor: ...
 
     @abstractmethod
-    def plain_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
-        """A few batches that are not augmented, to measure the batch norms' statistics on."""
+    def batch_norm_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """A few training batches, the same at every call, to measure the batch norms' statistics on."""
 
     @abstractmethod
     def validate(self) -> tuple[Tensor, float]:

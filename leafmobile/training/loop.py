@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -126,13 +127,15 @@ class Trainer:
         return settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * factor
 
     def _settle_batch_norms(self) -> None:
-        """Measure their statistics on plain photos: running averages trail behind the weights."""
+        """Measure their statistics anew: running averages trail behind the weights."""
         if distributed.is_main_process():
             # `update_bn` passes on the first item of each batch alone.
-            update_bn(
-                ([self._on_device(each)] for each in self.objective.plain_inputs()), _Activations(self.model)
-            )
+            update_bn(([self._on_device(each)] for each in self._batch_norm_inputs), _Activations(self.model))
         distributed.broadcast_buffers(self.model)
+
+    @cached_property
+    def _batch_norm_inputs(self) -> list[tuple[np.ndarray, ...]]:
+        return list(self.objective.batch_norm_inputs())
 
     @torch.no_grad()
     def _validate(self) -> tuple[float, float]:

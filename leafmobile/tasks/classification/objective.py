@@ -42,11 +42,12 @@ class ClassificationObjective(Objective):
         loss = classification_loss(activations.logits, targets[0], activations.features, self._settings)
         return self._teacher.blend(loss, activations.logits, inputs[0]) if self._teacher else loss
 
-    def plain_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+    def batch_norm_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """Augmented, since the weights were learnt under the statistics of such photos."""
         size, random = self._settings.batch_size, np.random.default_rng(self._settings.seed)
         batches = np.clip(len(self.train) // size, 1, NORM_BATCHES)
         order = balanced_order(self.train.targets, batches * size, random)
-        return ((self.train.pixels(batch),) for batch in order.reshape(-1, size))
+        return (self.draw(batch, random).inputs for batch in order.reshape(-1, size))
 
     def validate(self) -> tuple[Tensor, float]:
         """The processes take turns at whole batches, so the figures are those that one process gets."""

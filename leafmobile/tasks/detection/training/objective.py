@@ -48,7 +48,7 @@ class DetectionObjective(Objective):
         of_leaves = leaf_loss(activations, leaf_classes, self._settings.label_smoothing)
         return region_loss(activations, classes, offsets) + of_leaves
 
-    def plain_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
+    def batch_norm_inputs(self) -> Iterator[tuple[np.ndarray, ...]]:
         steps = max(1, len(self.train) // self._settings.batch_size)
         return (batch.inputs for batch in islice(self._plain_batches(self.train, steps), NORM_BATCHES))
 
