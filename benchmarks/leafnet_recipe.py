@@ -1,9 +1,10 @@
-"""LeafNet's recipe beside a lower rate, a longer schedule, larger photos, a stronger trunk and distillation.
+"""LeafNet's recipe beside a longer schedule, larger photos, a stronger trunk and distillation.
 
 python -m benchmarks.leafnet_recipe [RECIPE ...]
 
 No test photo is read. Each class's training and validation photos are cut into five blocks in the order of
 their names, and each seed holds out another block. The last epoch is scored, so that block picks no epoch.
+It does fit the heads' temperatures, which flatters every figure but the class layer's accuracy a little.
 Checkpoints in runs/recipes are resumed: delete them after a change to training.
 """
 
@@ -36,7 +37,6 @@ from leafmobile.training.request import make_plan
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
-    "lower-rate": {"learning_rate": 4e-4, "head_pace": 10},
     "longer": {"epochs": 60},
     "224-px": {"size": 224, "first_size": 0.5},
     "mobilenetv4": {
@@ -72,6 +72,7 @@ def blocks(name: str, seed: int, size: int) -> Iterator[tuple[Examples, Examples
 
 
 def trained(recipe: str, name: str, seed: int) -> tuple[Classifier, Epoch]:
+    """Before its heads are fitted, so that a teacher passes on nothing of the held-out block."""
     plan = make_plan(RECIPES[recipe] | {"seed": seed})
     teacher = Teacher(trained(TEACHERS[recipe], name, seed)[0]) if recipe in TEACHERS else None
     with blocks(name, seed, plan.size) as (train, held):
@@ -82,17 +83,18 @@ def trained(recipe: str, name: str, seed: int) -> tuple[Classifier, Epoch]:
         trainer = Trainer(model, ClassificationObjective(model, train, held, settings, teacher), settings)
         history = trainer.fit(checkpoint := FOLDER / f"{recipe}-{name}-{seed}.safetensors")
         trainer.state.restore(checkpoint)
-        fit_heads(model, train, held, seed)
     return model, history[-1]
 
 
 def measure(recipe: str, name: str, seed: int) -> dict[str, float]:
-    (model, last_epoch), answers = trained(recipe, name, seed), {}
-    for each in SETS:
-        with blocks(each, seed, model.preprocessing.height) as (_, held):
+    model, last_epoch = trained(recipe, name, seed)
+    size = model.preprocessing.height
+    with blocks(name, seed, size) as (train, held):
+        answers = {name: fit_heads(model, train, held, seed)}
+        right = answers[name].classes == held.targets
+    for each in set(SETS) - {name}:
+        with blocks(each, seed, size) as (_, held):
             answers[each] = Answers.joined(map(model.answer, held.batches()))
-            if each == name:
-                right = answers[name].classes == held.targets
     surest_first = right[np.argsort(-answers[name].confidence)]
     is_own = np.concatenate([np.full(len(each.classes), other == name) for other, each in answers.items()])
     return {
