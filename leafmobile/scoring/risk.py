@@ -18,8 +18,7 @@ BOUND_LEVEL = 0.95
 DOUBT_PER_RISK = 3
 """A sure answer's probability is at least 1 - this * risk, however well the validation photos went.
 
-They come from the training photos' source, and flatter a model. Of 0.8, 0.85 and 0.9, this gives the
-lowest floor at which the bundled model is sure of under a tenth of each crop that it never saw.
+They come from the training photos' source, and flatter a model. docs/evaluation.md says how it was chosen.
 """
 FIRST_TESTED_SHARE = 0.25
 NEVER_SURE = 2.0
@@ -66,7 +65,7 @@ class Coverage(BaseModel):
         return (
             f"{answered}, and right in {least} of those. Those are too few photos to show a risk of "
             f"{100 * self.risk:g}%, so it answers only where it is nearly certain. "
-            "More validation photos would let it answer more."
+            "More photos, or fewer wrong labels, would let it answer more."
         )
 
 

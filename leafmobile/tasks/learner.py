@@ -17,6 +17,7 @@ from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.examples import Examples
 from leafmobile.data.folds import Fold
+from leafmobile.data.labels import UNKNOWN_CLASS
 from leafmobile.models.network import Network
 from leafmobile.scoring.answers import Answers, Thresholds
 from leafmobile.scoring.metrics import Score
@@ -67,16 +68,21 @@ class Finished:
     int8: Graph | None = None
     int8_parity: Parity | None = None
 
-    def quantized(self, int8: Graph, its_thresholds: Thresholds, compare: Callable[..., Parity]) -> Self:
-        """`compare` gives the parity on the validation photos, at some `thresholds`."""
-        # Rounding changes how familiar a photo is, and int8 is what reaches the phone.
-        thresholds = self.thresholds if Limits().breaches(compare()) else its_thresholds
-        parity = compare(thresholds=thresholds)
+    def quantized(self, int8: Graph, in_int8: Self, compare: Callable[..., Parity]) -> Self:
+        """`in_int8` is this with the thresholds and the coverage of the int8 graph's answers.
+
+        `compare` gives the parity on the validation photos, at some `thresholds`.
+        """
+        # Rounding changes how familiar a photo is, and int8 is what reaches the phone if the gate passes it.
+        chosen = self if Limits().breaches(compare()) else in_int8
+        parity = compare(thresholds=chosen.thresholds)
         note(f"Int8 with {len(int8.float_layers())} layers in float, on the validation photos: {parity}.")
-        return replace(self, thresholds=thresholds, int8=int8, int8_parity=parity)
+        return replace(chosen, int8=int8, int8_parity=parity)
 
     def with_coverage(self, answers: Answers, targets: np.ndarray, risk: float) -> Self:
-        """From the answers to the validation photos, in the form that reaches the phone."""
+        """From the answers to the validation photos. Unlabelled ones show none."""
+        if UNKNOWN_CLASS in targets:
+            return self
         right = answers.classes == targets
         return replace(self, coverage=Coverage.of(answers.sure(self.thresholds), right, risk))
 

@@ -32,17 +32,18 @@ def finish(
     """Complete `model`, and leave it on the CPU."""
     answers = fit_heads(model, train, val, seed)
     scores = {"val": score_answers(answers, val.targets)} if val.labelled else {}
-    finished = Finished(choose_thresholds(answers, val.targets, risk), scores)
-    if with_int8 and (graph := trace_if_exportable(model)):
-        note("Calibrating int8.")
-        int8 = quantize(graph, map(to_images, calibration_pixels(train, seed)), float_budget)
-        in_int8 = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
-        compare = partial(Parity.between, answers, in_int8, val.targets)
-        # Never above float's, where the flattening ends: all that is turned away must be flat.
-        least = min(least_familiarity(in_int8.familiarity), finished.thresholds.familiarity)
-        its_thresholds = thresholds_for_risk(in_int8, val.targets, least, risk)
-        finished, answers = finished.quantized(int8, its_thresholds, compare), in_int8
-    return finished.with_coverage(answers, val.targets, risk) if val.labelled else finished
+    thresholds = choose_thresholds(answers, val.targets, risk)
+    finished = Finished(thresholds, scores).with_coverage(answers, val.targets, risk)
+    if not (with_int8 and (graph := trace_if_exportable(model))):
+        return finished
+    note("Calibrating int8.")
+    int8 = quantize(graph, map(to_images, calibration_pixels(train, seed)), float_budget)
+    its_answers = Answers.joined(run_as_file(int8, pixels) for pixels in val.batches())
+    # Never above float's, where the flattening ends: all that is turned away must be flat.
+    least = min(least_familiarity(its_answers.familiarity), thresholds.familiarity)
+    its_thresholds = thresholds_for_risk(its_answers, val.targets, least, risk)
+    in_int8 = Finished(its_thresholds, scores).with_coverage(its_answers, val.targets, risk)
+    return finished.quantized(int8, in_int8, partial(Parity.between, answers, its_answers, val.targets))
 
 
 def score_answers(answers: Answers, targets: np.ndarray) -> Score:

@@ -17,7 +17,7 @@ from leafmobile.data.labels import UNKNOWN_CLASS
 from leafmobile.data.sampling import balanced_order
 from leafmobile.models.regions.network import RegionNetwork
 from leafmobile.models.regions.rcnn import RCNN
-from leafmobile.scoring.answers import Answers, Thresholds
+from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.calibration import least_familiarity, thresholds_for_risk
 from leafmobile.scoring.metrics import Score, confusion_matrix, score
 from leafmobile.scoring.risk import DEFAULT_RISK
@@ -71,15 +71,14 @@ def finish_detector(
     findings = val.findings(Detector(network.run, record))
     val_score, figures = judge(findings, val, labels)
     record = record.model_copy(update={"figures": {"val": figures}})
-    finished = Finished(_thresholds(findings, val.diagnoses, risk), {"val": val_score})
+    finished = _finished(findings, val.diagnoses, risk, val_score)
     if settings.int8 and not isinstance(network, RCNN):
         note("Calibrating int8.")
         int8 = quantize(network.trace(), _calibration_batches(network, train, seed), settings.float_budget)
         in_int8 = val.findings(Detector(partial(run_as_file, int8), record))
         compare = partial(parity_between, findings, in_int8, record.least_score, val.diagnoses)
-        finished = finished.quantized(int8, _thresholds(in_int8, val.diagnoses, risk), compare)
-        findings = in_int8
-    return finished.with_coverage(_answers(findings), val.diagnoses, risk), record
+        finished = finished.quantized(int8, _finished(in_int8, val.diagnoses, risk, val_score), compare)
+    return finished, record
 
 
 def judge(findings: list[Findings], scenes: Scenes, labels: list[str]) -> tuple[Score, dict[str, float]]:
@@ -96,11 +95,12 @@ def _answers(findings: list[Findings]) -> Answers:
     return Answers.joined(each.answers for each in findings)
 
 
-def _thresholds(findings: list[Findings], diagnoses: np.ndarray, risk: float) -> Thresholds:
+def _finished(findings: list[Findings], diagnoses: np.ndarray, risk: float, val_score: Score) -> Finished:
     answers = _answers(findings)
     with_leaf = answers.familiarity[answers.familiarity > LEAST_FAMILIARITY]
     least = least_familiarity(with_leaf) if len(with_leaf) else 0.0
-    return thresholds_for_risk(answers, diagnoses, least, risk)
+    thresholds = thresholds_for_risk(answers, diagnoses, least, risk)
+    return Finished(thresholds, {"val": val_score}).with_coverage(answers, diagnoses, risk)
 
 
 @torch.no_grad()
