@@ -30,7 +30,7 @@ from leafmobile.models.stored import load_classifier
 from leafmobile.models.summary import Summary
 from leafmobile.models.texture import TextureHead
 from leafmobile.scoring.calibration import fit_logit_weights
-from leafmobile.tasks.classification.heads import VIEWS_PER_PHOTO, rarity_of
+from leafmobile.tasks.classification.heads import LARGEST_ADJUSTMENT, VIEWS_PER_PHOTO, rarity_of
 
 HELD_OUT: tuple[Split, ...] = ("val", "test")
 
@@ -63,7 +63,7 @@ def measure(run: RunFolder, name: str, seed: int) -> dict[str, float]:
         rarity = rarity_of(targets.numpy(), classes).expand_as(of_layer)
         return {
             # Its bias holds the rarity that suited both heads, which may be too much for it alone.
-            "class layer": [of_layer, rarity, -rarity],
+            "class layer": [of_layer, -rarity, rarity],
             "one discriminant": [discriminant(discriminant.saturated(torch.cat(summary, 1))), rarity],
         }
 
@@ -76,7 +76,10 @@ def measure(run: RunFolder, name: str, seed: int) -> dict[str, float]:
 
     held_out = {split: model.summarise(in_batches(photos_of(name, split)[0])) for split in HELD_OUT}
     val_targets = photos_of(name, "val")[1]
-    weights = {head: fit_logit_weights(parts, val_targets) for head, parts in terms(held_out["val"]).items()}
+    weights = {
+        head: fit_logit_weights(parts, val_targets, LARGEST_ADJUSTMENT)
+        for head, parts in terms(held_out["val"]).items()
+    }
     figures = {}
     for split, summary in held_out.items():
         logits = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from torch import Tensor, nn
 
 from leafmobile.data.labels import UNKNOWN_CLASS
@@ -16,10 +16,13 @@ UNFAMILIAR_SHARE = 0.02
 LEAST_WEIGHT, LARGEST_WEIGHT = 0.1, 4
 
 
-def fit_logit_weights(terms: Sequence[Tensor], targets: Tensor) -> list[float]:
+def fit_logit_weights(
+    terms: Sequence[Tensor], targets: Tensor, largest_last: float = LARGEST_WEIGHT
+) -> list[float]:
     """Temperature scaling (Guo et al. 2017) for logits that are a sum: a weight for each `[N, K]` term.
 
     All terms but the first get 0 if they do not help. Each class counts alike, however few photos it has.
+    The last term's weight is at most `largest_last`.
     """
     logits = torch.stack(list(terms), 2).double()
     balance = 1 / torch.bincount(targets)[targets]
@@ -32,7 +35,9 @@ def fit_logit_weights(terms: Sequence[Tensor], targets: Tensor) -> list[float]:
         )
         return (losses @ balance.double() / balance.sum()).item()
 
-    bounds = [(LEAST_WEIGHT, LARGEST_WEIGHT)] + [(0, LARGEST_WEIGHT)] * (len(terms) - 1)
+    bounds = Bounds(
+        [LEAST_WEIGHT] + [0] * (len(terms) - 1), [LARGEST_WEIGHT] * (len(terms) - 1) + [largest_last]
+    )
     return minimize(loss, np.eye(len(terms))[0], bounds=bounds).x.tolist()
 
 

@@ -71,6 +71,22 @@ def test_a_rare_class_that_was_learnt_by_heart_is_named_again():
     assert min(recalls()) > 0.9
 
 
+def test_three_hard_photos_do_not_hand_a_rare_class_the_photos_of_others():
+    model, random = LinearClassifier(networks.Tiny(), 3, 32), torch.Generator().manual_seed(0)
+    model.head.load_state_dict({"weight": 2 * torch.eye(3), "bias": torch.zeros(3)})
+    targets = np.repeat([0, 1, 2], [50, 50, 3])
+    # Nothing in the rare class's photos points to it. They only look less like the others.
+    means = torch.tensor([[2.0, 0, 0], [0, 2, 0], [1, 1, 0]])[targets]
+    photos = Summary(means + 0.2 * torch.randn(103, 3, generator=random), torch.empty(103, 0))
+    featureless = Summary(torch.zeros(1, 3), torch.empty(1, 0))
+
+    with torch.no_grad():
+        _calibrate(model, photos, targets, training_targets=np.repeat([0, 1, 2], [192, 192, 12]))
+
+    # Half of the adjustment for a sixteenth of the photos gives odds of 4 : 1 : 1.
+    assert model.logits(featureless).softmax(1)[0].tolist() == pytest.approx([1 / 6, 1 / 6, 4 / 6], abs=1e-3)
+
+
 def test_the_probabilities_alone_pass_no_picture_that_the_familiarity_turns_away(trained_run):
     model, thresholds = load_classifier(trained_run), trained_run.card().thresholds
     side, random = model.preprocessing.height, np.random.default_rng(0)

@@ -11,11 +11,16 @@ from leafmobile.models.classifier import Classifier, LinearClassifier
 from leafmobile.models.leafnet import TextureClassifier
 from leafmobile.models.summary import Summary
 from leafmobile.scoring.answers import Answers
-from leafmobile.scoring.calibration import fit_logit_weights, least_familiarity
+from leafmobile.scoring.calibration import LARGEST_WEIGHT, fit_logit_weights, least_familiarity
 
 VIEWS_PER_PHOTO, MOST_VIEWS = 2, 6000
 FLATTENED_SHARE = 0.25
 """This least familiar share of the validation photos has its probabilities flattened at least a little."""
+LARGEST_ADJUSTMENT = 0.5
+"""At 1, logit adjustment undoes a whole imbalance, and drawing the classes equally has undone a part.
+
+Left free, it can chase a rare class's few validation photos until that class takes the others' photos.
+"""
 
 
 @torch.no_grad()
@@ -59,14 +64,16 @@ def _calibrate(model: Classifier, val: Summary, targets: np.ndarray, training_ta
     """
     heads = model.heads(val)
     terms = [head(inputs) for head, inputs in heads]
+    largest_last: float = LARGEST_WEIGHT
     # An imported model has to keep its classes, so it gets a temperature alone.
     if isinstance(model, LinearClassifier):
         rarity = rarity_of(training_targets, model.head.out_features)
         terms.append(rarity.expand_as(terms[0]))
+        largest_last = LARGEST_ADJUSTMENT
     if model.has_familiarity:
         familiarity = model.familiarity(model.familiarity_input(val))
         terms = [model.flattening(term, familiarity) for term in terms]
-    weights = fit_logit_weights(terms, torch.from_numpy(targets))
+    weights = fit_logit_weights(terms, torch.from_numpy(targets), largest_last)
     for (head, _), weight in zip(heads, weights[: len(heads)], strict=True):
         for parameter in head.parameters():
             parameter.mul_(weight)
