@@ -47,7 +47,7 @@ def test_where_the_risk_cannot_be_shown_no_known_mistake_is_sure():
     ("sure", "wrong", "words"),
     [
         (300, 3, "about 75%, and right in about 99%"),
-        (20, 0, "too few photos to show"),
+        (20, 0, "sure of 20: too few photos to show"),
         (0, 0, "sure of none"),
     ],
 )

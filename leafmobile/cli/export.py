@@ -73,9 +73,9 @@ def export(
 
 
 def warn_of_refusal(parity: Parity) -> bool:
-    """Whether the gate will refuse a run's int8 form, which is then said."""
+    """Whether the gate is likely to refuse a run's int8 form, which is then said."""
     if breaches := Limits().breaches(parity):
-        note(f"In int8, {' and '.join(breaches)}, so export will refuse it. {Limits().advice(parity)}")
+        note(f"In int8, {' and '.join(breaches)}, so export may refuse it. {Limits().advice(parity)}")
     return bool(breaches)
 
 

@@ -63,8 +63,8 @@ class Coverage(BaseModel):
         if self.risk_bound <= self.risk:
             return f"{answered}, and right in about {1 - self.wrong / self.sure:.0%} of those ({least})."
         return (
-            f"{answered}, and right in {least} of those. Those are too few photos to show a risk of "
-            f"{100 * self.risk:g}%, so it answers only where it is nearly certain. "
+            f"{answered}, and right in {least} of those. It was sure of {self.sure}: too few photos to show "
+            f"a risk of {100 * self.risk:g}%, so it answers only where it is nearly certain. "
             "More photos, or fewer wrong labels, would let it answer more."
         )
 

@@ -93,7 +93,9 @@ def weights_named(choice: str, value: str) -> Path:
         raise InputError(f"A run's settings know its {choice} by a hash alone. Give --{choice} {wanted}.")
     if not path.exists():
         raise InputError(f"There is no {path}. Give --{choice} {wanted}.")
-    return path if path.is_file() and choice == "init" else RunFolder.open(path).weights_file
+    if path.is_file() and choice != "init":
+        raise InputError(f"{path} is a file. Give --{choice} {wanted}.")
+    return path if path.is_file() else RunFolder.open(path).weights_file
 
 
 def run_named(init: str) -> RunFolder | None:

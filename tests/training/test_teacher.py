@@ -65,3 +65,8 @@ def test_first_weights_that_saw_held_out_photos_are_refused(trained_run, leaf_da
         leafmobile.train(tmp_path / "swapped", out=tmp_path / "new", **BRIEF | {"init": trained_run.path})
 
     assert not (tmp_path / "new").exists()
+
+
+def test_a_file_is_refused_as_a_teacher(trained_run, leaf_data, tmp_path):
+    with pytest.raises(leafmobile.InputError, match=r"is a file\. Give --teacher a run folder"):
+        leafmobile.train(leaf_data, out=tmp_path / "student", teacher=trained_run.weights_file, **BRIEF)
