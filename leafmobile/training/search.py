@@ -132,7 +132,8 @@ class _CandidateLoss:
         self._targets = torch.from_numpy(val.targets[sample])
         self._val = [self._early(val.pixels(part)) for part in in_batches(sample)]
         drawn = balanced_order(train.targets, np.clip(count, *NORM_PHOTOS), random)
-        parts = [self._early(*trainer.objective.draw(part, random).inputs) for part in in_batches(drawn)]
+        # Not augmented: on so few photos, that would make the batch norms' statistics noisy.
+        parts = [self._early(train.pixels(part)) for part in in_batches(drawn)]
         self._train = [torch.cat(features) for features in zip(*parts, strict=True)]
         for module in self._model.modules():
             if isinstance(module, nn.BatchNorm2d):
