@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from leafmobile.util.files import staged, write_file
+from leafmobile.util.scratch import Scratch
 
 
 def test_a_folder_survives_an_interruption_of_its_replacement(tmp_path, monkeypatch):
@@ -22,6 +23,19 @@ def test_a_folder_survives_an_interruption_of_its_replacement(tmp_path, monkeypa
 
     assert (package / "weights").read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [package]
+
+
+def test_a_writer_that_has_finished_never_puts_the_earlier_folder_back(tmp_path):
+    package = tmp_path / "model.mlpackage"
+    write_file(package / "weights", "earlier")
+
+    with Scratch.beside(package) as scratch:
+        scratch.draft.mkdir()
+        package.rename(scratch.replaced)
+        scratch.draft.replace(package)
+        package.rename(tmp_path / "moved aside by the next writer")
+
+    assert not package.exists()
 
 
 def die_while_writing(destination, when):

@@ -81,6 +81,7 @@ class Scratch:
                 self._remove()
 
     def _remove(self) -> None:
-        if self.replaced.exists() and not self.destination.exists():
+        # Once the draft is in place, a missing destination only means that the next writer is replacing it.
+        if self.draft.exists() and self.replaced.exists() and not self.destination.exists():
             self.replaced.rename(self.destination)
         shutil.rmtree(self.folder, ignore_errors=True)
