@@ -26,6 +26,14 @@ def test_a_version_1_card_gets_the_settings_that_it_was_trained_with():
     assert Card.from_json(json.dumps(VERSION_1), "a run").options == {}
 
 
+@pytest.mark.parametrize(("run", "expected"), [("version-4", "values"), ("version-5/run", "pattern")])
+def test_two_machines_may_differ_in_the_scale_of_probabilities_only_where_they_are_flattened(run, expected):
+    card = Card.from_json((Path(__file__).parent / "stored" / run / "card.json").read_text(), run)
+
+    assert task_of(card).agreement_in(card, "probabilities") == expected
+    assert task_of(card).agreement_in(card, "familiarity") == "values"
+
+
 def test_a_version_2_leafnet_has_the_minimal_trunk_and_reads_no_texture():
     stored = json.loads((Path(__file__).parent / "stored/version-2/run/card.json").read_text())
 

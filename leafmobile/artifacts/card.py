@@ -161,6 +161,11 @@ class Card(Record):
         origin = self.training or self.imported
         return origin.risk if origin else None
 
+    @property
+    def flattens(self) -> bool:
+        """Whether a classifier's probabilities even out as its familiarity falls."""
+        return self.risk is not None and (not self.imported or self.imported.has_familiarity)
+
     def with_run_id(self, weights: Path) -> Self:
         """A hash and not a random number, so that a seed repeats a run to the byte."""
         digest = hashlib.sha256((sha256_of(weights) + self.to_json()).encode())

@@ -17,6 +17,7 @@ from leafmobile.compiler.verify import LARGEST_PATTERN_ERROR, OutputError, patte
 from leafmobile.evaluation.job import evaluate
 from leafmobile.tasks.evaluation import Evaluation
 from leafmobile.tasks.model import Model
+from leafmobile.tasks.task import Agreement
 from leafmobile.util.progress import note
 
 # Arm and x86 kernels round a few int8 values differently, and each such step spreads through later layers.
@@ -73,13 +74,8 @@ class Candidate(ABC):
     def as_file(self) -> Self:
         return self
 
-    def is_compared(self, output: int) -> bool:
-        """Whether this output must match between machines."""
-        return True
-
-    def is_flattened(self, output: int) -> bool:
-        """Whether only its pattern must match, since the familiarity's rounding is magnified in its scale."""
-        return False
+    def agreement_in(self, output: int) -> Agreement:
+        return "values"
 
     def open_session(self, threads: int = 1) -> Session:
         assert self.target
@@ -110,8 +106,8 @@ class Candidate(ABC):
             expected, actual = here[index].ravel(), there[index].ravel()
             if expected.size != actual.size:
                 errors.append(1)
-            elif self.is_compared(index) and expected.size:
-                if not self.is_flattened(index):
+            elif (agreement := self.agreement_in(index)) and expected.size:
+                if agreement == "values":
                     errors.append(OutputError.between(expected, actual).largest)
                 # Among a few levels of a quantised output, one step of rounding would change the pattern.
                 qparams = session.qparams.get(spec.name)

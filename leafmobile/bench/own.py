@@ -25,6 +25,7 @@ from leafmobile.scoring.limits import Limits
 from leafmobile.tasks import task_of
 from leafmobile.tasks.model import Model
 from leafmobile.tasks.stored import load_network, write_exported
+from leafmobile.tasks.task import Agreement
 from leafmobile.util.errors import InputError
 from leafmobile.util.files import files_of
 
@@ -122,13 +123,9 @@ class OwnModel(Candidate):
         origin = self.made_from or self
         return replace(open_model(self.path), path=origin.path, card=origin.card)
 
-    def is_compared(self, output: int) -> bool:
+    def agreement_in(self, output: int) -> Agreement:
         task = task_of(self.card)
-        return list(task.outputs(self.card))[output] not in task.UNBOUNDED_OUTPUTS
-
-    def is_flattened(self, output: int) -> bool:
-        task = task_of(self.card)
-        return list(task.outputs(self.card))[output] in task.FLATTENED_OUTPUTS
+        return task.agreement_in(self.card, list(task.outputs(self.card))[output])
 
     @cached_property
     def as_file(self) -> Self:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Batches = Callable[[str], Iterable[Pixels]]
 """The images on which two forms of a network are compared. Takes the words to show beside its progress."""
+Agreement = Literal["values", "pattern"] | None
+"""What must be alike in an output on two machines."""
 
 
 class Comparison(ABC):
@@ -52,10 +54,6 @@ class Task(ABC):
     """The task whose architectures it trains, where it has none of its own."""
     INPUTS: ClassVar[Mapping[str, str]] = {}
     """What its file takes beside the image, with each one's meaning."""
-    UNBOUNDED_OUTPUTS: ClassVar[tuple[str, ...]] = ()
-    """Those that two machines need not agree on closely."""
-    FLATTENED_OUTPUTS: ClassVar[tuple[str, ...]] = ()
-    """Those that a low familiarity flattens."""
     LABELS: ClassVar[Literal["one", "several"] | None] = None
     """How many it gives a whole photo, each with its probability. None if it gives something else."""
     METRIC: ClassVar[str | None] = None
@@ -85,6 +83,9 @@ class Task(ABC):
     def answers(self, card: Card) -> list[str]:
         """The names that it can give a photo, for which a guide has advice."""
         return card.labels
+
+    def agreement_in(self, card: Card, output: str) -> Agreement:
+        return "values"
 
     def adapted(self, network: "Network") -> "Network":
         """A newly built network, as this task uses it."""

@@ -15,7 +15,7 @@ from leafmobile.scoring.answers import Answers
 from leafmobile.scoring.parity import Parity
 from leafmobile.scoring.risk import coverage_of, least_familiarity, thresholds_for_risk
 from leafmobile.tasks.classification.model import ClassifierModel
-from leafmobile.tasks.task import Batches, Comparison, Task
+from leafmobile.tasks.task import Agreement, Batches, Comparison, Task
 
 if TYPE_CHECKING:
     from leafmobile.models.network import Network
@@ -55,7 +55,6 @@ class Classification(Task):
     STUDENT = "leafmobile.tasks.classification.student:Student"
     IMPORTER = "leafmobile.tasks.classification.importing.importer:ClassifierImporter"
     LABELS: ClassVar[Literal["one", "several"]] = "one"
-    FLATTENED_OUTPUTS: ClassVar[tuple[str, ...]] = ("probabilities",)
     IN_APPS = True
 
     def outputs(self, card: Card) -> dict[str, str]:
@@ -63,6 +62,10 @@ class Classification(Task):
             "probabilities": "One for each label, in the order of the labels.",
             "familiarity": "Higher is more like the training photos.",
         }
+
+    def agreement_in(self, card: Card, output: str) -> Agreement:
+        """Flattening magnifies the familiarity's rounding in the scale of the probabilities."""
+        return "pattern" if output == "probabilities" and self.LABELS == "one" and card.flattens else "values"
 
     def network(self, run: RunFolder) -> "Network":
         from leafmobile.models.imported import ImportedClassifier

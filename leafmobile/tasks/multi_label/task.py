@@ -74,7 +74,6 @@ class MultiLabel(Classification):
     NAME, RECORD, MODEL = "multi-label", MultiLabelRecord, MultiLabelModel
     LEARNER = "leafmobile.tasks.multi_label.learner:MultiLabelLearner"
     IMPORTER = "leafmobile.tasks.multi_label.importer:MultiLabelImporter"
-    FLATTENED_OUTPUTS = ()
     LABELS = "several"
     ARCHITECTURES_OF = Classification.NAME
     IN_APPS = True

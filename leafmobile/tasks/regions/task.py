@@ -17,7 +17,7 @@ from leafmobile.tasks.classification.task import Classification
 from leafmobile.tasks.detection.truth import for_detection
 from leafmobile.tasks.regions.model import RegionModel
 from leafmobile.tasks.regions.record import DetectorRecord
-from leafmobile.tasks.task import Batches, Comparison, Task
+from leafmobile.tasks.task import Agreement, Batches, Comparison, Task
 from leafmobile.util.wording import counted
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ class RegionDetection(Task):
     INPUTS = MappingProxyType(
         {"boxes": "Proposals, the whole leaf first: left, top, right and bottom, as shares of the photo."}
     )
-    UNBOUNDED_OUTPUTS = ("embedding", "offsets")
     TIMING_NOTES = ("The network alone. `eval` times the proposals and the other host code.",)
     UNSUPPORTED_SETTINGS = ("bias_loss", "augmentation")
     LABELS = "one"
@@ -42,6 +41,9 @@ class RegionDetection(Task):
             "scores": "For each box, the background's probability and then each class's.",
             "offsets": "For each box, how to move and resize it.",
         }
+
+    def agreement_in(self, card: Card, output: str) -> Agreement:
+        return None if output in ("embedding", "offsets") else "values"
 
     def view(self, dataset: Dataset) -> Dataset:
         return for_detection(dataset)
