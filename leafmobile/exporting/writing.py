@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -108,6 +108,10 @@ class _Attempt:
     def too_coarse(self) -> bool:
         return any(isinstance(error, QuantizationError) for error in self.failures.values())
 
+    @cached_property
+    def _weights_sha256(self) -> str:
+        return sha256_of(self.run.weights_file)
+
     def write(self, paths: Mapping[Target, Path], gate: Gate, verbose: bool) -> None:
         self.folder.mkdir(parents=True)
         for target, path in paths.items():
@@ -134,9 +138,7 @@ class _Attempt:
             note(f"The file computes in fp32, since the gate refused it with fp16 arithmetic. {refusal}")
 
     def _write_one(self, graph: Graph, target: Target, draft: Path, gate: Gate, verbose: bool) -> None:
-        write_exported(
-            target, graph, self.card, self.precision, draft, verbose, sha256_of(self.run.weights_file)
-        )
+        write_exported(target, graph, self.card, self.precision, draft, verbose, self._weights_sha256)
         self.proofs[target] = gate.check(graph, target, draft, verbose)
 
     def publish(self, paths: Mapping[Target, Path]) -> list[ExportedFile]:
