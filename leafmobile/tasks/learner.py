@@ -39,6 +39,11 @@ class Objective(ABC):
     measure = "accuracy"
     """The name of what `validate` gives beside the loss."""
 
+    @property
+    def strata(self) -> np.ndarray:
+        """A number for each training example. An epoch draws each number equally often."""
+        return self.train.targets
+
     @abstractmethod
     def draw(self, indices: np.ndarray, random: np.random.Generator) -> TrainingBatch:
         """These training examples, augmented."""

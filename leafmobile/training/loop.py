@@ -92,9 +92,7 @@ class Trainer:
         # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
         random = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(random.integers(2**63)) + distributed.rank())
-        order = balanced_order(
-            self.objective.train.targets, self.steps_per_epoch * settings.batch_size, random
-        )
+        order = balanced_order(self.objective.strata, self.steps_per_epoch * settings.batch_size, random)
         batches = order.reshape(-1, settings.batch_size)[:, distributed.rank() :: distributed.world_size()]
         draws = [
             Draw(each, (settings.seed, epoch, distributed.rank(), 1 + i)) for i, each in enumerate(batches)

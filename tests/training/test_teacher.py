@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Photo
 from leafmobile.data.photos import open_photo, read_pixels
 from leafmobile.tasks.classification import teacher
-from leafmobile.tasks.classification.distillation import Taught, divergences
+from leafmobile.tasks.classification.distillation import Distillation, Taught, divergences
 from leafmobile.tasks.classification.student import compared
 from leafmobile.tasks.classification.teacher import Lessons
 from leafmobile.tasks.learner import Teaching
@@ -41,6 +42,17 @@ def stripped(run, folder):
 def test_the_divergence_agrees_with_one_worked_out_by_hand():
     # At temperature 2 that is (3/4, 1/4), which diverges from (1/2, 1/2) by 0.130812.
     assert divergences(torch.zeros(1, 2), torch.tensor([[0.9, 0.1]])) == pytest.approx(4 * 0.130812, rel=1e-5)
+
+
+@pytest.mark.parametrize(("truth", "strata"), [([-1, -1, -1], 1), ([0, -1, -1], 2)])
+def test_a_teachers_stray_guess_is_drawn_no_more_often_than_another_photo_where_none_has_a_label(
+    truth, strata
+):
+    taught = Taught(SimpleNamespace(targets=np.array([0, 0, 1])), np.array(truth), None)
+
+    objective = Distillation(None, taught, taught, SimpleNamespace(augmentation="basic"))
+
+    assert len(set(objective.strata)) == strata
 
 
 def test_labels_count_where_there_are_any_and_the_teachers_probabilities_elsewhere():

@@ -35,6 +35,12 @@ class Distillation(ClassificationObjective):
         if np.all(val.truth == UNKNOWN_CLASS):
             self.measure = "agreement"
 
+    @property
+    def strata(self) -> np.ndarray:
+        """With no labels, all photos are drawn alike: a class with few may be the teacher's stray guess."""
+        truth = self._taught.truth
+        return truth if np.all(truth == UNKNOWN_CLASS) else super().strata
+
     def draw(self, indices: np.ndarray, random: np.random.Generator) -> TrainingBatch:
         targets = self._taught.truth[indices], self._taught.probabilities[indices]
         return super().draw(indices, random)._replace(targets=targets)

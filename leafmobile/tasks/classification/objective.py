@@ -19,7 +19,6 @@ from leafmobile.util import distributed
 
 NORM_BATCHES = 8
 BIAS_ALPHA = BIAS_BETA = 0.3
-"""From the indices of some examples to their varied pixels."""
 
 
 class ClassificationObjective(Objective):
@@ -38,7 +37,7 @@ class ClassificationObjective(Objective):
         """Augmented, since the weights were learnt under the statistics of such photos."""
         size, random = self._settings.batch_size, np.random.default_rng(self._settings.seed)
         batches = np.clip(len(self.train) // size, 1, NORM_BATCHES)
-        order = balanced_order(self.train.targets, batches * size, random)
+        order = balanced_order(self.strata, batches * size, random)
         return (self.draw(batch, random).inputs for batch in order.reshape(-1, size))
 
     def validate(self) -> tuple[Tensor, float]:
@@ -76,6 +75,7 @@ def classification_loss(logits: Tensor, targets: Tensor, features: Tensor, metho
 
 
 Augmentation = Callable[[np.ndarray, np.random.Generator], Pixels]
+"""From the indices of some examples to their varied pixels."""
 
 AUGMENTATIONS: dict[str, Callable[[Examples], Augmentation]] = {
     "basic": lambda examples: lambda batch, random: augment(examples.pixels(batch), random),
