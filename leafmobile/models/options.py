@@ -26,6 +26,10 @@ class Options(BaseModel):
         return {}
 
 
+def _is_cut(options: dict[str, Any]) -> bool:
+    return (options.get("depth"), options.get("width")) != (LEAFNET_BLOCKS, LEAFNET_WIDEST)
+
+
 class LeafNetOptions(Options):
     INHERITED = ("minimal", "depth", "width")
 
@@ -34,14 +38,15 @@ class LeafNetOptions(Options):
     """How many of the pretrained blocks are kept."""
     width: int = Field(default=LEAFNET_WIDEST, ge=16, le=LEAFNET_WIDEST)
     """The most channels of any block's expansion, and of the last layer."""
-    minimal: bool = Field(default=False, validate_default=True)
+    minimal: bool = Field(default_factory=_is_cut)
     """Whether the trunk has 3 x 3 kernels and ReLU alone, with no squeeze-excite or hard-swish."""
 
     @field_validator("minimal")
     @classmethod
     def _cut_from_the_minimal_trunk(cls, minimal: bool, given: ValidationInfo) -> bool:
-        shape = given.data.get("depth"), given.data.get("width")
-        return minimal or shape != (LEAFNET_BLOCKS, LEAFNET_WIDEST)
+        if not minimal and _is_cut(given.data):
+            raise ValueError("only the minimal trunk takes a depth or a width")
+        return minimal
 
     @property
     def recipe_changes(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from leafmobile.models.network import IMAGE
 from leafmobile.models.pruning import prune_expansion
 from leafmobile.tasks.stored import load_network
 from leafmobile.training.request import make_plan
+from leafmobile.util.errors import InputError
 from leafmobile.util.tensor_files import read_tensors, write_tensors
 from tests import networks
 from tests.networks import drawn_photos
@@ -153,6 +154,11 @@ def test_a_run_that_starts_from_a_cut_network_takes_its_shape(leaf_data, tmp_pat
     earlier = leafmobile.train(leaf_data, out=tmp_path, **BRIEF_LEAFNET, options=shape | {"texture": False})
 
     assert make_plan({"init": str(earlier.path)}).options == shape | {"texture": True, "minimal": True}
+
+
+def test_the_whole_trunk_is_not_cut_against_its_users_word():
+    with pytest.raises(InputError, match="only the minimal trunk"):
+        make_plan({"options": {"minimal": False, "depth": 9}})
 
 
 @pytest.mark.parametrize(
