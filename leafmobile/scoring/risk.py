@@ -66,16 +66,17 @@ class Coverage(BaseModel):
                 f"It is sure of none of its {counted(self.count, 'validation photo')}, so it will hardly "
                 "ever answer. Add photos, train for longer, or accept a higher --risk."
             )
-        answered = (
-            f"On photos like its validation photos it will be sure of about {self.sure / self.count:.0%}, "
-            f"and right in about {1 - self.wrong / self.sure:.0%} of those "
-            f"(at least {1 - self.risk_bound:.1%})."
-        )
+        least, right = f"at least {1 - self.risk_bound:.1%}", self.sure - self.wrong
         if self.risk_bound <= self.risk:
-            return answered
+            return (
+                "On photos like its validation photos it will be sure of about "
+                f"{self.sure / self.count:.0%}, and right in about {right / self.sure:.0%} of those "
+                f"({least})."
+            )
         return (
-            f"{answered} It was sure of {self.sure}: too few photos to show a risk of {100 * self.risk:g}%. "
-            "Run eval on more."
+            f"Of its {counted(self.count, 'validation photo')} it was sure of {self.sure}: too few photos to "
+            f"show a risk of {100 * self.risk:g}%. It was right in {right} of those, so {least} of its sure "
+            "answers will be. Run eval on more."
         )
 
 
