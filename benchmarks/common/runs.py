@@ -17,6 +17,7 @@ from leafmobile.util.files import staged
 
 def trained(*data: Path, **settings: Any) -> RunFolder:
     """The run of `leafmobile train` with these settings. One that was interrupted is resumed."""
+    settings.setdefault("seed", 0)
     run = RunFolder(cached_folder(f"trained/{data[0].name}", __name__, data, settings))
     if not run.card_file.exists():
         with TemporaryDirectory() as scratch:

@@ -4,7 +4,9 @@ from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 from benchmarks.runner.cells import megabytes, millions, percent
 
 SETS = {
-    "orchard": "Apple orchard, the mean of three seeds",
+    "orchard": "Apple orchard",
+    "plantvillage": "PlantVillage, one seed",
+    "ibean": "iBean",
     **{name: name.capitalize() for name in ("chilli", "banana", "strawberry", "citrus", "rice")},
 }
 COLUMNS = {
@@ -37,8 +39,8 @@ def rare_classes(figures: Figures) -> Rows:
 
 
 BENCHMARK = Benchmark(
-    "What `train` and `export` give with default settings, on six data sets and for rare classes",
-    data=["orchard/classes", "ibean", "small-sets"],
+    "What `train` and `export` give with default settings, on eight data sets and for rare classes",
+    data=["orchard/classes", "plantvillage", "ibean", "small-sets"],
     tools=["`leafmobile phone setup`"],
     tables=[accuracy, rare_classes],
 )

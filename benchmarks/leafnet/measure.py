@@ -13,8 +13,11 @@ from harness.photos import find_photos
 from leafmobile.bench.phone import run_on_phone
 
 SEEDS = [0, 1, 2]
-"""For the orchard, whose 1,000 test photos can show a difference between seeds."""
-SMALL_SETS = ["chilli", "banana", "strawberry", "citrus", "rice"]
+SETS = {
+    "orchard": "orchard/classes",
+    "ibean": "ibean",
+    **{name: f"small-sets/{name}" for name in ("chilli", "banana", "strawberry", "citrus", "rice")},
+}
 RARE = {"ibean": "bean_rust", "small-sets/strawberry": "angular_leafspot", "small-sets/citrus": "canker"}
 RARE_PHOTOS = {"train": 12, "val": 3}
 RARE_SIZE = 64
@@ -46,7 +49,7 @@ def rare_class(name: str, label: str) -> Figures:
 
 
 CASES = {
-    **{f"orchard-{seed}": partial(by_default, "orchard/classes", seed=seed) for seed in SEEDS},
-    **{name: partial(by_default, f"small-sets/{name}") for name in SMALL_SETS},
+    **{f"{name}-{seed}": partial(by_default, data, seed) for name, data in SETS.items() for seed in SEEDS},
+    "plantvillage": partial(by_default, "plantvillage"),
     **{f"rare-{label}": partial(rare_class, name, label) for name, label in RARE.items()},
 }
