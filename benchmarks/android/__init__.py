@@ -1,30 +1,28 @@
+from collections.abc import Iterator
+
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 
-KINDS = {
-    "untouched": "As they are",
-    "4-by-3": "1024 \N{MULTIPLICATION SIGN} 768",
-    "9-by-20": "720 \N{MULTIPLICATION SIGN} 1600",
-    "12-megapixels": "12 megapixels",
-    "50-megapixels": "50 megapixels",
-}
+AGREEMENT = 'Same label and "sure"', "Largest change in a probability"
+HALVED = "50-megapixels"
+
+
+def by_size(figures: Figures) -> Iterator[tuple[str, Figures]]:
+    """The counts' sums and the largest of each other figure, apart for the photos that the apps halve."""
+    kinds = figures["bundled"]["by_kind"]
+    whole = [row for kind, row in kinds.items() if kind != HALVED]
+    joined = {key: (max if key.startswith("largest") else sum)(row[key] for row in whole) for key in whole[0]}
+    yield "Up to 12 megapixels", joined
+    yield "50 megapixels", kinds[HALVED]
+
+
+def agreement(row: Figures) -> tuple[str, str]:
+    return f"{row['same_label_and_sure']} of {row['photos']}", f"{row['largest_probability_difference']:.5f}"
 
 
 def parity(figures: Figures) -> Rows:
-    yield (
-        "Photos",
-        "Count",
-        "Same input bytes",
-        'Same label and "sure"',
-        "Largest change in a probability",
-        "Decoder's peak memory",
-    )
-    for kind, row in figures["bundled"]["by_kind"].items():
-        yield (
-            KINDS[kind],
-            *(row[count] for count in ("photos", "same_pixels", "same_label_and_sure")),
-            f"{row['largest_probability_difference']:.5f}",
-            f"{row['largest_decoder_memory_bytes'] / 1e6:.1f} MB",
-        )
+    yield "Photos", *AGREEMENT, "Decoder's peak memory"
+    for title, row in by_size(figures):
+        yield title, *agreement(row), f"{row['largest_decoder_memory_bytes'] / 1e6:.0f} MB"
 
 
 BENCHMARK = Benchmark(

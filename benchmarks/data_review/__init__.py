@@ -2,9 +2,9 @@ from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 
 
 def flips(figures: Figures) -> Rows:
-    yield "Seed", "Labels flipped", "First photos shown", "Flips among them", "CPU seconds"
-    for run in figures["ibean"]["runs"]:
-        yield [run[key] for key in ("seed", "flipped", "shown", "found", "cpu_seconds")]
+    runs = figures["ibean"]["runs"]
+    yield "Labels flipped", "Found, with each seed"
+    yield runs[0]["flipped"], ", ".join(str(run["found"]) for run in runs)
 
 
 BENCHMARK = Benchmark(

@@ -2,29 +2,26 @@ from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 
 STEPS = {"default": "Default", "125": "`--threshold 125`", "otsu": "`--threshold otsu`"}
 SETS = {
-    "plantvillage_healthy_but_maize": "PlantVillage, healthy, but for maize",
-    "plantvillage_healthy_maize": "PlantVillage, healthy maize (close-ups)",
+    "plantvillage_healthy_but_maize": "PlantVillage, healthy but for maize",
+    "plantvillage_healthy_maize": "PlantVillage, healthy maize in close-up",
     "plantvillage_diseased": "PlantVillage, diseased",
-    "rice": "Rice blades (Shah, Prajapati and Dabhi), all diseased",
+    "rice": "Diseased rice (Shah et al.)",
     "citrus": "Citrus (Rauf et al.)",
     "ibean": "iBean, in the field",
-    "plantdoc": "PlantDoc; nearly all that pass lie on a plain ground",
-    "not_a_leaf": "Outdoor scenes, which should all be refused",
+    "plantdoc": "PlantDoc, mostly in the field",
+    "not_a_leaf": "Outdoor scenes",
 }
-LEAVES = {
+MOTTLED = {
     "mildew": "Cherry powdery mildew",
     "mosaic": "Tomato mosaic virus",
     "leaf_curl": "Tomato yellow leaf curl",
     "greening": "Citrus greening",
-    "healthy": "PlantVillage, healthy",
-    "other_diseases": "PlantVillage, other diseases",
-    "coffee": "Coffee",
 }
-FEWEST_FOR_A_SPREAD = 10
+FEWEST_FOR_A_MEDIAN = 10
 
 
 def severity(figures: Figures) -> Rows:
-    yield "Lesion step", "Mean error in severity, in points", "Largest", "Lesion IoU, mean of the diseased"
+    yield "Lesion step", "Mean error in severity, in points", "Largest", "Mean lesion IoU"
     for name, title in STEPS.items():
         row = figures["coffee_lesions"][name]
         errors = f"{row['severity_error_points']:.2f}", f"{row['largest_severity_error_points']:.1f}"
@@ -32,22 +29,13 @@ def severity(figures: Figures) -> Rows:
 
 
 def other_crops(figures: Figures) -> Rows:
-    yield "Test photos", "Refused", "Median severity", "90th percentile", "Largest"
+    yield "Test photos", "Refused", "Median severity"
     for name, row in figures["severity_percent"].items():
-        enough = row["photos"] - row["refused"] >= FEWEST_FOR_A_SPREAD
-        spread = (f"{row[key]:.1f}%" if enough else "" for key in ("median", "percentile_90", "largest"))
-        yield SETS[name], _refused(row), *spread
-
-
-def mottling(figures: Figures) -> Rows:
-    yield "Leaves", "Test photos", "Refused as mottled", "Refused for another cause"
-    for name, title in LEAVES.items():
+        enough = row["photos"] - row["refused"] >= FEWEST_FOR_A_MEDIAN
+        yield SETS[name], f"{row['refused']} of {row['photos']}", f"{row['median']:.1f}%" if enough else ""
+    for name, title in MOTTLED.items():
         row = figures["mottling"][name]
-        yield title, row["photos"], row["mottled"], row["otherwise"]
-
-
-def _refused(row: Figures) -> str:
-    return f"{row['refused']} of {row['photos']}"
+        yield title, f"{row['mottled'] + row['otherwise']} of {row['photos']}", ""
 
 
 BENCHMARK = Benchmark(
@@ -61,5 +49,5 @@ BENCHMARK = Benchmark(
         "plantdoc",
         "not-a-leaf",
     ],
-    tables=[severity, other_crops, mottling],
+    tables=[severity, other_crops],
 )

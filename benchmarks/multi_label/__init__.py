@@ -1,23 +1,19 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 from benchmarks.runner.cells import percent
 
+SHARES = {
+    "macro_f1": "Macro F1",
+    "accuracy": "Exactly right",
+    "both_found": "Both of two diseases found",
+    "sure_share": "Sure",
+    "sure_accuracy": "Right when sure",
+}
+
 
 def scores(figures: Figures) -> Rows:
-    yield (
-        "Settings",
-        "Form",
-        "Macro F1",
-        "Exactly right",
-        "Both of two diseases found",
-        "Sure",
-        "Right when sure",
-    )
+    yield "`--size`", *SHARES.values()
     for case, forms in figures.items():
-        for form, each in forms.items():
-            shares = (
-                each[name] for name in ("macro_f1", "accuracy", "both_found", "sure_share", "sure_accuracy")
-            )
-            yield case if case == "default" else f"`--size {case}`", form, *map(percent, shares)
+        yield case, *(percent(forms["int8"][share]) for share in SHARES)
 
 
 BENCHMARK = Benchmark(

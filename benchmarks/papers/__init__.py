@@ -12,8 +12,8 @@ REM_STEPS = {
 MSNET_STEPS = {
     "backbone": ("The backbone, MobileNetV3-Small", "35", "99.65%"),
     "msnet-plain": ("With skip blocks and bias loss", "20", ""),
-    "msnet-default": ("With the whale search too: the default", "20 and 2", ""),
-    "msnet": ("With species pretraining too: the complete system", "3, 30 and 2", "99.80%"),
+    "msnet-default": ("With the whale search too: the default", "20+2", ""),
+    "msnet": ("With species pretraining too", "3+30+2", "99.80%"),
 }
 REM_PAIRS = {
     "[PlantVillage](#ms-net)": "plantvillage-{}",
@@ -32,25 +32,17 @@ def rem_gain(figures: Figures) -> Rows:
 
 
 def rem_steps(figures: Figures) -> Rows:
-    yield "Network", "Parameters", "MACs", "Validation", "Test", "The paper's"
+    yield "Network", "Parameters", "MACs", "Test", "The paper's"
     for step, (title, papers) in REM_STEPS.items():
         run = figures["runs"][f"ibean-{step}"]
-        accuracies = map(percent, (run["val_accuracy"], run["accuracy"]))
-        yield title, f"{run['parameters']:,}", millions(run["macs"]), *accuracies, papers
+        yield title, f"{run['parameters']:,}", millions(run["macs"]), percent(run["accuracy"]), papers
 
 
 def msnet_steps(figures: Figures) -> Rows:
-    yield "Network", "Epochs", "Validation", "Test", "Change, in points", "The paper's"
+    yield "Network", "Epochs", "Test", "Change, in points", "The paper's"
     for name, (title, epochs, papers) in MSNET_STEPS.items():
         run, change = figures["runs"][name], figures["changes"].get(f"{name} against backbone")
-        yield (
-            title,
-            epochs,
-            percent(run["val_accuracy"]),
-            _accuracy(run),
-            paired_change(change) if change else "",
-            papers,
-        )
+        yield title, epochs, _accuracy(run), paired_change(change) if change else "", papers
 
 
 def _accuracy(run: Figures) -> str:

@@ -1,18 +1,14 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 
-MODELS = ("V1", "V2", "V3-Large", "V3-Small")
-
 
 def estimates(figures: Figures) -> Rows:
-    yield "Device", "Core", *MODELS, "Median error"
+    yield "Device", "Core", "Published time over our estimate"
     for device in figures["devices"]:
-        times = [f"{time['published_ms']} → {time['estimated_ms']:.0f}" for time in device["times"]]
+        ratios = [time["published_ms"] / time["estimated_ms"] for time in device["times"]]
         yield (
-            device["device"] + (" (fp16, never fitted)" if device["precision"] == "fp16" else ""),
-            f"{device['core']['name'].removeprefix('Cortex-')}, {device['core']['gigahertz']} GHz",
-            *times,
-            *[""] * (len(MODELS) - len(times)),
-            f"{device['median_error']:.0%}",
+            device["device"] + (", in fp16" if device["precision"] == "fp16" else ""),
+            device["core"]["name"].removeprefix("Cortex-"),
+            f"{min(ratios):.2f} to {max(ratios):.2f}",
         )
 
 

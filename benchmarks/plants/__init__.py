@@ -3,16 +3,14 @@ from benchmarks.runner.cells import percent
 
 PLANTS = {
     "diseased": "One diseased leaf",
-    "diseased among healthy": "The same, with five healthy leaves of its crop",
-    "sure after a scene": "An outdoor scene, then three leaves that are each sure of one disease",
+    "diseased among healthy": "The same, among five healthy ones",
     "healthy": "One healthy leaf",
     "six healthy": "Six healthy leaves",
-    "healthy and unfamiliar": "One healthy leaf, and one leaf that is unfamiliar",
 }
 ANSWERS = {
     "sure_healthy": "Sure: healthy",
     "sure_of_its_disease": "Sure: its disease",
-    "sure_of_another": "Sure: a disease that it lacks",
+    "sure_of_another": "Sure: another disease",
 }
 
 

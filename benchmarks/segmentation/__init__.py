@@ -1,24 +1,13 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
+from benchmarks.runner.cells import megabytes
 
 
 def coffee(figures: Figures) -> Rows:
-    yield (
-        "Form",
-        "Size",
-        "Mean error in severity, in points",
-        "Largest",
-        "Lesion IoU",
-        "Validation pixels as in float",
-    )
-    for name, row in figures["coffee"]["forms"].items():
-        yield (
-            name,
-            f"{row['bytes'] / 1e6:.2f} MB",
-            f"{row['severity']['error_points']:.2f}",
-            f"{row['severity']['largest_error_points']:.1f}",
-            f"{row['iou']['lesion']:.3f}",
-            f"{row['pixel_agreement']:.2%}" if "pixel_agreement" in row else "",
-        )
+    yield "Form", "Size", "Mean error in severity, in points", "Largest", "Lesion IoU"
+    for name in ("Float run", "int8 `.tflite`"):
+        row = figures["coffee"]["forms"][name]
+        errors = f"{row['severity']['error_points']:.2f}", f"{row['severity']['largest_error_points']:.1f}"
+        yield name, megabytes(row["bytes"]), *errors, f"{row['iou']['lesion']:.3f}"
 
 
 BENCHMARK = Benchmark(

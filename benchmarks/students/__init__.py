@@ -10,9 +10,8 @@ def students(figures: Figures) -> Rows:
     yield "Model", "Right", "Points against the float teacher", "A55 instructions"
     for name, case in figures.items():
         yield f"**{name}**, float", _right(case["float"]), "", ""
-        files = {"LiteRT's int8 file of it": case["vendor"]}
-        for each in case["students"]:
-            files[f"{'Winner' if each['won'] else 'Also finished'}: {each['name']}"] = each
+        [winner] = (each for each in case["students"] if each["won"])
+        files = {"LiteRT's int8": case["vendor"], f"Student: {winner['name']}": winner}
         for model, file in files.items():
             yield model, _right(file), paired_change(file["change"]), millions(file["instructions"])
 

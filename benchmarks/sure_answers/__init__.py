@@ -1,13 +1,13 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 from benchmarks.runner.cells import percent
 
-NEAREST = "The same, resized by nearest neighbours and judged by the probabilities alone"
+NEAREST = "The same, without antialiasing, by the probabilities alone"
 KNOWN = {
     "plantvillage": "PlantVillage, in the lab",
     "ibean": "iBean, in the field",
-    "plantdoc": "PlantDoc, from the field and the web, taken whole",
+    "plantdoc": "PlantDoc's field and web photos",
     "plantdoc, with the crop": "The same, with `--crop`",
-    "other-farms/apple": "An apple orchard that it never saw (Plant Pathology 2021)",
+    "other-farms/apple": "An unseen apple orchard (Plant Pathology 2021)",
     "other-farms/apple, with the crop": "The same, with `--crop`",
 }
 CROPS = {
