@@ -1,5 +1,5 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
-from benchmarks.runner.cells import paired_change, percent, with_interval
+from benchmarks.runner.cells import paired_change, percent
 
 # Each network's name, then the paper's own figures: healthy or diseased, and the disease.
 NETWORKS = {
@@ -36,7 +36,7 @@ def diagnosis(figures: Figures) -> Rows:
             title,
             percent(row["screening"]["accuracy"]),
             papers_screening,
-            with_interval(row["accuracy"], row["accuracy_interval"]),
+            percent(row["accuracy"]),
             papers_accuracy,
             paired_change(lead) if lead else "",
         )

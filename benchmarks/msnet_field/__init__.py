@@ -1,11 +1,9 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
-from benchmarks.runner.cells import paired_change, with_interval
+from benchmarks.runner.cells import paired_change, percent
 
 
 def apples(figures: Figures) -> Rows:
-    backbone, msnet = (
-        with_interval(figures[name]["accuracy"], figures[name]["interval"]) for name in ("backbone", "msnet")
-    )
+    backbone, msnet = (percent(figures[name]["accuracy"]) for name in ("backbone", "msnet"))
     yield "Apple leaves in the field", "The backbone", "MS-Net", "Change, in points"
     yield "Ours", backbone, msnet, paired_change(figures["change"])
     yield "The paper's", "94.47%", "97.8%", "+3.3"

@@ -1,5 +1,5 @@
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
-from benchmarks.runner.cells import millions, paired_change, percent, with_interval
+from benchmarks.runner.cells import millions, paired_change, percent
 
 # Each row's last cell is the paper's own accuracy.
 REM_STEPS = {
@@ -35,7 +35,7 @@ def rem_steps(figures: Figures) -> Rows:
     yield "Network", "Parameters", "MACs", "Test", "The paper's"
     for step, (title, papers) in REM_STEPS.items():
         run = figures["runs"][f"ibean-{step}"]
-        yield title, f"{run['parameters']:,}", millions(run["macs"]), percent(run["accuracy"]), papers
+        yield title, f"{run['parameters']:,}", millions(run["macs"]), _accuracy(run), papers
 
 
 def msnet_steps(figures: Figures) -> Rows:
@@ -46,7 +46,7 @@ def msnet_steps(figures: Figures) -> Rows:
 
 
 def _accuracy(run: Figures) -> str:
-    return with_interval(run["accuracy"], run["interval"])
+    return percent(run["accuracy"])
 
 
 BENCHMARK = Benchmark(

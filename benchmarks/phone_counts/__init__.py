@@ -14,7 +14,7 @@ def counts(figures: Figures) -> Rows:
 
 def _cost(run: Figures) -> str:
     """The estimate is stored as `bench` prints it: "about 36.3 ms (26.8 to 61.7)"."""
-    return f"{millions(run['instructions'])}, {run['milliseconds'].split()[1]} ms"
+    return f"{millions(run['instructions'])} ({run['milliseconds'].split()[1]})"
 
 
 BENCHMARK = Benchmark(

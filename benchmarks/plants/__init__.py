@@ -15,10 +15,10 @@ ANSWERS = {
 
 
 def answers(figures: Figures) -> Rows:
-    yield "Photos of the plant", "Plants", *ANSWERS.values()
+    yield "Photos of the plant", *ANSWERS.values()
     for name, title in PLANTS.items():
         row = figures["bundled"][name]
-        yield title, row["count"], *(percent(row[answer] / row["count"]) for answer in ANSWERS)
+        yield title, *(percent(row[answer] / row["count"]) for answer in ANSWERS)
 
 
 BENCHMARK = Benchmark(
