@@ -10,6 +10,10 @@ MOST_DISCOUNTED = 64
 STANDARD_MEAN = 2
 """The mean that `standardize` gives each channel. With a mean of 0, a usual photo and a strange one in the
 same direction would become the same at unit length."""
+LARGEST_SQUARED = 64
+"""Values are brought to at most this size before they are squared. A file may compute in fp16, which holds
+nothing over 65,504 or under 0.00006."""
+_LEAST_POWER = 1e-6
 LEAST_SCALE = 0.01
 """Above 0, so that the classes keep their order."""
 LARGEST_LEAD = 60
@@ -48,24 +52,51 @@ class Familiarity(nn.Module):
         units = self.unit(features)
         means, seen = class_means(units, targets, len(self.class_offsets))
         discount = _whitening(units - means[targets], len(self.discount))
-        # d² = |u - m|² - |D(u - m)|², multiplied out so that `forward` is two products.
+        # d² = |u - m|² - |D(u - m)|², multiplied out so that it takes two products.
         directions = means - means @ discount.T @ discount
         self.class_directions.copy_(2 * directions)
         self.class_offsets.copy_(torch.where(seen, -(directions * means).sum(1), -4))
         self.discount.copy_(discount)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.closeness(self.unit(features))
-
-    def closeness(self, unit: Tensor) -> Tensor:
-        nearest = nn.functional.linear(unit, self.class_directions, self.class_offsets).amax(1, keepdim=True)
-        usual = nn.functional.linear(unit, self.discount)
-        return nearest + (usual * usual).sum(1, keepdim=True)
+        unit, squared_length = self._normalized(features)
+        return squared_length - self._squared_distance(unit)
 
     def unit(self, features: Tensor) -> Tensor:
+        return self._normalized(features)[0]
+
+    def _normalized(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """With its squared length, which is 1 unless the features all but vanish."""
         scaled = features * self.channel_scales + self.channel_offsets
-        # By the mean of squares: their sum overflows where a file computes in fp16.
-        return scaled / (((scaled * scaled).mean(1, keepdim=True) + 1e-6).sqrt() * self.width**0.5)
+        scaled = scaled / (scaled.abs().amax(1, keepdim=True) / LARGEST_SQUARED).clamp(min=1)
+        power = (scaled * scaled).mean(1, keepdim=True)
+        floored = power + _LEAST_POWER
+        return scaled / (floored.sqrt() * self.width**0.5), power / floored
+
+    def _squared_distance(self, unit: Tensor) -> Tensor:
+        """Multiplied out around the classes' centre, where its terms are small.
+
+        Around 0 they are near 1 and cancel, which in fp16 leaves too few digits for the flattening's slope.
+        """
+        centre = self._centre()
+        direction = centre - centre @ self.discount.T @ self.discount
+        directions = self.class_directions - 2 * direction
+        offsets = self.class_offsets + (self.class_directions - direction) @ centre
+        away = unit - centre
+        nearest = nn.functional.linear(away, directions, offsets).amax(1, keepdim=True)
+        return _squared_length(away) - _squared_length(nn.functional.linear(away, self.discount)) - nearest
+
+    def _centre(self) -> Tensor:
+        """Of the class means, at unit length. It takes the discount back out of their directions."""
+        total, kept = self.class_directions.sum(0), (1 - self.discount.square().sum(1)).clamp(min=1e-3)
+        return nn.functional.normalize(total + (self.discount @ total / kept) @ self.discount, dim=0)
+
+
+def _squared_length(vectors: Tensor) -> Tensor:
+    """For vectors of a length up to 2."""
+    gain = LARGEST_SQUARED / 2
+    raised = vectors * gain
+    return (raised * raised).mean(1, keepdim=True) * (vectors.shape[1] / gain**2)
 
 
 def _whitening(deviations: Tensor, rank: int) -> Tensor:
@@ -113,13 +144,15 @@ class Flattening(nn.Module):
 
     def fit(self, ramp_start: float, ramp_end: float) -> None:
         """The logits shrink linearly between these two familiarities."""
-        span = max(ramp_end - ramp_start, 1e-6)
+        span = max(ramp_end - ramp_start, 1e-4)  # a steeper ramp's start would be lost in rounding
         self.slope.fill_(1 / span)
         self.offset.fill_(-ramp_start / span)
 
     def forward(self, logits: Tensor, familiarity: Tensor) -> Tensor:
         shortfall = (logits.amax(-1, keepdim=True) - logits - LARGEST_LEAD).relu()
-        return (logits + shortfall) * (familiarity * self.slope + self.offset).clamp(LEAST_SCALE, 1)
+        # From 1, so that no two large terms cancel in fp16.
+        scale = (familiarity - 1) * self.slope + (self.slope + self.offset)
+        return (logits + shortfall) * scale.clamp(LEAST_SCALE, 1)
 
     def undo(self, probabilities: np.ndarray, familiarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A classifier's outputs as they would be without flattening."""

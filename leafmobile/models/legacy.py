@@ -39,7 +39,7 @@ class _PenalisedFamiliarity(Familiarity):
         scores = nn.functional.linear(unit, self.outlier_directions[:, : self.width], self.outlier_offsets)
         if texture is not None:
             scores = scores + nn.functional.linear(texture, self.outlier_directions[:, self.width :])
-        return self.closeness(unit) - scores.relu().amax(1, keepdim=True)
+        return super().forward(features) - scores.relu().amax(1, keepdim=True)
 
 
 class _Exemplars(nn.Module):

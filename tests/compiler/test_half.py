@@ -20,6 +20,7 @@ from leafmobile.compiler.signature import Preprocessing, Signature, TensorSpec
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.emulator.cores import CORES
 from leafmobile.emulator.qemu import answers
+from leafmobile.models.familiarity import Familiarity, Flattening
 from tests import networks
 
 TFLITE = TARGETS["tflite"]
@@ -127,6 +128,39 @@ def test_a_long_sum_that_a_large_bias_cancels_is_rescued():
     assert distance(exact, centred) < 0.003 < 0.03 < distance(exact, plain)
 
 
+def test_a_long_sum_that_outgrows_its_terms_is_rescued():
+    graph = on_vectors(linear(torch.ones(1, 4096), torch.zeros(1)), 4096)
+    values = torch.tensor([[1.0], [-1.0]]).expand(2, 4096)
+
+    assert simulated(graph, values.numpy())[0].ravel().tolist() == [2048, -2048]
+    assert simulated(allow_half(graph, values), values.numpy())[0].ravel().tolist() == [4096, -4096]
+
+
+class Flattened(nn.Module):
+    """LeafNet's last layers, fitted to photos that are as alike as an orchard's."""
+
+    def __init__(self, features):
+        super().__init__()
+        self.familiarity, self.flattening = Familiarity(2, features.shape[1]), Flattening()
+        self.familiarity.standardize([features])
+        self.familiarity.fit(features, torch.arange(len(features)) % 2)
+        self.flattening.fit(*self.familiarity(features).quantile(torch.tensor([0.05, 0.95])).tolist())
+
+    def forward(self, features):
+        return self.flattening(features[:, :2], self.familiarity(features)).softmax(1)
+
+
+def test_a_familiarity_near_one_keeps_the_digits_that_its_flattening_needs():
+    random = torch.Generator().manual_seed(0)
+    features = torch.randn(128, 32, generator=random) @ torch.randn(32, 1864, generator=random) / 4
+    features += torch.randn(128, 1864, generator=random) / 2
+    graph = allow_half(on_vectors(Flattened(features), 1864), features[:16])
+    strange = (features[:2] * torch.tensor([[1], [500]])).numpy()
+
+    assert graph.allows_half
+    assert distance(run_as_file(graph, strange), simulated(graph, strange)) < 0.02
+
+
 @pytest.mark.parametrize(
     ("function", "sound"),
     [
@@ -157,6 +191,16 @@ def test_fp16_makes_the_a55_faster_and_the_a53_keeps_the_budget(any_size, tmp_pa
     assert stored.allows_half and stored.input_means.keys() == plain.input_means.keys() != set()
     assert instructions(stored) < instructions(all_int8)
     assert instructions(stored, "a53") <= 1.05 * instructions(all_int8, "a53")
+
+
+def test_what_int8_clips_cannot_overflow(any_size):
+    first, second = nn.Conv2d(3, 16, 1, bias=False), nn.Conv2d(16, 2, 1)
+    nn.init.constant_(first.weight, 50)
+    nn.init.constant_(second.weight, 1 / 16)
+    graph, dark = on_images(first, nn.ReLU(), second, nn.Flatten()), SEEN / 64
+
+    assert not allow_half(graph, dark).allows_half
+    assert allow_half(pipeline.quantize(graph, [dark], 0), dark).allows_half
 
 
 def test_where_fp16_does_harm_the_budget_is_spent_at_fp32s_prices(any_size, monkeypatch):

@@ -65,6 +65,19 @@ def test_one_photo_a_class_and_a_class_with_none_stay_finite():
     assert familiarity(torch.zeros(1, 8)).isfinite().all()
 
 
+def test_it_is_one_less_the_discounted_distance_to_the_nearest_class_mean():
+    features = 3 + torch.randn(60, 32, generator=torch.Generator().manual_seed(0))
+    familiarity, targets = Familiarity(classes=3, width=32), torch.arange(60) % 3
+    familiarity.fit(features, targets)
+    units = features / features.norm(dim=1, keepdim=True)
+    gaps = units[:, None] - torch.stack([units[targets == each].mean(0) for each in range(3)])
+    distances = gaps.square().sum(2) - (gaps @ familiarity.discount.T).square().sum(2)
+
+    for size in (1, 1e4):
+        torch.testing.assert_close(familiarity(size * features), 1 - distances.amin(1, keepdim=True))
+    assert familiarity(torch.zeros(1, 32)) < -0.8
+
+
 def test_flattening_keeps_familiar_logits_and_the_order_of_all_others():
     flattening, logits = Flattening(), torch.tensor([[4.0, -2, 6]]).repeat(4, 1)
     familiarity = torch.tensor([[0.9], [0.7], [0.6], [-50]])

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from leafmobile.compiler.ir.execute import Execution, activate, compute, fake_quantize, windows
 from leafmobile.compiler.ir.graph import WEIGHTED, Node
+from leafmobile.compiler.ir.qparams import QuantParams
 
 SMALLEST_NORMAL = float(np.finfo(np.float16).smallest_normal)
 LARGEST = float(np.finfo(np.float16).max)
@@ -21,18 +22,31 @@ _LARGEST_SUBNORMAL = SMALLEST_NORMAL - float(np.finfo(np.float16).smallest_subno
 
 class HalfExecution(Execution):
     def _output(self, node: Node) -> Tensor:
-        return super()._output(node) if node.quantized else compute_in_half(node, self.inputs(node))
+        if not node.quantized:
+            return compute_in_half(node, self.inputs(node))
+        if node.op != "hardswish":
+            return super()._output(node)
+        # The file has it in float between two conversions, so its lookup table is filled in fp16.
+        values = _from_int8(self.inputs(node)[0], self._graph.qparams[node.inputs[0]])
+        return _to_int8(compute_in_half(node, [values]), self._graph.qparams[node.name])
 
     def _read(self, tensor: str, reader: Node) -> Tensor:
         if tensor not in self._values or reader.quantized == (tensor in self._rounded):
             return super()._read(tensor, reader)
-        # A conversion's factor is fp16 too.
-        qparams = self._graph.qparams[tensor]
-        scale = torch.tensor(float(qparams.scale))
-        if reader.quantized:
-            levels = self._values[tensor].half() * to_half(1 / scale)
-            return fake_quantize(levels.float() * scale, qparams)
-        return self._values[tensor] * (to_half(scale) / scale)
+        return (_to_int8 if reader.quantized else _from_int8)(
+            self._values[tensor], self._graph.qparams[tensor]
+        )
+
+
+def _to_int8(values: Tensor, qparams: QuantParams) -> Tensor:
+    """A conversion's factor is fp16 too."""
+    scale = torch.tensor(float(qparams.scale))
+    return fake_quantize((values.half() * to_half(1 / scale)).float() * scale, qparams)
+
+
+def _from_int8(values: Tensor, qparams: QuantParams) -> Tensor:
+    scale = torch.tensor(float(qparams.scale))
+    return values * (to_half(scale) / scale)
 
 
 def to_half(values: Tensor) -> Tensor:
@@ -46,6 +60,8 @@ def compute_in_half(node: Node, inputs: list[Tensor]) -> Tensor:
         result = activate(node, _layer(node, *halves))
     elif node.op == "matmul":
         result = _product(*halves)
+    elif node.op == "hardswish":
+        result = (halves[0] + 3).clamp(0, 6) * (halves[0] * to_half(torch.tensor(1 / 6)))
     else:
         result = compute(node, [each.float() for each in halves])
     return to_half(result).float()

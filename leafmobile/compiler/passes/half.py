@@ -1,7 +1,7 @@
 """Rewrites that keep a graph's numbers where fp16 holds them well."""
 
 from dataclasses import replace
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from leafmobile.compiler.passes.rescale import ScaleGroup, find_group
 
 # A power of two, so that it rounds nothing, near the spread of a photo's pixels.
 PIXEL_UNIT = 64
+LONGEST_SUM = 512
+"""Of a linear layer's terms. In a longer sum the total so far outgrows them, and they are rounded away."""
 
 
 def for_half(original: Graph) -> Graph:
@@ -66,7 +68,7 @@ def _rescale_qparams(graph: Graph, group: ScaleGroup, factor: float) -> None:
 
 
 def layers_to_centre(graph: Graph) -> list[Node]:
-    """The float layers on a single vector, for which two more sums cost next to nothing."""
+    """The float layers on a single vector, for which a few more sums cost next to nothing."""
     return [
         node
         for node in graph.nodes
@@ -79,12 +81,33 @@ def _centre(graph: Graph, layer: Node, mean: np.ndarray) -> None:
     (source, weight, bias), name = layer.inputs, layer.name
     mean, shape = mean.astype(np.float16).astype(np.float32), graph.shape(source)
     usual = graph.constants[weight] @ mean + graph.constants[bias]
-    graph.add_constant(bias, np.zeros_like(usual))
     less = graph.add_constant(f"{name}_centred.1", -mean.reshape(shape))
     plus = graph.add_constant(f"{name}_usual", usual.reshape(layer.shape))
+    centred = Node(f"{name}_centred", "add", [source, less], layer.layer, shape)
+    sums = _in_blocks(graph, layer, centred)
     index = graph.nodes.index(layer)
     graph.nodes[index : index + 1] = [
-        Node(f"{name}_centred", "add", [source, less], layer.layer, shape),
-        replace(layer, name=f"{name}_change", inputs=[f"{name}_centred", weight, bias], activation=None),
-        Node(name, "add", [f"{name}_change", plus], layer.layer, layer.shape, activation=layer.activation),
+        centred,
+        *sums,
+        Node(name, "add", [sums[-1].name, plus], layer.layer, layer.shape, activation=layer.activation),
     ]
+
+
+def _in_blocks(graph: Graph, layer: Node, source: Node) -> list[Node]:
+    """Blocked summation of the layer's weights times `source`. The last node has the result."""
+    weight, qparams = graph.constants.pop(layer.inputs[1]), graph.qparams.pop(layer.inputs[1], None)
+    no_bias, nodes = np.zeros_like(graph.constants.pop(layer.inputs[2])), list[Node]()
+    for columns in np.array_split(np.arange(weight.shape[1]), ceil(weight.shape[1] / LONGEST_SUM)):
+        name, read, so_far = f"{layer.name}_from_{columns[0]}", source.name, nodes[-1:]
+        if len(columns) < weight.shape[1]:
+            read, shape = f"{name}_read", (*source.shape[:-1], len(columns))
+            axes, start = (len(shape) - 1,), int(columns[0])
+            nodes.append(Node(read, "slice", [source.name], layer.layer, shape, axes=axes, start=start))
+        block, bias = (
+            graph.add_constant(f"{name}.1", weight[:, columns]),
+            graph.add_constant(f"{name}.2", no_bias),
+        )
+        graph.qparams |= {block: qparams} if qparams else {}
+        nodes.append(Node(name, "linear", [read, block, bias], layer.layer, layer.shape))
+        nodes += [Node(f"{name}_sum", "add", [each.name, name], layer.layer, layer.shape) for each in so_far]
+    return nodes

@@ -10,7 +10,7 @@ from torch import Tensor
 from leafmobile.compiler.cost import instructions
 from leafmobile.compiler.ir.execute import Batch, Execution, compute, inputs_of, to_batch
 from leafmobile.compiler.ir.graph import Graph, Node
-from leafmobile.compiler.ir.half import LARGEST, compute_in_half
+from leafmobile.compiler.ir.half import LARGEST, HalfExecution, compute_in_half
 from leafmobile.compiler.passes.half import for_half, layers_to_centre
 from leafmobile.compiler.quantize.objective import objective_values, objectives
 
@@ -44,8 +44,8 @@ def allow_half(graph: Graph, photos: Batch) -> Graph:
     graph = replace(graph, allows_half=False)
     allowed = replace(graph, allows_half=True, input_means=_input_means(graph, photos))
     try:
-        objective_values(for_half(allowed), _extremes(graph, photos), _WithHeadroom)
-        rounded = objective_values(for_half(allowed), photos, _WithHeadroom)
+        objective_values(for_half(allowed), _extremes(graph, photos), _ClippedWithHeadroom)
+        rounded = objective_values(for_half(allowed), photos, _UnclippedWithHeadroom)
     except OverflowError:
         return graph
     exact = objective_values(graph.in_float(), photos)
@@ -91,12 +91,20 @@ class _OnlyHalfRounded(Execution):
         return (compute if node.quantized else compute_in_half)(node, self.inputs(node))
 
 
-class _WithHeadroom(_OnlyHalfRounded):
+class _WithHeadroom(Execution):
     def _output(self, node: Node) -> Tensor:
         values = super()._output(node)
         if not values.abs().max() <= LARGEST / HEADROOM:  # a NaN fails too
             raise OverflowError(node.layer)
         return values
+
+
+class _UnclippedWithHeadroom(_WithHeadroom, _OnlyHalfRounded):
+    pass
+
+
+class _ClippedWithHeadroom(_WithHeadroom, HalfExecution):
+    """On strange images it is the int8 layers' ranges that keep values from growing block by block."""
 
 
 def _extremes(graph: Graph, photos: Batch) -> Batch:
