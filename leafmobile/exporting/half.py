@@ -19,7 +19,7 @@ from leafmobile.exporting.files import GateError, HalfProof
 
 SIMULATED_INSTRUCTIONS, EMULATED_INSTRUCTIONS = 1e9, 2e7
 """How many images each takes is set by these, which keep it to a few seconds."""
-SIMULATED_IMAGES, EMULATED_IMAGES = (2, 16), (1, 4)
+SIMULATED_IMAGES, EMULATED_IMAGES, COUNTED_PHOTOS = (2, 16), (1, 4), (16, 48)
 """The fewest and the most."""
 ROUNDING = 0.01
 """What the emulated core may add to twice the worst error of the simulation."""
@@ -38,7 +38,7 @@ def prove_half(
     inputs = [each[: simulated_images(graph)] for each in inputs]
     expected = wrap(model)(*inputs)
     in_fp32 = _errors(expected, wrap(file)(*inputs))
-    simulated = _errors(expected, wrap(partial(run_as_file, for_half(graph), kind=HalfExecution))(*inputs))
+    simulated = _errors(expected, wrap(simulation(graph))(*inputs))
     # In int8, fp16's small changes round the later layers otherwise, which is as good as another draw.
     _require_within(simulated, np.maximum(2 * in_fp32.mean(0), tolerance), "simulated")
     if not is_set_up():
@@ -53,8 +53,17 @@ def prove_half(
     return HalfProof(len(simulated), len(chosen))
 
 
+def simulation(graph: Graph) -> Runner:
+    return partial(run_as_file, for_half(graph), kind=HalfExecution)
+
+
 def simulated_images(graph: Graph) -> int:
     return _affordable(graph, SIMULATED_INSTRUCTIONS, SIMULATED_IMAGES)
+
+
+def counted_photos(graph: Graph) -> int:
+    """How many are simulated to see whether they stay sure."""
+    return _affordable(graph, SIMULATED_INSTRUCTIONS, COUNTED_PHOTOS)
 
 
 def _affordable(graph: Graph, allowance: float, bounds: tuple[int, int]) -> int:

@@ -71,3 +71,20 @@ def test_so_is_one_that_fails_only_on_the_core(phones, wide_weights, run_copy, m
 
     assert not asks_for_half(file) and file.half is None
     assert "on an emulated Cortex-A55" in capfd.readouterr().err
+
+
+def test_so_is_one_whose_sure_answers_change(run_copy, monkeypatch, capfd):
+    def finds_nothing_familiar(graph):
+        def runner(pixels):
+            probabilities, familiarity = half.simulation(graph)(pixels)
+            return probabilities, familiarity.clip(max=run_copy.card().thresholds.familiarity - 1e-3)
+
+        return runner
+
+    monkeypatch.setattr(half, "is_set_up", lambda: False)
+    monkeypatch.setattr(gate, "simulation", finds_nothing_familiar)
+
+    [file] = leafmobile.export(run_copy.path, target="tflite", precision="fp16")
+
+    assert not asks_for_half(file) and file.half is None
+    assert "In fp16, simulated, the change in the number of sure answers" in capfd.readouterr().err
