@@ -13,9 +13,9 @@ from leafmobile.artifacts.graph_file import save_graph
 from leafmobile.artifacts.ownership import amended
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.backends.backend import Metadata, UnsupportedNodeError
+from leafmobile.compiler.cost import instructions
 from leafmobile.compiler.ir.execute import run_as_file
 from leafmobile.compiler.ir.graph import Graph
-from leafmobile.compiler.quantize.float_cost import FloatCost
 from leafmobile.compiler.quantize.pipeline import Quantizer
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.compiler.verify import Runner
@@ -83,8 +83,9 @@ def finalize(network: Network, graph: Graph, card: Card, train: Examples, val: E
             int8 = Int8(quantized, _measured(card, compare(as_on_a_phone(quantized)), val.photos))
             noise, change = fallback.noise, int8.parity.change * quantizer.error_growth_in_half(quantized)
             note(
-                f"Int8 with {counted(len(quantized.float_layers()), 'layer')} in float, for "
-                f"{FloatCost.of(quantized).added:.0%} more instructions. "
+                f"Int8 with {counted(len(quantized.float_layers()), 'layer')} in float takes about "
+                f"{instructions(quantized) / 1e6:.1f}M instructions on a Cortex-A55, and "
+                f"{instructions(quantized, 'a53') / 1e6:.1f}M on an A53. "
                 f"On the validation photos: {int8.parity}."
             )
             short_of_aim.append(int8)

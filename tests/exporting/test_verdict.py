@@ -90,7 +90,7 @@ def test_float_layers_are_spent_until_the_file_passes_and_the_run_keeps_them(
 
     passed = command(*export, "--json")
     [file] = json.loads(passed.stdout)
-    assert passed.returncode == 0 and "more instructions" in passed.stderr
+    assert passed.returncode == 0 and "instructions on a Cortex-A55, and" in passed.stderr
     assert file["float_cost"]["instructions"] > file["float_cost"]["without_fallback"]
 
     [elsewhere] = leafmobile.export(without_photos(float_run, tmp_path / "ci"), target="tflite")

@@ -32,6 +32,6 @@ class FloatCost:
 
     def __str__(self) -> str:
         return (
-            f"about {self.instructions / 1e6:.1f}M instructions on a Cortex-A55, where fp32 takes "
-            f"{self.in_fp32 / 1e6:.1f}M; float fallback adds {self.added:.0%}"
+            f"about {self.instructions / 1e6:.1f}M instructions on a Cortex-A55, where plain int8 takes "
+            f"{self.without_fallback / 1e6:.1f}M and fp32 {self.in_fp32 / 1e6:.1f}M"
         )
