@@ -21,6 +21,16 @@ FEATURES_PER_DISCOUNTED = 29
 """For the familiarity's matrix, which would otherwise be a quarter of a small network's file."""
 
 
+class _UnpaddedStem(nn.Module):
+    """The pixels' mean then folds into the bias, and the phone is spared a pass over them.
+
+    It is a module so that reports have a name for it. Its weight stays in the trunk.
+    """
+
+    def forward(self, images: Tensor, weight: Tensor) -> Tensor:
+        return nn.functional.conv2d(images, weight, stride=2)
+
+
 class LeafNet(nn.Module):
     """The trunk of MobileNetV3-Small (Howard et al. 2019), or of its minimal form."""
 
@@ -29,7 +39,7 @@ class LeafNet(nn.Module):
     ) -> None:
         super().__init__()
         self.trunk = timm_backbone(MINIMAL_TRUNK if minimal else TRUNK, pretrained)
-        self.pretrained_cfg = self.trunk.pretrained_cfg
+        self.pretrained_cfg, self.stem = self.trunk.pretrained_cfg, _UnpaddedStem()
         # ImageNet's 1,024-wide layer is more than half of the weights, and leaves do without it.
         self.trunk.conv_head = nn.Identity()
         *blocks, last = chain(*self.trunk.blocks)
@@ -66,8 +76,7 @@ class LeafNet(nn.Module):
         return features.mean((2, 3))
 
     def _stem(self, images: Tensor) -> Tensor:
-        # Unpadded, so that the pixels' mean folds into the bias and the phone is spared a pass over them.
-        return self.trunk.bn1(nn.functional.conv2d(images, self.trunk.conv_stem.weight, stride=2))
+        return self.trunk.bn1(self.stem(images, self.trunk.conv_stem.weight))
 
 
 class TextureClassifier(LinearClassifier):
