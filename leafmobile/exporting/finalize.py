@@ -77,8 +77,8 @@ def finalize(network: Network, graph: Graph, card: Card, train: Examples, val: E
     for budget in FLOAT_BUDGETS if card.float_budget is None else [card.float_budget]:
         fallback, aim = quantizer.fallback(budget), CHANGE_AIM * (1 + budget)
         # Probabilities move with the root of the noise, which tells what budgets are not worth a trial.
-        expected = change * math.sqrt(fallback.noise / noise) if change < RUINOUS_CHANGE else 0
-        if fallback.noise < noise and expected <= aim:
+        telling = change if change < RUINOUS_CHANGE else 0
+        if fallback.noise < noise and telling * math.sqrt(fallback.noise / noise) <= aim:
             quantized = quantizer.quantize(fallback)
             int8 = Int8(quantized, _measured(card, compare(as_on_a_phone(quantized)), val.photos))
             noise, change = fallback.noise, int8.parity.change * quantizer.error_growth_in_half(quantized)

@@ -113,6 +113,16 @@ def test_a_near_miss_of_the_aim_is_kept_where_the_next_layer_costs_more_than_it_
     assert file.float_cost == plain.float_cost
 
 
+def test_a_form_with_no_noise_left_to_remove_is_kept_though_it_misses_the_aim(float_run, monkeypatch):
+    fallback = pipeline.Quantizer.fallback
+    monkeypatch.setattr(pipeline.Quantizer, "fallback", lambda *each: fallback(*each)._replace(noise=0))
+    monkeypatch.setattr("leafmobile.exporting.finalize.CHANGE_AIM", 1e-9)
+
+    [file] = leafmobile.export(float_run.path, target="tflite")
+
+    assert file.float_cost.added < 1e-3
+
+
 def test_a_budget_that_was_given_holds_and_train_foresees_the_refusal(
     leaf_data, coarse_int8, command, tmp_path
 ):
