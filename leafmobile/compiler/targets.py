@@ -148,7 +148,7 @@ TARGETS = {
     for target in [
         Target("tflite", ".tflite", ("int8", "fp16", "fp32"), switches_to_half=True),
         Target("onnx", ".onnx", ("int8", "fp16", "fp32")),
-        Target("executorch", ".pte", ("int8", "fp32")),
+        Target("executorch", ".pte", ("int8", "fp32"), switches_to_half=True),
         Target("coreml", ".mlpackage", ("int8", "fp16", "fp32")),
     ]
 }

@@ -1,5 +1,6 @@
 """Our files under the settings in which a phone's build of a runtime differs from its Python wheel."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -123,6 +124,28 @@ def test_a_pte_answers_alike_with_the_weight_cache_on_or_off_from_a_file_or_mmap
         assert_right(network, precision, by_way)
         assert len(by_way) == 4
         assert len({values.tobytes() for values in by_way.values()}) == 1, f"{network} in {precision}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["a53", "a55"])
+def test_so_does_one_with_fp16_tensors_on_a_core_without_the_type_and_on_one_with(run_script, tmp_path, core):
+    cases = {name: graph_and_inputs(name, "fp32") for name in [*networks.BACKBONES, "rcnn-rfcn", "operands"]}
+    cases["mixed"] = classifiers.with_float_layers("mobile"), [PHOTO]
+    for name, (graph, inputs) in cases.items():
+        PTE.write(replace(graph, allows_half=True), Metadata(), "int8", tmp_path / f"{name}.pte")
+        np.savez(tmp_path / f"{name}.pte.inputs.npz", *inputs)
+
+    run_script(core, WAYS, *tmp_path.glob("*.pte"))
+
+    errors = {}
+    for name, (graph, inputs) in cases.items():
+        first, *others = np.load(tmp_path / f"{name}.pte.answers.npz").values()
+        np.testing.assert_array_equal(others, [first] * 3, name)
+        expected = np.concatenate(run_as_file(graph, *inputs), axis=None)
+        errors[name] = np.linalg.norm(first - expected) / np.linalg.norm(expected)
+    assert errors.pop("mixed") < classifiers.TOLERANCE["int8"]
+    assert all(error < {"a53": 0.001, "a55": 0.02}[core] for error in errors.values()), errors
+    assert (errors["mobile"] > 1e-4) == (core == "a55"), "only that core rounds its sums to fp16"
 
 
 @pytest.mark.slow

@@ -29,6 +29,7 @@ class DType(NamedTuple):
 
 
 FLOAT32 = DType("float", 32)
+FLOAT16 = DType("float", 16)
 INT8 = DType("int", 8)
 UINT8 = DType("uint", 8)
 INT32 = DType("int", 32)

@@ -4,6 +4,7 @@ Written directly, because ExecuTorch 1.5's compiler takes most of a minute over 
 the uint8 input and most reductions outside the delegate. This way all is one call of XNNPACK.
 """
 
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -17,7 +18,9 @@ from executorch.backends.xnnpack.utils.xnnpack_constants import (
 from leafmobile.compiler.backends.backend import UnsupportedNodeError, repetitions
 from leafmobile.compiler.backends.executorch.subgraph import Bounds, Subgraph, Value
 from leafmobile.compiler.backends.executorch.tensors import CHANNELS_LAST, Form, Tensors
+from leafmobile.compiler.ir.dtype import FLOAT16, DType
 from leafmobile.compiler.ir.graph import ON_FEATURE_MAPS, Graph, Node, Window
+from leafmobile.compiler.passes.half import for_half
 
 MOST_CONCATENATED = 5
 
@@ -34,6 +37,7 @@ _BOUNDS: dict[str, Bounds] = {"relu": (0, "+inf"), "relu6": (0, 6)}
 
 
 def lower(graph: Graph) -> Subgraph:
+    graph = for_half(replace(graph, input_means={}))  # only linear layers need those, and they stay in fp32
     lowering = _Lowering(graph)
     for node in graph.nodes:
         if len(node.shape) > XNN_MAX_TENSOR_DIMS:
@@ -53,7 +57,15 @@ class _Lowering:
 
     def emit(self, node: Node) -> None:
         kind = "unary" if node.op in _UNARY else "binary" if node.op in _BINARY else node.op
-        getattr(self, f"_{kind}")(node, Form(node.dtype, self._order(node)))
+        getattr(self, f"_{kind}")(node, Form(self._dtype(node), self._order(node)))
+
+    def _dtype(self, node: Node) -> DType:
+        """A .pte cannot ask for fp16, so its tensors have the type. A core without it computes them in fp32.
+
+        Linear layers stay in fp32, the only type that XNNPACK multiplies by their int8 weights.
+        """
+        is_on_maps = len(node.shape) == 4 and node.op != "linear"
+        return FLOAT16 if self.graph.allows_half and is_on_maps and not node.quantized else node.dtype
 
     def _order(self, node: Node) -> tuple[int, ...]:
         if node.op in ON_FEATURE_MAPS:
@@ -165,9 +177,7 @@ class _Lowering:
             x = self._input(node, form)
             x = self.tensors.reshaped(x, (1, prod(x.shape[: len(node.axes)]), 1, prod(node.shape)))
         batch, height, width, channels = x.shape
-        pooled = self.subgraph.variable(
-            (batch, 1, 1, channels), self.graph.qparams[node.name] if node.quantized else None
-        )
+        pooled = self.tensors.scratch(node.name, form, (batch, 1, 1, channels))
         if node.op == "mean":
             self.subgraph.node("GlobalAvgPooling2d", pooled, input_id=x.id, flags=XNN_FLAG_KEEP_DIMS)
         else:
@@ -187,7 +197,7 @@ class _Lowering:
         shape[axis] = sum(part.shape[axis] for part in parts)
         ids = [part.id for part in parts] + [XNN_INVALID_VALUE_ID] * (MOST_CONCATENATED - len(parts))
         inputs = {f"input{number}_id": part for number, part in enumerate(ids, start=1)}
-        result = self.subgraph.variable(tuple(shape), parts[0].qparams)
+        result = self.subgraph.like(parts[0], tuple(shape))
         return self.subgraph.node(f"Concatenate{len(parts)}", result, axis=axis, **inputs)
 
     def _slice(self, node: Node, form: Form) -> None:

@@ -17,7 +17,12 @@ from leafmobile.compiler.signature import Shape
 
 TENSOR_ALIGNMENT = 64
 
-_SCALAR_TYPES = {"uint8": ScalarType.BYTE, "int8": ScalarType.CHAR, "float32": ScalarType.FLOAT}
+_SCALAR_TYPES = {
+    "uint8": ScalarType.BYTE,
+    "int8": ScalarType.CHAR,
+    "float16": ScalarType.HALF,
+    "float32": ScalarType.FLOAT,
+}
 
 
 def serialise(graph: Graph, subgraph: Subgraph, texts: dict[str, str]) -> bytes:

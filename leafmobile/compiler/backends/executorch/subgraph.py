@@ -14,19 +14,21 @@ from executorch.backends.xnnpack.utils.xnnpack_constants import (
     XNN_VALUE_FLAG_EXTERNAL_OUTPUT,
 )
 
+from leafmobile.compiler.ir.dtype import FLOAT32, DType
 from leafmobile.compiler.ir.qparams import RAW_PIXELS, QuantParams
 from leafmobile.compiler.signature import Shape
 
 Bounds = tuple[float, float | str]
 """The schema spells infinity as text."""
 
-_DATATYPES = {"float32": "fp32", "uint8": "quint8", "int8": "qint8"}
+_DATATYPES = {"float32": "fp32", "float16": "fp16", "uint8": "quint8", "int8": "qint8"}
 _DATATYPES_BY_CHANNEL = {"int8": "qcint8", "int32": "qcint32"}
 
 
 class Value(NamedTuple):
     id: int
     shape: Shape
+    dtype: str
     qparams: QuantParams | None
 
 
@@ -47,11 +49,17 @@ class Subgraph:
             constant_data=[schema.ConstantDataOffset(0, 0)],  # buffer 0 stands for none
         )
 
-    def variable(self, shape: Shape, qparams: QuantParams | None = None) -> Value:
-        return self._define(shape, "int8" if qparams else "float32", qparams)
+    def variable(self, shape: Shape, dtype: DType = FLOAT32, qparams: QuantParams | None = None) -> Value:
+        return self._define(shape, dtype.numpy.name, qparams)
+
+    def like(self, value: Value, shape: Shape) -> Value:
+        return self._define(shape, value.dtype, value.qparams)
 
     def packed(self, values: np.ndarray, qparams: QuantParams | None, axis: int = 0) -> Value:
-        """A layer's filter or bias, which XNNPACK copies on loading. The scales run along `axis`."""
+        """A layer's filter or bias, which XNNPACK copies on loading. The scales run along `axis`.
+
+        An fp16 layer's are fp32 too. With fp16 ones, the weight cache crashes a core that lacks the type.
+        """
         return self._define(values.shape, values.dtype.name, qparams, self._buffer(values), axis)
 
     def operand(self, values: np.ndarray, qparams: QuantParams | None = None) -> Value:
@@ -110,7 +118,7 @@ class Subgraph:
             schema.XNNQuantizedTensorValue(tensor, self._quantization(qparams, axis)) if qparams else tensor
         )
         self.description.xvalues.append(schema.XValue(value))
-        return Value(tensor.id_out, shape, qparams)
+        return Value(tensor.id_out, shape, dtype, qparams)
 
     def _quantization(
         self, qparams: QuantParams, axis: int

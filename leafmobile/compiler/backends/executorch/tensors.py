@@ -47,8 +47,11 @@ class Tensors:
         return next(iter(self._written[name]))
 
     def create(self, name: str, form: Form) -> Value:
-        shape = form.arrange(self.graph.shape(name))
-        return self.write(name, form, self.subgraph.variable(shape, self._qparams(name, form)))
+        return self.write(name, form, self.scratch(name, form, form.arrange(self.graph.shape(name))))
+
+    def scratch(self, name: str, form: Form, shape: Shape) -> Value:
+        """For the values of `name`, in a shape of an operator's own."""
+        return self.subgraph.variable(shape, form.dtype, self._qparams(name, form))
 
     def write(self, name: str, form: Form, value: Value) -> Value:
         self._written.setdefault(name, {})[form] = value
@@ -57,12 +60,14 @@ class Tensors:
     def read(self, name: str, form: Form) -> Value:
         if name in self.graph.constants:
             values, qparams = self.graph.constants[name].transpose(form.order), self._qparams(name, form)
-            return self.subgraph.operand(qparams.quantize(values) if qparams else values, qparams)
+            stored = qparams.quantize(values) if qparams else values.astype(form.dtype.numpy)
+            return self.subgraph.operand(stored, qparams)
         if form in self._written[name]:
             return self._written[name][form]
         first = self.first_form(name)
         if first.dtype != form.dtype:
-            source = self.read(name, form._replace(dtype=first.dtype))
+            # Between int8 and fp16, a core without fp16 arithmetic converts a value at a time.
+            source = self.read(name, form._replace(dtype=first.dtype if form.dtype == FLOAT32 else FLOAT32))
             return self.subgraph.node("Convert", self.create(name, form), input_id=source.id)
         order = [first.order.index(axis) for axis in form.order]
         return self.write(name, form, self.transposed(self._written[name][first], order))
@@ -70,7 +75,7 @@ class Tensors:
     def reshaped(self, value: Value, shape: Shape) -> Value:
         if shape == value.shape:
             return value
-        result = self.subgraph.variable(shape, value.qparams)
+        result = self.subgraph.like(value, shape)
         return self.subgraph.node(
             "StaticReshape", result, input_id=value.id, num_dims=len(shape), new_shape=list(shape)
         )
@@ -95,7 +100,7 @@ class Tensors:
         moved = [axis for axis in order if value.shape[axis] > 1]
         if moved == sorted(moved):
             return self.reshaped(value, shape)
-        result = self.subgraph.variable(shape, value.qparams)
+        result = self.subgraph.like(value, shape)
         return self.subgraph.node(
             "StaticTranspose", result, input_id=value.id, num_dims=len(order), perm=order
         )
