@@ -39,7 +39,7 @@ class ExportedFile:
     float_cost: FloatCost | None
     """Of an int8 file."""
     half: HalfProof | None = None
-    """Of a .tflite that computes its float layers in fp16 on the cores that can."""
+    """Of a .tflite or a .pte that computes its float layers in fp16 on the cores that can."""
     checked_against: str = "float model"
 
 

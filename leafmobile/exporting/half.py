@@ -1,4 +1,4 @@
-"""The part of the gate for a .tflite that allows fp16. This machine may well compute it in fp32."""
+"""The part of the gate for a file that allows fp16. This machine may well compute it in fp32."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,10 +12,11 @@ from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.ir.half import HalfExecution
 from leafmobile.compiler.passes.half import for_half
 from leafmobile.compiler.verify import OutputError, Runner
-from leafmobile.emulator.cores import CORES
+from leafmobile.emulator.cores import CORES, Core
 from leafmobile.emulator.installation import is_set_up
 from leafmobile.emulator.qemu import answers
 from leafmobile.exporting.files import GateError, HalfProof
+from leafmobile.util.errors import InputError
 
 SIMULATED_INSTRUCTIONS, EMULATED_INSTRUCTIONS = 1e9, 2e7
 """How many images each takes is set by these, which keep it to a few seconds."""
@@ -45,11 +46,12 @@ def prove_half(
         return HalfProof(len(simulated), 0)
     # Where rounding moves the answers most, so does a fault.
     chosen = np.argsort(-simulated.sum(1))[: _affordable(graph, EMULATED_INSTRUCTIONS, EMULATED_IMAGES)]
-    emulated = wrap(partial(answers, path, CORES["a55"]))(*(each[chosen] for each in inputs))
     limits = 2 * np.maximum(simulated, in_fp32).max(0) + ROUNDING
-    _require_within(
-        _errors([each[chosen] for each in expected], emulated), limits, "on an emulated Cortex-A55"
-    )
+    inputs, expected = (tuple(each[chosen] for each in arrays) for arrays in (inputs, expected))
+    # A .pte has fp16 tensors, which ExecuTorch must rewrite for a core without the type.
+    for core in [CORES["a55"], *([CORES["a53"]] if path.suffix == ".pte" else [])]:
+        emulated = wrap(partial(_on_core, graph, path, core))(*inputs)
+        _require_within(_errors(expected, emulated), limits, f"on an emulated {core.name}")
     return HalfProof(len(simulated), len(chosen))
 
 
@@ -68,6 +70,15 @@ def counted_photos(graph: Graph) -> int:
 
 def _affordable(graph: Graph, allowance: float, bounds: tuple[int, int]) -> int:
     return int(np.clip(allowance / instructions(graph), *bounds))
+
+
+def _on_core(graph: Graph, path: Path, core: Core, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+    """In the graph's shapes. The emulated ExecuTorch gives each output as a row."""
+    try:
+        outputs = zip(graph.outputs, answers(path, core, *inputs), strict=True)
+    except InputError as error:
+        raise GateError(f"In fp16, it did not run on an emulated {core.name}.") from error
+    return tuple(values.reshape(-1, *graph.shape(name)[1:]) for name, values in outputs)
 
 
 def _errors(expected: Sequence[np.ndarray], actual: Sequence[np.ndarray]) -> np.ndarray:

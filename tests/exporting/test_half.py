@@ -1,15 +1,20 @@
-"""The gate on a .tflite that allows fp16 arithmetic."""
+"""The gate on a file that allows fp16 arithmetic."""
 
 from dataclasses import replace
 
 import pytest
+from executorch.exir._serialize._program import deserialize_pte_binary
 
 import leafmobile
 from leafmobile.compiler.backends.tflite import lowering
+from leafmobile.compiler.inspectors.executorch import _decode
 from leafmobile.compiler.inspectors.tflite import read_model
 from leafmobile.compiler.quantize import half as compiler_half
+from leafmobile.compiler.targets import TARGETS
+from leafmobile.emulator import qemu
 from leafmobile.exporting import gate, half
 from leafmobile.exporting.files import HalfProof
+from leafmobile.util.errors import InputError
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +35,7 @@ def overflowing(graph):
     return graph
 
 
-def test_only_the_tflite_asks_for_it_once_a_core_has_run_it(phones, run_copy):
+def test_a_tflite_but_no_onnx_asks_for_it_once_a_core_has_run_it(phones, run_copy):
     [tflite], [onnx] = (
         leafmobile.export(run_copy.path, target=each, precision="fp16") for each in ("tflite", "onnx")
     )
@@ -45,6 +50,24 @@ def test_without_the_emulator_the_simulation_decides(run_copy, monkeypatch):
     [file] = leafmobile.export(run_copy.path, target="tflite", float_budget=1)
 
     assert asks_for_half(file) and file.half == HalfProof(simulated=16, emulated=0)
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_pte_has_fp16_tensors_unless_a_core_without_the_type_fails_on_them(
+    phones, run_copy, monkeypatch, capfd, crashes
+):
+    def answers(path, core, *inputs):
+        if crashes and core.name == "Cortex-A53":
+            raise InputError("It crashed.")
+        return TARGETS["executorch"].open(path)(*inputs) if crashes else qemu.answers(path, core, *inputs)
+
+    monkeypatch.setattr(half, "answers", answers)
+
+    [file] = leafmobile.export(run_copy.path, target="executorch", float_budget=1)
+
+    delegate = deserialize_pte_binary(file.path.read_bytes()).program.backend_delegate_data[0]
+    assert ("xnn_datatype_fp16" in str(_decode(delegate.data))) == bool(file.half) == (not crashes)
+    assert ("did not run on an emulated Cortex-A53" in capfd.readouterr().err) == crashes
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ LONGEST_SUM = 512
 
 
 def for_half(original: Graph) -> Graph:
-    """A graph that allows fp16, as its .tflite has it. Any other stays as it is."""
+    """A graph that allows fp16, as XNNPACK is given it. Any other stays as it is."""
     if not original.allows_half:
         return original
     graph = original
