@@ -14,14 +14,14 @@ from leafmobile.artifacts.ownership import amended
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.compiler.backends.backend import Metadata, UnsupportedNodeError
 from leafmobile.compiler.cost import instructions
-from leafmobile.compiler.ir.execute import run_as_file
+from leafmobile.compiler.ir.execute import run_as_file, to_batch
 from leafmobile.compiler.ir.graph import Graph
 from leafmobile.compiler.quantize.pipeline import Quantizer
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.compiler.verify import Runner
 from leafmobile.data.dataset import Photo
-from leafmobile.data.examples import Examples
-from leafmobile.exporting.sample import calibration_batches, judged_batches
+from leafmobile.data.examples import BATCH_SIZE, Examples
+from leafmobile.exporting.sample import calibration_batches, judged_batches, spread
 from leafmobile.models.network import Network
 from leafmobile.scoring.limits import Limits
 from leafmobile.scoring.parity import Parity
@@ -73,6 +73,7 @@ def finalize(network: Network, graph: Graph, card: Card, train: Examples, val: E
     note("Calibrating int8.")
     quantizer, task = Quantizer(graph, calibration_batches(card, graph.signature, train)), task_of(card)
     compare = task.compare_with(network.run, card, partial(judged_batches, card, val))
+    unseen = to_batch(graph.signature, task.network_inputs(card, val.pixels(spread(val, BATCH_SIZE))))
     noise, change, short_of_aim = math.inf, 0.0, list[Int8]()
     for budget in FLOAT_BUDGETS if card.float_budget is None else [card.float_budget]:
         fallback, aim = quantizer.fallback(budget), CHANGE_AIM * (1 + budget)
@@ -81,7 +82,10 @@ def finalize(network: Network, graph: Graph, card: Card, train: Examples, val: E
         if fallback.noise < noise and telling * math.sqrt(fallback.noise / noise) <= aim:
             quantized = quantizer.quantize(fallback)
             int8 = Int8(quantized, _measured(card, compare(as_on_a_phone(quantized)), val.photos))
-            noise, change = fallback.noise, int8.parity.change * quantizer.error_growth_in_half(quantized)
+            noise, change = (
+                fallback.noise,
+                int8.parity.change * quantizer.error_growth_in_half(quantized, unseen),
+            )
             note(
                 f"Int8 with {counted(len(quantized.float_layers()), 'layer')} in float takes about "
                 f"{instructions(quantized) / 1e6:.1f}M instructions on a Cortex-A55, and "

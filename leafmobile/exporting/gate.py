@@ -17,11 +17,11 @@ from leafmobile.compiler.quantize.diagnose import worst_layers
 from leafmobile.compiler.quantize.half import allow_half, suits_half
 from leafmobile.compiler.targets import Target
 from leafmobile.compiler.verify import MismatchError, Runner, verify
-from leafmobile.data.examples import BATCH_SIZE, Examples, in_batches
+from leafmobile.data.examples import BATCH_SIZE, in_batches
 from leafmobile.exporting.files import GateError, HalfProof
 from leafmobile.exporting.half import counted_photos, prove_half, simulated_images, simulation
 from leafmobile.exporting.photos import RunPhotos
-from leafmobile.exporting.sample import judged_batches
+from leafmobile.exporting.sample import judged_batches, spread
 from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.models.network import Network
 from leafmobile.scoring.limits import Limits
@@ -98,7 +98,7 @@ class Gate:
         """What fp16 does to the sure answers of some photos is added, in proportion, to what the file did."""
         if not (self._photos and self._task.LABELS):
             return
-        chosen = _spread(self._photos, counted_photos(graph))
+        chosen = spread(self._photos, counted_photos(graph))
         batches = in_batches(self._photos.pixels(chosen))
         compared = self._task.compare_with(file, card, lambda _: batches)(simulation(graph))
         more_sure = compared.parity(card, [self._photos.photos[each] for each in chosen]).sure_change
@@ -165,7 +165,7 @@ class Gate:
         """Photos from all over the set, or else made-up images."""
         if not self._photos:
             return self._task.network_inputs(self._card, probe_images(self._card.preprocessing)[:BATCH_SIZE])
-        return self._task.network_inputs(self._card, self._photos.pixels(_spread(self._photos, BATCH_SIZE)))
+        return self._task.network_inputs(self._card, self._photos.pixels(spread(self._photos, BATCH_SIZE)))
 
     def _verify_every_output(self, graph: Graph, file: Runner) -> None:
         inputs = self._task.network_inputs(self._card, next(self._batches("Checking every output")))
@@ -186,14 +186,10 @@ class Gate:
             return (
                 f"Give --data the run's photos, for it to be quantised again. {self._limits.advice(parity)}"
             )
-        pixels = self._photos.pixels(_spread(self._photos, 8))
+        pixels = self._photos.pixels(spread(self._photos, 8))
         batch = to_batch(graph.signature, self._task.network_inputs(self._card, pixels))
         layers = ", ".join(worst_layers(self.float_graph, graph, batch))
         return f"These layers lose most signal to noise: {layers}. {self._limits.advice(parity)}"
-
-
-def _spread(photos: Examples, most: int) -> np.ndarray:
-    return np.unique(np.linspace(0, len(photos) - 1, most, dtype=int))
 
 
 def _finite(file: Runner, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:

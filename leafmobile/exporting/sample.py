@@ -36,3 +36,8 @@ def judged_batches(card: Card, photos: Examples, description: str, in_views: boo
     views = min(math.ceil(JUDGED_IMAGES / len(photos)), possible)
     batches = (view_of(batch, number) for number in range(views) for batch in photos.batches())
     return track(batches, description, views * math.ceil(len(photos) / BATCH_SIZE))
+
+
+def spread(photos: Examples, most: int) -> np.ndarray:
+    """Indices from all over the set."""
+    return np.unique(np.linspace(0, len(photos) - 1, most, dtype=int))

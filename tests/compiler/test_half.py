@@ -1,6 +1,7 @@
 """Fp16 arithmetic: its simulation against the emulated cores, and what the compiler does about its limits."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -216,6 +217,7 @@ def test_where_fp16_does_harm_the_budget_is_spent_at_fp32s_prices(any_size, monk
 def test_the_error_that_fp16_adds_counts_beside_int8s(any_size):
     quantizer = pipeline.Quantizer(networks.graph("mobile", "fp32"), [SEEN])
     coarse, fine = (quantizer.quantize(quantizer.fallback(budget)) for budget in (0.05, np.inf))
+    growth = partial(quantizer.error_growth_in_half, unseen=to_images(PHOTOS))
 
-    assert quantizer.error_growth_in_half(replace(fine, allows_half=False)) == 1
-    assert 1 < quantizer.error_growth_in_half(coarse) < 1.02 < quantizer.error_growth_in_half(fine)
+    assert growth(replace(fine, allows_half=False)) == 1
+    assert 1 < growth(coarse) < 1.02 < growth(fine)

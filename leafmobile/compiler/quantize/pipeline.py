@@ -67,8 +67,12 @@ class Quantizer:
         graph.qparams |= spare_qparams(self._graph.in_float(), graph, equalised, self._batches[0])
         return graph
 
-    def error_growth_in_half(self, int8_graph: Graph) -> float:
-        return error_growth(self._graph.in_float(), int8_graph, self._batches[0])
+    def error_growth_in_half(self, int8_graph: Graph, unseen: Batch) -> float:
+        """On the photos that it was fitted to, int8's error is too small, and fp16's share too large."""
+        at_once = len(inputs_of(self._batches[0])[0])
+        return error_growth(
+            self._graph.in_float(), int8_graph, tuple(each[:at_once] for each in inputs_of(unseen))
+        )
 
 
 def quantize(float_graph: Graph, calibration: Iterable[Batch], float_budget: float = 0.2) -> Graph:
