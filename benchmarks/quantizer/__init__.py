@@ -12,7 +12,7 @@ FORMS = {
     "fp32": "fp32",
     "fp16": "Ours, fp16",
     "default": "Ours, int8",
-    "budget": "Ours, int8 at budget 0.1",
+    "budget": "At budget 0.1",
     "nncf": "NNCF",
     "litert": "LiteRT",
 }
@@ -20,16 +20,25 @@ CORES = ("a53", "a55", "a76")
 
 
 def quantisers(figures: Figures) -> Rows:
-    yield "Network", "File", "Agreement", "Accuracy", *map(str.upper, CORES), "A55, of LiteRT's", "Seconds"
+    yield "Network", "File", "Agreement", "Accuracy", *map(str.upper, CORES)
     for name, rows in figures.items():
         for form, title in FORMS.items():
-            row, network = rows[form], NETWORKS[name.partition(".")[0]] if form == "fp32" else ""
-            costs = [""] * (len(CORES) + 1)
-            if counts := row.get("instructions"):
-                share = counts["a55"] / rows["litert"]["instructions"]["a55"]
-                costs = [*(millions(counts[core]) for core in CORES), f"{share:.2f}"]
-            shares = percent(row["agreement"]), percent(row["accuracy"])
-            yield network, title, *shares, *costs, row.get("cpu_seconds", "")
+            row, counts = rows[form], rows[form].get("instructions")
+            costs = (millions(counts[core]) if counts else "" for core in CORES)
+            network = _title(name) if form == "fp32" else ""
+            yield network, title, percent(row["agreement"]), percent(row["accuracy"]), *costs
+
+
+def headline(figures: Figures) -> Rows:
+    yield "Same class as float", "leafmobile", "NNCF", "LiteRT", "Our instructions, of LiteRT's"
+    for name, rows in figures.items():
+        ours, theirs = (rows[form]["instructions"]["a55"] for form in ("default", "litert"))
+        shares = (percent(rows[form]["agreement"]) for form in ("default", "nncf", "litert"))
+        yield _title(name), *shares, f"{ours / theirs:.2f}"
+
+
+def _title(name: str) -> str:
+    return NETWORKS[name.partition(".")[0]]
 
 
 BENCHMARK = Benchmark(
@@ -41,5 +50,5 @@ BENCHMARK = Benchmark(
         "`leafmobile phone setup`",
         "`pip install --no-deps nncf ninja psutil pydot tabulate`",
     ],
-    tables=[quantisers],
+    tables=[quantisers, headline],
 )
