@@ -10,18 +10,16 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import torch
 from torch import nn
 
 from leafmobile.artifacts.graph_file import load_graph, save_graph
 from leafmobile.compiler.ir.execute import run, to_images
-from leafmobile.compiler.ir.graph import WEIGHTED, Graph, Node, Window
+from leafmobile.compiler.ir.graph import WEIGHTED
 from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.passes.spare import with_spare_ranges_used
 from leafmobile.compiler.quantize import spare
 from leafmobile.compiler.quantize.fallback import Fallback
 from leafmobile.compiler.quantize.pipeline import Quantizer, quantize
-from leafmobile.compiler.signature import Signature, TensorSpec
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.models.classifier import LinearClassifier
 from tests import networks
@@ -31,16 +29,12 @@ PHOTO = networks.drawn_photos(1)
 write = partial(networks.write_file, TARGET)
 
 
-def graph_as_run(path):
+def operators_as_run(path):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(path.with_name("optimised.onnx"))
     onnxruntime.InferenceSession(path, options)
-    return onnx.load(options.optimized_model_filepath).graph
-
-
-def operators_as_run(path):
-    return Counter(node.op_type for node in graph_as_run(path).node)
+    return Counter(node.op_type for node in onnx.load(options.optimized_model_filepath).graph.node)
 
 
 @pytest.mark.parametrize("network", networks.NETWORKS)
@@ -70,43 +64,6 @@ def test_a_float_depthwise_layer_is_int8_here_if_its_noise_and_the_user_allow(
 
     assert operators_as_run(path)["QLinearConv"] == 3 - in_float
     np.testing.assert_allclose(TARGET.open(path)(PHOTO)[0], run(graph, to_images(PHOTO))[0], atol=2e-3)
-
-
-@pytest.mark.parametrize(
-    ("window", "width", "banded"),
-    [
-        (Window((5, 5), padding=(2, 2, 2, 2)), 14, True),
-        (Window((5, 5), (2, 2), (1, 2, 1, 2)), 14, True),
-        (Window((3, 3), (2, 2), (1, 1, 1, 1)), 7, True),
-        (Window((3, 5), (3, 1), (0, 0, 4, 0)), 6, True),
-        (Window((4, 4), (4, 4)), 14, True),
-        (Window((2, 7), (5, 2), (1, 0, 3, 3)), 9, True),
-        (Window((7, 7), padding=(3, 3, 3, 3)), 1, True),
-        (Window((5, 5), padding=(2, 2, 2, 2)), 40, False),
-        (Window((3, 3), padding=(1, 1, 1, 1)), 7, False),
-        (Window((5, 5), dilation=(2, 2)), 14, False),
-        (Window((5, 1)), 14, False),
-    ],
-)
-def test_a_float_depthwise_layer_reaches_the_runtime_as_whole_rows(tmp_path, window, width, banded):
-    top, bottom, left, right = window.padding
-    layer = nn.Conv2d(6, 6, window.kernel, window.stride, dilation=window.dilation, groups=6)
-    module, x = nn.Sequential(nn.ZeroPad2d((left, right, top, bottom)), layer), torch.randn(1, 6, 10, width)
-    expected = module(x).detach().numpy()
-    signature = Signature(
-        inputs=(TensorSpec(name="x", shape=x.shape),), outputs=(TensorSpec(name="y", shape=expected.shape),)
-    )
-    graph = Graph(signature, [Node("y", "conv", ["x", "w", "b"], "", expected.shape, window, groups=6)])
-    graph.constants = {"w": layer.weight.detach().numpy(), "b": layer.bias.detach().numpy()}
-    path = write(tmp_path, graph, "int8")
-
-    np.testing.assert_allclose(TARGET.open(path)(x.numpy())[0], expected, atol=2e-3)
-    as_run = graph_as_run(path)
-    [conv] = [node for node in as_run.node if node.op_type == "Conv"]
-    [filters] = [tensor for tensor in as_run.initializer if tensor.name == conv.input[1]]
-    assert filters.dims[3] == (width * window.stride[0] if banded else window.kernel[1])
-    assert not banded or not any(any(each.ints) for each in conv.attribute if each.name == "pads")
-    assert operators_as_run(write(tmp_path, graph, "fp32")) == {"Conv": 1}
 
 
 def test_an_activation_still_clips_on_a_grid_that_reaches_past_it(tmp_path):

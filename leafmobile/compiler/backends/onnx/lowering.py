@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from leafmobile.compiler.backends.backend import Precision
-from leafmobile.compiler.backends.onnx.banded import banded_conv, gains_by_bands
 from leafmobile.compiler.backends.onnx.protobuf import ModelFile
 from leafmobile.compiler.backends.onnx.tensors import Tensors
 from leafmobile.compiler.ir.dtype import FLOAT32
@@ -91,9 +90,6 @@ class _Lowering:
 
     def _conv(self, node: Node, x: str) -> str:
         inputs = [x, *self.tensors.weights(node)]
-        # A float file keeps its plain layers, for the other tools and accelerators that read it.
-        if self.tensors.precision == "int8" and gains_by_bands(self.graph, node):
-            return banded_conv(self.file, self.graph, node, *inputs)
         return self.file.node(
             "Conv", inputs, group=node.groups, dilations=node.window.dilation, **_window(node)
         )
@@ -104,9 +100,9 @@ class _Lowering:
             return self.file.node("Gemm", [x, *weights], transB=1)
         # Gemm takes only matrices, and MatMul no bias.
         source = node.inputs[0]
-        rows = self._rounded(node, source, self.file.reshape(x, (-1, self.graph.shape(source)[-1])))
+        rows = self._rounded(node, source, self._reshaped(x, (-1, self.graph.shape(source)[-1])))
         product = self.file.node("Gemm", [rows, *weights], transB=1)
-        return self.file.reshape(self._rounded(node, node.name, product), node.shape)
+        return self._reshaped(self._rounded(node, node.name, product), node.shape)
 
     def _relu6(self, node: Node, x: str) -> str:
         return self.file.node("Clip", [x, *map(self.file.number, _BOUNDS["relu6"])])
@@ -147,10 +143,13 @@ class _Lowering:
         return self.file.node("Slice", [x, *map(self.file.integers, bounds)])
 
     def _reshape(self, node: Node, x: str) -> str:
-        return self.file.reshape(x, node.shape)
+        return self._reshaped(x, node.shape)
 
     def _transpose(self, node: Node, x: str) -> str:
         return self.file.node("Transpose", [x], perm=node.axes)
+
+    def _reshaped(self, x: str, shape: Shape) -> str:
+        return self.file.node("Reshape", [x, self.file.integers(*shape)])
 
 
 def _window(node: Node) -> dict[str, Shape]:

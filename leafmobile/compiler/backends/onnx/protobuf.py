@@ -26,11 +26,6 @@ class ModelFile:
     def integers(self, *values: int) -> str:
         return self.constant(np.array(values, np.int64))
 
-    def indices(self, values: np.ndarray) -> str:
-        """Stored in as few bytes as they need."""
-        stored = self.constant(values.astype(np.min_scalar_type(values.max())))
-        return self.node("Cast", [stored], to=onnx.TensorProto.INT64)
-
     def number(self, value: float) -> str:
         return self.constant(np.array(value, np.float32))
 
@@ -42,9 +37,6 @@ class ModelFile:
 
     def cast_to_float(self, tensor: str) -> str:
         return self.node("Cast", [tensor], to=onnx.TensorProto.FLOAT)
-
-    def reshape(self, tensor: str, shape: Shape) -> str:
-        return self.node("Reshape", [tensor, self.integers(*shape)])
 
     def add_input(self, name: str, shape: Shape, dtype: type[np.generic]) -> str:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
