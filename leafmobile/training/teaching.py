@@ -19,14 +19,11 @@ from leafmobile.util.wording import some
 
 FIRST_TEACHER: dict[str, Any] = {
     "arch": "mobilenetv3-large",
-    "size": 256,
+    "size": 224,
     "epochs": 15,
-    "batch_size": 16,
-    "learning_rate": 4e-4,
-    "head_pace": 10,
-    "freeze": 24,
+    "learning_rate": 1e-3,
+    "head_pace": 1,
 }
-"""It is fine-tuned as gently as LeafNet, and likewise frozen down to an eighth of the photo's side."""
 _SHARED = {"seed", "augmentation", "label_source", "group", "healthy", "class_map", "device"}
 
 
