@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def export(
-    target: Annotated[str, typer.Option(help="tflite, onnx, executorch, coreml or all.")],
+    target: Annotated[list[str], typer.Option(help="tflite, onnx, executorch, coreml or all. Repeatable.")],
     model: Annotated[Path | None, typer.Option(help="A run folder. [default: the bundled model]")] = None,
     precision: Literal["int8", "fp16", "fp32"] = "int8",
     data: Annotated[

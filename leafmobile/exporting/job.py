@@ -22,7 +22,7 @@ from leafmobile.util.progress import note
 def export(
     model: str | Path | None = None,
     *,
-    target: str,
+    target: str | Sequence[str],
     precision: Precision = "int8",
     data: str | Path | None = None,
     label_source: str | None = None,
@@ -33,14 +33,14 @@ def export(
     limits: Limits | None = None,
     verbose: bool = False,
 ) -> list[ExportedFile]:
-    """Export a run, or the bundled model, to one target or to `all`, and verify each file.
+    """Export a run, or the bundled model, to the targets named or to `all`, and verify each file.
 
     An export of the same name from another run is replaced only with `overwrite`. With a `float_budget`,
     or layers to `keep_float`, the model is quantised again for these files alone. Otherwise an int8 graph
     that the default limits refuse is quantised again with more layers in float, and the run keeps the one
     that passes.
     """
-    targets = _targets(target, precision)
+    targets = _targets([target] if isinstance(target, str) else target, precision)
     _require_int8_with(float_budget, keep_float, precision)
     run = _open_run(model)
     if keep_float and run.int8_file.exists():
@@ -66,16 +66,17 @@ def export(
         )
 
 
-def _targets(name: str, precision: str) -> list[Target]:
+def _targets(names: Sequence[str], precision: str) -> list[Target]:
     if precision not in get_args(Precision):
         raise InputError(f"Unknown precision '{precision}'. Choose from {', '.join(get_args(Precision))}.")
-    asked = (
-        [target for target in TARGETS.values() if target.runs_here] if name == "all" else [find_target(name)]
-    )
+    if not names:
+        raise InputError(f"Name a target: {', '.join(TARGETS)} or all.")
+    named = [find_target(name) for name in names if name != "all"]
+    asked = [each for each in TARGETS.values() if each in named or ("all" in names and each.runs_here)]
     able = [target for target in asked if precision in target.precisions]
     if not able:
         raise InputError(
-            f"{name} has no {precision} form. Choose --precision {' or '.join(asked[0].precisions)}."
+            f"{asked[0].name} has no {precision} form. Choose --precision {' or '.join(asked[0].precisions)}."
         )
     for target in asked:
         if target not in able:

@@ -53,6 +53,14 @@ def test_predicting_imports_no_torch(exported, leaf_data, target):
     assert "numpy" in imported and "torch" not in imported
 
 
+def test_every_target_that_is_named_gets_its_file(run_copy, command):
+    targets = ["--target", "onnx", "--target", "tflite", "--target", "onnx"]
+
+    done = command("export", "--model", run_copy.path, *targets, "--precision", "fp32", "--json")
+
+    assert [file["target"] for file in json.loads(done.stdout)] == ["tflite", "onnx"]
+
+
 def test_a_failed_export_leaves_the_earlier_file_as_it_was(run_copy):
     [file] = leafmobile.export(run_copy.path, target="tflite")
     earlier = file.path.read_bytes()
