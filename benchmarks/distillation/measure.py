@@ -12,7 +12,6 @@ from leafmobile.bench.emulated import count_on
 from leafmobile.bench.foreign import open_candidate
 
 PHOTOS, UNLABELLED = DATA / "orchard" / "classes", DATA / "orchard" / "unlabelled"
-EPOCHS = 15
 
 
 def instructions_of(file: Path) -> int:
@@ -36,7 +35,7 @@ def exported(run: Path) -> Path:
 
 
 def with_unlabelled() -> Figures:
-    run = trained(PHOTOS, unlabelled=[UNLABELLED], epochs=EPOCHS)
+    run = trained(PHOTOS, unlabelled=[UNLABELLED])
     return run.card().model_dump(include={"student"}) | scored(exported(run.path))
 
 
