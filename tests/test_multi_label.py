@@ -147,6 +147,13 @@ def test_a_cell_may_list_its_labels(name, parts):
     assert classes_joined_in(name, [name, "rust", "scab", "leaf spot"]) == parts
 
 
+def test_it_is_neither_a_student_nor_a_teacher(run, data, trained_run, leaf_data, tmp_path):
+    with pytest.raises(leafmobile.InputError, match="--teacher is not for multi-label"):
+        leafmobile.train(data, task="multi-label", teacher=trained_run.path, out=tmp_path / "student")
+    with pytest.raises(leafmobile.InputError, match="is for multi-label, and a teacher is a classifier"):
+        leafmobile.train(leaf_data, teacher=run.path, out=tmp_path / "taught")
+
+
 def test_a_class_map_renames_each_of_the_listed_labels_and_init_keeps_the_task(run, data, tmp_path):
     renamed = leafmobile.train(
         data, init=run.path, class_map={"rust": "Leaf rust"}, size=48, epochs=1, int8=False, out=tmp_path

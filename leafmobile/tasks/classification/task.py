@@ -52,7 +52,7 @@ class AnswerComparison(Comparison):
 class Classification(Task):
     NAME, MODEL = "classification", ClassifierModel
     LEARNER = "leafmobile.tasks.classification.learner:ClassificationLearner"
-    STUDENT = "leafmobile.tasks.classification.student:Student"
+    STUDENT: ClassVar[str | None] = "leafmobile.tasks.classification.student:Student"
     IMPORTER = "leafmobile.tasks.classification.importing.importer:ClassifierImporter"
     LABELS: ClassVar[Literal["one", "several"]] = "one"
     IN_APPS = True
@@ -65,7 +65,7 @@ class Classification(Task):
 
     def agreement_in(self, card: Card, output: str) -> Agreement:
         """Flattening magnifies the familiarity's rounding in the scale of the probabilities."""
-        return "pattern" if output == "probabilities" and self.LABELS == "one" and card.flattens else "values"
+        return "pattern" if output == "probabilities" and card.flattens else "values"
 
     def network(self, run: RunFolder) -> "Network":
         from leafmobile.models.imported import ImportedClassifier

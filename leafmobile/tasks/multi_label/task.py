@@ -17,7 +17,7 @@ from leafmobile.tasks.classification.task import Classification, answers_of
 from leafmobile.tasks.multi_label.model import MultiLabelModel
 from leafmobile.tasks.multi_label.record import HEALTHY, MultiLabelRecord, truth_of
 from leafmobile.tasks.multi_label.thresholds import coverage_of
-from leafmobile.tasks.task import Batches, Comparison
+from leafmobile.tasks.task import Agreement, Batches, Comparison
 from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
 
@@ -74,9 +74,13 @@ class MultiLabel(Classification):
     NAME, RECORD, MODEL = "multi-label", MultiLabelRecord, MultiLabelModel
     LEARNER = "leafmobile.tasks.multi_label.learner:MultiLabelLearner"
     IMPORTER = "leafmobile.tasks.multi_label.importer:MultiLabelImporter"
+    STUDENT = None
     LABELS = "several"
     ARCHITECTURES_OF = Classification.NAME
     IN_APPS = True
+
+    def agreement_in(self, card: Card, output: str) -> Agreement:
+        return "values"
 
     def view(self, dataset: Dataset) -> Dataset:
         listed = with_lists_read(dataset)
