@@ -17,7 +17,7 @@ from leafmobile.data.dataset import Dataset
 from leafmobile.scoring.limits import Limits
 from leafmobile.searching.pace import affordable_epochs
 from leafmobile.searching.record import RECORD_FILE, ROUND_ENDS, Record, Trial, Validation
-from leafmobile.searching.shrinking import shrink_to_fit
+from leafmobile.searching.shrinking import cost_without_refused_half, shrink_to_fit
 from leafmobile.searching.sizing import Sizing
 from leafmobile.searching.space import DEFAULT, FAMILIES, SIZES, SMALLEST, Family
 from leafmobile.searching.training import train_partly, train_to_the_end
@@ -223,6 +223,8 @@ class Halving:
         trial.final_cost = shrink_to_fit(run, self._record.budget)
         card, trial.seconds = run.card(), run.training_seconds() or 0
         trial.refused_by_gate = not card.int8_parity or bool(Limits().breaches(card.int8_parity))
+        if not trial.refused_by_gate:
+            trial.final_cost = cost_without_refused_half(run, self._record.budget) or trial.final_cost
         trial.student = student = card.student
         loss = json.loads(run.history_file.read_bytes())[-1]["val_loss"]
         if student and not self._record.labelled:

@@ -4,13 +4,12 @@ import hashlib
 import math
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from leafmobile.artifacts.graph_file import load_graph
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset
 from leafmobile.data.provenance import content_hash
@@ -176,9 +175,6 @@ def _exported(run: RunFolder, record: Record) -> SearchResult:
         cause = str(error)
     else:
         measured = record.winner.final_cost or record.winner.cost
-        if (graph := load_graph(run.int8_file)).allows_half and not file.half:
-            # The gate may have refused the fp16 arithmetic that the search counted on.
-            measured = budget.cost_of(replace(graph, allows_half=False), run.card(), run.path)
         cost = measured.model_copy(update={"bytes": size_on_disk(file.path)})
         if budget.room(cost) >= 0:
             return SearchResult(run, file, cost, run.candidates_page, record)

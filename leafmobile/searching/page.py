@@ -57,7 +57,7 @@ def side_by_side(record: Record) -> Table | None:
         Column("accuracy", lambda side: side.accuracy and side.accuracy.accuracy, units.percent),
         Column("95% interval", lambda side: side.accuracy and side.accuracy.interval, units.interval),
     ]
-    caption = f"Agreement is on {counted(student.count, 'held-out photo')}. {remark}"
+    caption = f"Agreement is on {counted(student.count, 'held-out photo')}, before quantisation. {remark}"
     return tabulate("The teacher and its student", caption, columns, sides)
 
 
@@ -73,7 +73,7 @@ def _accuracies(record: Record, student: StudentRecord) -> tuple[Accuracies | No
         return None, "They have no labels, so the accuracy of both is unknown."
     own = record.winner.rounds[-1]
     theirs = Validation(accuracy=student.teacher_accuracy, photos=own.photos)
-    return Accuracies(teacher=theirs, student=own), f"Accuracy is on {own.photos} with labels. {caveat}"
+    return Accuracies(teacher=theirs, student=own), f"So is accuracy, on {own.photos} with labels. {caveat}"
 
 
 def _round_table(record: Record, number: int) -> Table:

@@ -135,6 +135,6 @@ class Record(BaseModel):
         if self.is_as_good(self.winner):
             return "It is the cheapest student that kept within --max-loss of the teacher."
         return (
-            "The held-out photos show no student to be within --max-loss, so the closest to the teacher won. "
-            "More photos, --minutes or budget may show one."
+            "It is the student closest to the teacher, but is not shown to be within --max-loss. On photos "
+            "with no label, that measure favours the teacher. Labelled test photos compare the two fairly."
         )

@@ -6,14 +6,18 @@ import pytest
 from executorch.exir._serialize._program import deserialize_pte_binary
 
 import leafmobile
+from leafmobile.artifacts.graph_file import load_graph
 from leafmobile.compiler.backends.tflite import lowering
+from leafmobile.compiler.cost import instructions
 from leafmobile.compiler.inspectors.executorch import _decode
 from leafmobile.compiler.inspectors.tflite import read_model
 from leafmobile.compiler.quantize import half as compiler_half
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.emulator import qemu
 from leafmobile.exporting import gate, half
-from leafmobile.exporting.files import HalfProof
+from leafmobile.exporting.files import GateError, HalfProof
+from leafmobile.searching.budget import Budget
+from leafmobile.searching.shrinking import cost_without_refused_half
 from leafmobile.util.errors import InputError
 
 
@@ -68,6 +72,22 @@ def test_a_pte_has_fp16_tensors_unless_a_core_without_the_type_fails_on_them(
     delegate = deserialize_pte_binary(file.path.read_bytes()).program.backend_delegate_data[0]
     assert ("xnn_datatype_fp16" in str(_decode(delegate.data))) == bool(file.half) == (not crashes)
     assert ("did not run on an emulated Cortex-A53" in capfd.readouterr().err) == crashes
+
+
+@pytest.mark.slow
+def test_a_search_prices_a_file_without_the_fp16_that_the_gate_refuses(run_copy, monkeypatch):
+    def refuse(*_):
+        raise GateError("It strays.")
+
+    monkeypatch.setattr(half, "is_set_up", lambda: False)
+    run_copy.int8_file.unlink()
+    run_copy.card_file.write_text(run_copy.card().model_copy(update={"float_budget": 1}).to_json())
+    leafmobile.export(run_copy.path, target="tflite")
+    budget, counted_on = Budget(max_bytes=10**6), instructions(load_graph(run_copy.int8_file))
+
+    assert cost_without_refused_half(run_copy, budget) is None
+    monkeypatch.setattr(gate, "prove_half", refuse)
+    assert cost_without_refused_half(run_copy, budget).instructions > counted_on
 
 
 @pytest.fixture
