@@ -87,7 +87,7 @@ class Familiarity(nn.Module):
         return _squared_length(away) - _squared_length(nn.functional.linear(away, self.discount)) - nearest
 
     def _centre(self) -> Tensor:
-        """Of the class means, at unit length. It takes the discount back out of their directions."""
+        """Of the class means, at unit length. Any centre gives the same distances, up to rounding."""
         total, kept = self.class_directions.sum(0), (1 - self.discount.square().sum(1)).clamp(min=1e-3)
         return nn.functional.normalize(total + (self.discount @ total / kept) @ self.discount, dim=0)
 

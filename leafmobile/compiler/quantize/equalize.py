@@ -102,8 +102,9 @@ def _with_factors(
 ) -> Iterator[tuple[ScaleGroup, np.ndarray]]:
     for group in groups:
         names = sorted(group.tensors & rounded.keys())
+        has_positions = any(prod(shape) > prod(shape[1:2]) for shape in map(graph.shape, names))
         # A pooled vector shows a channel once a photo. Widened by so few values, it would clip new photos.
-        if any(prod(shape) > prod(shape[1:2]) for shape in map(graph.shape, names)):
+        if has_positions:
             yield (
                 group,
                 _tempered(graph, group.readers, rounded, widening_factors([rounded[name] for name in names])),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from math import prod
+from math import ceil, prod
 
 from leafmobile.compiler.ir.dtype import FLOAT32
 from leafmobile.compiler.ir.execute import Batch, inputs_of
@@ -69,10 +69,9 @@ class Quantizer:
 
     def error_growth_in_half(self, int8_graph: Graph, unseen: Batch) -> float:
         """On the photos that it was fitted to, int8's error is too small, and fp16's share too large."""
-        at_once = len(inputs_of(self._batches[0])[0])
-        return error_growth(
-            self._graph.in_float(), int8_graph, tuple(each[:at_once] for each in inputs_of(unseen))
-        )
+        step = ceil(len(inputs_of(unseen)[0]) / len(inputs_of(self._batches[0])[0]))
+        affordable = tuple(each[::step] for each in inputs_of(unseen))
+        return error_growth(self._graph.in_float(), int8_graph, affordable)
 
 
 def quantize(float_graph: Graph, calibration: Iterable[Batch], float_budget: float = 0.2) -> Graph:
