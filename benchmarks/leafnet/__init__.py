@@ -4,8 +4,7 @@ from benchmarks.runner.benchmark import Benchmark, Figures, Rows
 from benchmarks.runner.cells import megabytes, millions, percent
 
 SETS = {
-    "orchard": "Apple orchard",
-    "plantvillage": "PlantVillage, one seed",
+    "orchard": "Apple orchard, the mean of three seeds",
     "ibean": "iBean",
     **{name: name.capitalize() for name in ("chilli", "banana", "strawberry", "citrus", "rice")},
 }
@@ -39,8 +38,8 @@ def rare_classes(figures: Figures) -> Rows:
 
 
 BENCHMARK = Benchmark(
-    "What `train` and `export` give with default settings, on eight data sets and for rare classes",
-    data=["orchard/classes", "plantvillage", "ibean", "small-sets"],
+    "What `train` and `export` give with default settings, on seven data sets and for rare classes",
+    data=["orchard/classes", "ibean", "small-sets"],
     tools=["`leafmobile phone setup`"],
     tables=[accuracy, rare_classes],
 )

@@ -13,8 +13,8 @@ from harness.photos import find_photos
 from leafmobile.bench.phone import run_on_phone
 
 SEEDS = [0, 1, 2]
+"""For the orchard, whose 1,000 test photos can show a difference between seeds."""
 SETS = {
-    "orchard": "orchard/classes",
     "ibean": "ibean",
     **{name: f"small-sets/{name}" for name in ("chilli", "banana", "strawberry", "citrus", "rice")},
 }
@@ -49,7 +49,7 @@ def rare_class(name: str, label: str) -> Figures:
 
 
 CASES = {
-    **{f"{name}-{seed}": partial(by_default, data, seed) for name, data in SETS.items() for seed in SEEDS},
-    "plantvillage": partial(by_default, "plantvillage"),
+    **{f"orchard-{seed}": partial(by_default, "orchard/classes", seed) for seed in SEEDS},
+    **{name: partial(by_default, data) for name, data in SETS.items()},
     **{f"rare-{label}": partial(rare_class, name, label) for name, label in RARE.items()},
 }

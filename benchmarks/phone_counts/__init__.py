@@ -19,7 +19,7 @@ def _cost(run: Figures) -> str:
 
 BENCHMARK = Benchmark(
     "MS-Net's instructions in each runtime, on each emulated core",
-    data=["plantvillage"],
+    data=["small-sets/strawberry"],
     tools=["`leafmobile phone setup`"],
     tables=[counts],
 )

@@ -43,7 +43,7 @@ def on_core(path: Path, target: str, core: str) -> Figures:
 
 
 def measure(target: str, precision: Precision) -> Figures:
-    run = trained(DATA / "plantvillage", arch="msnet", options={"search": False})
+    run = trained(DATA / "small-sets/strawberry", arch="msnet")
     with tempfile.TemporaryDirectory() as scratch:
         [file] = leafmobile.export(run.path, target=target, precision=precision, out=scratch)
         return {core: on_core(file.path, target, core) for core in CORES}

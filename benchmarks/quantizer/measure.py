@@ -40,9 +40,9 @@ NETWORKS = [
     "efficientnet_b0.ra_in1k",
 ]
 FLOAT_BUDGET = 0.1
-EMULATED_PHOTOS = {"fp16": 2, "default": 2, "budget": 25}
+EMULATED_PHOTOS = 2
 """QEMU takes over a minute for a billion instructions in fp16, so the simulation answers for the rest."""
-FULLY_EMULATED = (NETWORKS[0], "budget")
+FULLY_EMULATED = (NETWORKS[0], "default")
 CLASSES = DATA / "label-files" / "imagenet-classes.txt"
 TFLITE = TARGETS["tflite"]
 
@@ -87,7 +87,7 @@ class Comparison:
         if graph.allows_half:
             batches, rewritten = np.array_split(self.scored, len(self.scored) // 4), for_half(graph)
             simulated = np.vstack([run_as_file(rewritten, each, kind=HalfExecution)[0] for each in batches])
-        count = len(self.scored) if (self.name, form) == FULLY_EMULATED else EMULATED_PHOTOS[form]
+        count = len(self.scored) if (self.name, form) == FULLY_EMULATED else EMULATED_PHOTOS
         emulated = answers(path, CORES["a55"], self.scored[:count])[0]
         return {
             **self._scores(np.vstack([emulated, simulated[count:]])),
