@@ -47,7 +47,7 @@ class Icon:
         if not logo.any():
             raise InputError(f"{path} is wholly transparent. Give --icon a picture.")
         rows, columns = np.nonzero(logo)
-        left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+        left, top, right, bottom = map(int, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1))
         radius = np.hypot(columns + 0.5 - (left + right) / 2, rows + 0.5 - (top + bottom) / 2).max() + 0.5
         return cls(image.crop((left, top, right, bottom)), background, float(radius))
 
