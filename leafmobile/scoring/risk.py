@@ -75,8 +75,8 @@ class Coverage(BaseModel):
             )
         return (
             f"Of its {counted(self.count, 'validation photo')} it was sure of {self.sure}: too few photos to "
-            f"show a risk of {100 * self.risk:g}%. It was right in {right} of those, so {least} of its sure "
-            "answers will be. Run eval on more."
+            f"show a risk of {100 * self.risk:g}%. It was right in {right} of those. On such photos, "
+            f"{least} of its sure answers should be right. Run eval on more."
         )
 
 

@@ -172,17 +172,17 @@ def _exported(run: RunFolder, record: Record) -> SearchResult:
         # With limits given, it keeps the graph that was fitted to the budget.
         [file] = export(run.path, target=budget.target, limits=Limits())
     except ExportError as error:
-        cause = str(error)
+        cause = f"the gate refuses the int8 file that fits {budget}. {error}"
     else:
         measured = record.winner.final_cost or record.winner.cost
         cost = measured.model_copy(update={"bytes": size_on_disk(file.path)})
         if budget.room(cost) >= 0:
             return SearchResult(run, file, cost, run.candidates_page, record)
         remove(file.path)
-        cause = f"Its file takes {cost}."
+        cause = f"its file takes {cost}, which is over {budget}. Search with a larger budget."
     raise LeafmobileError(
-        f"The best model is kept in {run.path}, with {run.candidates_page.name}, but no int8 file of it both "
-        f"passes the gate and fits {budget}. {cause} `leafmobile export` does not check the budget."
+        f"The best model is kept in {run.path}, with {run.candidates_page.name}, but {cause} "
+        "`leafmobile export` does not check the budget."
     )
 
 
