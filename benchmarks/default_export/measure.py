@@ -32,7 +32,7 @@ JOBS = {
     "ibean": Job("ibean"),
     "orchard": Job("orchard/classes"),
     "msnet": Job("small-sets/strawberry", arch="msnet"),
-    "rem-shufflenet": Job("small-sets/citrus", arch="rem-shufflenet"),
+    "rem-shufflenet": Job("small-sets/rice", arch="rem-shufflenet"),
     "mobilenetv3": Job("orchard/classes", imported="mobilenetv3_small_100.lamb_in1k"),
     "resnet18": Job("small-sets/chilli", imported="resnet18.a1_in1k"),
 }
