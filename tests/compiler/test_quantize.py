@@ -247,17 +247,3 @@ def test_a_mean_colour_near_grey_is_centred_for_free_and_changes_only_the_border
     assert (changed.centring_level(changed.nodes[0]) is not None) == is_free
     [before], [after] = run(graph, SEEN), run(changed, SEEN)
     torch.testing.assert_close(after[..., 1:-1, 1:-1], before[..., 1:-1, 1:-1], atol=1e-4, rtol=0)
-
-
-def test_a_pooled_channel_that_calibration_saw_little_of_is_not_clipped():
-    first, second = nn.Linear(2, 2, bias=False), nn.Linear(2, 1, bias=False)
-    first.weight.data, second.weight.data = torch.eye(2), torch.tensor([[0.1, 1]])
-    signature = Signature(inputs=[TensorSpec(name="x", shape=(1, 2))], outputs=[TensorSpec(name="y")])
-    graph = trace(nn.Sequential(first, nn.ReLU(), second), signature)
-    seen = torch.rand(16, 2, generator=torch.Generator().manual_seed(0)) * torch.tensor([1, 0.1])
-    quantizer = Quantizer(graph, [seen])
-    in_int8 = quantizer.quantize(quantizer.fallback(0)._replace(float_nodes=frozenset()))
-
-    [answer] = run(in_int8, torch.tensor([[0, 0.8]]))
-
-    assert answer.item() == pytest.approx(0.8, abs=0.1)

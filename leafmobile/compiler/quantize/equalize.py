@@ -1,7 +1,6 @@
 """Cross-layer equalisation. A tensor has one int8 scale, so a narrow channel that matters must be widened."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from math import prod
 
 import numpy as np
 
@@ -101,10 +100,7 @@ def _with_factors(
     graph: Graph, groups: Sequence[ScaleGroup], rounded: Mapping[str, Histogram]
 ) -> Iterator[tuple[ScaleGroup, np.ndarray]]:
     for group in groups:
-        names = sorted(group.tensors & rounded.keys())
-        has_positions = any(prod(shape) > prod(shape[1:2]) for shape in map(graph.shape, names))
-        # A pooled vector shows a channel once a photo. Widened by so few values, it would clip new photos.
-        if has_positions:
+        if names := sorted(group.tensors & rounded.keys()):
             yield (
                 group,
                 _tempered(graph, group.readers, rounded, widening_factors([rounded[name] for name in names])),
