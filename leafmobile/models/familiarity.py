@@ -25,6 +25,7 @@ class Familiarity(nn.Module):
 
     The distance is Mahalanobis's (Lee et al. 2018), at a low rank: it discounts the directions in which
     photos of one class differ most, such as pose and light, and counts all the others in full.
+    Until it is fitted, it is 1.
     """
 
     channel_scales: Tensor
@@ -39,7 +40,7 @@ class Familiarity(nn.Module):
         self.register_buffer("channel_scales", torch.ones(width))
         self.register_buffer("channel_offsets", torch.zeros(width))
         self.register_buffer("class_directions", torch.zeros(classes, width))
-        self.register_buffer("class_offsets", torch.zeros(classes))
+        self.register_buffer("class_offsets", torch.ones(classes))
         self.register_buffer("discount", torch.zeros(min(most_discounted, max(width // 8, 1)), width))
 
     def standardize(self, parts: Sequence[Tensor]) -> None:
