@@ -13,7 +13,7 @@ from leafmobile.compiler.ir.qparams import QuantParams
 from leafmobile.compiler.passes.normalization import pad_with_grey
 from leafmobile.compiler.quantize import pipeline
 from leafmobile.compiler.quantize.diagnose import worst_layers
-from leafmobile.compiler.quantize.equalize import equalize, scale_groups
+from leafmobile.compiler.quantize.equalize import equalize, scale_groups, widening_factors
 from leafmobile.compiler.quantize.float_cost import FloatCost
 from leafmobile.compiler.quantize.histogram import Histogram
 from leafmobile.compiler.quantize.observe import observe
@@ -247,3 +247,12 @@ def test_a_mean_colour_near_grey_is_centred_for_free_and_changes_only_the_border
     assert (changed.centring_level(changed.nodes[0]) is not None) == is_free
     [before], [after] = run(graph, SEEN), run(changed, SEEN)
     torch.testing.assert_close(after[..., 1:-1, 1:-1], before[..., 1:-1, 1:-1], atol=1e-4, rtol=0)
+
+
+def test_a_tensor_that_no_output_feels_keeps_its_range_and_is_not_blown_up():
+    unfelt = Histogram(np.array([[0.0, 14.0], [-3.0, 7.0]]), np.zeros((2, 2)))
+
+    low, high, noise = unfelt.best_range()
+
+    assert low <= -3 and high >= 14 and noise == 0
+    assert widening_factors([unfelt]).max() <= 2

@@ -78,4 +78,5 @@ class Histogram:
 
     @property
     def _matters(self) -> np.ndarray:
-        return self.weights > 1e-9 * self.sensitivity[:, None]
+        """All values, if the outputs feel none, as before a saturated gate. Else it would have no range."""
+        return (self.weights > 1e-9 * self.sensitivity[:, None]) | ~self.weights.any()
