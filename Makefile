@@ -28,7 +28,7 @@ test-all: $(INSTALLED)
 test-gpu: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "PyTorch finds no NVIDIA GPU.")'
 	$(BIN)/pytest -m "" --durations=5 tests/test_gpu.py tests/bench/test_cuda.py -k "gpu"
-	$(BIN)/python -m benchmarks gpu_latency gpu_training
+	$(BIN)/python -m benchmarks gpu_training
 
 # A wheel and git, installed as a user would today: with the newest libraries, and not the pinned ones.
 test-install: $(INSTALLED)

@@ -1,13 +1,3 @@
-from benchmarks.runner.benchmark import Benchmark, Figures, Rows
+from benchmarks.runner.benchmark import Benchmark
 
-
-def rates(figures: Figures) -> Rows:
-    [case] = figures.values()
-    yield "Photos a second", "In the first epoch", "In later ones"
-    for loop, rate in case["photos_per_second"].items():
-        yield loop, f"{rate['first_epoch']:,.0f}", f"{rate['later_epochs']:,.0f}"
-
-
-BENCHMARK = Benchmark(
-    "Photos a second of our training loop and of timm's, on the best device at hand", tables=[rates]
-)
+BENCHMARK = Benchmark("Photos a second of our training loop and of timm's, on the best device at hand")

@@ -104,7 +104,9 @@ def measure(count: int) -> Figures:
             "timm": rates(lambda: plain_loop(photos)),
             "leafmobile": rates(lambda: our_loop(photos, cache)),
         }
+    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else None
     return {
+        "gpu": gpu,
         "hardware": str(HARDWARE),
         "workers": worker_count(HARDWARE.device),
         "photos": count,

@@ -41,8 +41,6 @@ def _table(name: str, table: str) -> str:
 def _processor(result: Figures) -> str:
     if not (machine := result.get("machine")):
         return "a processor that was not recorded"
-    if gpu := machine.get("gpu"):
-        return f"{gpu} and {machine['cores']} cores"
     return f"{machine['cpu']} {'with' if machine['int8_dot_product'] else 'without'} int8 dot products"
 
 

@@ -86,7 +86,6 @@ def _machine() -> Figures:
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),
         "int8_dot_product": any(cpu.get(flag) for flag in ("avx512_vnni", "avx_vnni", "dot")),
-        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
         "system": f"{platform.system()} {platform.machine()}",
         "python": platform.python_version(),
     }
