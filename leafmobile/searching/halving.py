@@ -71,7 +71,7 @@ class Halving:
 
     def _run_rounds(self) -> None:
         record = self._record
-        if not record.fits(smallest := self._sizing.measured(SMALLEST, exactly=True), spare=0):
+        if not record.fits(smallest := self._sizing.measured(SMALLEST), spare=0):
             raise InputError(
                 f"No model fits {record.budget}. The smallest ({SMALLEST.name}) takes {smallest.cost}. "
                 "Give a budget of at least that."

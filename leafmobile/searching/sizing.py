@@ -31,17 +31,16 @@ class Sizing:
         trials = (self.measured(each) for each in candidates if not self._surely_too_costly(each, spare))
         return next((trial for trial in trials if self._record.fits(trial, spare)), None)
 
-    def measured(self, candidate: Candidate, exactly: bool = False) -> Trial:
-        """Unless `exactly`, its instructions may be an estimate."""
+    def measured(self, candidate: Candidate) -> Trial:
         if (trial := self._record.trial_of(candidate)) is None:
-            trial = self._measure(candidate, exactly)
+            trial = self._measure(candidate)
             self._record.trials.append(trial)
         return trial
 
-    def _measure(self, candidate: Candidate, exactly: bool) -> Trial:
+    def _measure(self, candidate: Candidate) -> Trial:
         network = untrained_network(candidate.arch, len(self._labels), candidate.size, candidate.options)
         card = untrained_card(candidate.arch, network, self._labels)
-        cost = self._record.budget.cost_of(untrained_int8_graph(network), card, self._folder, exactly)
+        cost = self._record.budget.cost_of(untrained_int8_graph(network), card, self._folder, final=False)
         cost.bytes += self._card_bytes
         return Trial(candidate=candidate, cost=cost)
 
