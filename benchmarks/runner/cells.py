@@ -8,10 +8,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def percents(shares: Iterable[float]) -> str:
-    return ", ".join(f"{100 * share:.1f}" for share in shares) + "%"
-
-
 def millions(count: float) -> str:
     return f"{count / 1e6:.1f}M"
 
