@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -54,6 +55,8 @@ class Provenance:
     """The data sets' folders or zips, above which the file names no folder."""
     looks: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The `look_hashes` of the training photos, by content hash. Releases before 0.6.0 kept none."""
+    inherited: list[tuple[Photo, str]] = field(default_factory=list)
+    """Further photos, which its teacher or the run of its first weights had trained on."""
 
     @classmethod
     def of(cls, dataset: Dataset, fingerprints: Mapping[Path, Fingerprint] = {}) -> Self:
@@ -70,10 +73,13 @@ class Provenance:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            rows, finder = json.loads(path.read_bytes())["photos"], Finder(path.parent)
-            photos = [(_photo_in(row, finder), row["hash"]) for row in rows]
-            looks = {row["hash"]: row["look"] for row in rows if _LOOK.fullmatch(row.get("look", ""))}
-            return cls(photos, tuple(finder.roots.values()), looks)
+            stored, finder = json.loads(path.read_bytes()), Finder(path.parent)
+            lists = stored["photos"], stored.get("inherited", [])
+            photos, inherited = ([(_photo_in(row, finder), row["hash"]) for row in rows] for rows in lists)
+            looks = {
+                row["hash"]: row["look"] for row in chain(*lists) if _LOOK.fullmatch(row.get("look", ""))
+            }
+            return cls(photos, tuple(finder.roots.values()), looks, inherited)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{path} is damaged. Restore it from a copy, or delete it.") from error
 
@@ -86,14 +92,37 @@ class Provenance:
         def written(file: Path) -> str:
             return concealed(file, root_of(file.parent))
 
-        rows = [
-            {"path": written(photo.path), "label": photo.label, "split": photo.split, "hash": hashed}
-            | ({"look": self.looks[hashed]} if hashed in self.looks else {})
-            | ({"boxes": list(map(astuple, photo.boxes))} if photo.boxes else {})
-            | ({"mask": written(photo.mask)} if photo.mask else {})
-            for photo, hashed in self.photos
+        def rows(photos: list[tuple[Photo, str]]) -> list[dict[str, Any]]:
+            return [
+                {"path": written(photo.path), "label": photo.label, "split": photo.split, "hash": hashed}
+                | ({"look": self.looks[hashed]} if hashed in self.looks else {})
+                | ({"boxes": list(map(astuple, photo.boxes))} if photo.boxes else {})
+                | ({"mask": written(photo.mask)} if photo.mask else {})
+                for photo, hashed in photos
+            ]
+
+        write_file(
+            path, json.dumps({"photos": rows(self.photos), "inherited": rows(self.inherited)}, indent=0)
+        )
+
+    @property
+    def learnt(self) -> list[tuple[Photo, str]]:
+        """The photos on which a score would be too good."""
+        return [each for each in self.photos if each[0].split == "train"] + self.inherited
+
+    def inheriting(self, earlier: "Provenance") -> Self:
+        known = {hashed for _, hashed in self.learnt}
+        further = [
+            (Photo(photo.path, photo.label, "train"), hashed)
+            for photo, hashed in earlier.learnt
+            if hashed not in known
         ]
-        write_file(path, json.dumps({"photos": rows}, indent=0))
+        return replace(
+            self,
+            roots=(*self.roots, *earlier.roots),
+            looks={**earlier.looks, **self.looks},
+            inherited=self.inherited + further,
+        )
 
     def contents(self) -> list[tuple[str, str, Split | None]]:
         """All but the paths."""
@@ -127,7 +156,7 @@ class Provenance:
     def earlier_splits(self, photos: Iterable[Photo]) -> list[Split | None]:
         """The split that each photo had in this run, known by its bytes or, after an edit, by its path."""
         # Of equal files in several splits, training counts.
-        ordered = sorted(self.photos, key=lambda item: item[0].split == "train")
+        ordered = self.photos + self.learnt
         by_hash = {hashed: photo.split for photo, hashed in ordered}
         by_path = {photo.path: photo.split for photo, _ in ordered}
         return [

@@ -132,7 +132,8 @@ def learnt_among(
     If the run's photos have moved, they may be among those `at_hand`.
     """
     hashes = {photo.path: content_hash(photo) for photo in photos}
-    learnt = {each for each in (run.hashes("train") if run else sample) if each not in cleared}
+    trained_on = [hashed for _, hashed in run.learnt] if run else sample
+    learnt = {each for each in trained_on if each not in cleared}
     same = {path for path, hashed in hashes.items() if hashed in learnt}
     if not (run and learnt):
         return same
@@ -152,7 +153,7 @@ def _originals(
     """The `learnt` photos that the `new` ones may be copies of."""
     looks = {hashed: look for hashed, look in run.looks.items() if hashed in learnt}
     likely = learnt - set(compress(looks, ~resembling(list(looks.values()), new)))
-    suspects = Provenance([(photo, hashed) for photo, hashed in run.photos if hashed in likely])
+    suspects = Provenance([(photo, hashed) for photo, hashed in run.learnt if hashed in likely])
     suspects = suspects.relocated(lambda: (photo.path for photo in at_hand))
     paths = sorted({on_disk(photo).path for photo, _ in suspects.photos})
     originals = _fingerprints(paths)

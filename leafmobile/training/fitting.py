@@ -20,7 +20,7 @@ from leafmobile.tasks.model import Model
 from leafmobile.training.checkpoint import Epoch
 from leafmobile.training.earlier_splits import with_earlier_splits
 from leafmobile.training.hardware import Hardware, best_hardware
-from leafmobile.training.leaks import learnt_by, require_unseen
+from leafmobile.training.leaks import EarlierRun, learnt_by, require_unseen
 from leafmobile.training.loop import Trainer
 from leafmobile.training.plan import NAMED_INITS, Plan, run_named, weights_named, without_path
 from leafmobile.training.request import task_for
@@ -108,10 +108,11 @@ def _record_split(
     if distributed.broadcast(provenance.contents) != provenance.contents():
         raise InputError(f"The photos in {listed.place} differ from the first machine's. Copy those here.")
     if distributed.is_main_process():
-        if teaching:
-            require_unseen(teaching.open_teacher(), "--teacher", listed, provenance)
-        if earlier := run_named(plan.init):
-            require_unseen(earlier, "--init", listed, provenance)
+        sources = {"--teacher": teaching.open_teacher() if teaching else None, "--init": run_named(plan.init)}
+        for option, source in sources.items():
+            if source:
+                require_unseen(earlier := EarlierRun.of(source), option, listed, provenance)
+                provenance = provenance.inheriting(earlier.provenance or Provenance([]))
         workspace.record_photos(provenance, listed.place)
 
 

@@ -1,7 +1,9 @@
 """Whether an earlier run, as a teacher or as first weights, has learnt photos that this run holds out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.dataset import Dataset, Photo
@@ -20,14 +22,25 @@ def learnt_by(teacher: Model, photos: Sequence[Photo]) -> set[Path] | None:
     return learnt_among(photos, provenance_of(teacher.path, teacher.card), teacher.card.training_sample)
 
 
-def require_unseen(earlier: Model | RunFolder, option: str, listed: Dataset, ours: Provenance) -> None:
+@dataclass(frozen=True)
+class EarlierRun:
+    path: Path
+    provenance: Provenance | None
+    sample: Sequence[str]
+    """Its card's hashes of some training photos, which count where it has no provenance."""
+
+    @classmethod
+    def of(cls, source: Model | RunFolder) -> Self:
+        if isinstance(source, RunFolder):
+            provenance = source.provenance()
+            return cls(source.path, provenance, [] if provenance else source.card().training_sample)
+        return cls(source.path, provenance_of(source.path, source.card), source.card.training_sample)
+
+
+def require_unseen(earlier: EarlierRun, option: str, listed: Dataset, ours: Provenance) -> None:
     if not listed.photos:
         return  # no accuracy is claimed
-    if isinstance(earlier, RunFolder):
-        theirs = earlier.provenance()
-        sample = [] if theirs else earlier.card().training_sample
-    else:
-        theirs, sample = provenance_of(earlier.path, earlier.card), earlier.card.training_sample
+    theirs, sample = earlier.provenance, earlier.sample
     trained = ours.hashes("train")
     # Photos that we keep out of training count too: they show a held-out leaf.
     held_out = [photo for photo in listed.photos if content_hash(photo) not in trained]

@@ -3,8 +3,10 @@ import shutil
 import pytest
 
 import leafmobile
-from harness.leaves import TINY_TRAINING
+from harness.leaves import TINY_TRAINING, write_class_folders
 from leafmobile.artifacts.run_folder import BUNDLED, RunFolder
+from leafmobile.data.photos import open_photo
+from tests.training.runs import BRIEF
 
 
 def link_to(run):
@@ -41,3 +43,18 @@ def test_other_weights_that_lie_in_a_run_are_not_taken_for_its_own(run_copy):
     stranger = shutil.copy(RunFolder(BUNDLED).weights_file, run_copy.path / "downloaded.safetensors")
 
     assert RunFolder.behind(stranger) is None
+
+
+@pytest.mark.parametrize("role", ["teacher", "init"])
+def test_eval_leaves_out_what_an_earlier_run_learnt_two_runs_on(trained_run, leaf_data, tmp_path, role):
+    run = trained_run
+    for number, option in enumerate([role, "init"], start=1):
+        farm = write_class_folders(tmp_path / f"farm-{number}", 8, first_seed=5000 * number)
+        run = leafmobile.train(farm, out=tmp_path / f"run-{number}", **BRIEF | {option: run.path})
+    scored = write_class_folders(tmp_path / "scored", 2, first_seed=20_000)
+    same, copied = sorted((leaf_data / "train" / "rust").iterdir())[:2]
+    shutil.copy(same, scored / "rust" / "same.png")
+    open_photo(copied).resize((80, 80)).save(scored / "rust" / "copied.jpg", quality=95)
+
+    assert leafmobile.evaluate(scored, run.path).count == 6
+    assert str(leaf_data) not in run.data_file.read_text()
