@@ -88,6 +88,8 @@ def search(
         **teacher_options(labels, teacher_size, mean, std, center_crop, interpolation),
     )
     _print(result, as_json)
+    if coverage := result.run.card().coverage:
+        note(coverage.describe())
     note(f"Candidates: {result.page}")
     suggest_next("eval", data[0] if data and result.record.labelled else "DATA", "--model", result.file.path)
 

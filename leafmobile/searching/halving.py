@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset
+from leafmobile.exporting.files import ExportError
 from leafmobile.scoring.limits import Limits
 from leafmobile.searching.pace import affordable_epochs
 from leafmobile.searching.record import RECORD_FILE, ROUND_ENDS, Record, Trial, Validation
@@ -224,7 +225,10 @@ class Halving:
         card, trial.seconds = run.card(), run.training_seconds() or 0
         trial.refused_by_gate = not card.int8_parity or bool(Limits().breaches(card.int8_parity))
         if not trial.refused_by_gate:
-            trial.final_cost = cost_without_refused_half(run, self._record.budget) or trial.final_cost
+            try:
+                trial.final_cost = cost_without_refused_half(run, self._record.budget) or trial.final_cost
+            except ExportError:  # in fp32 too
+                trial.refused_by_gate = True
         trial.student = student = card.student
         loss = json.loads(run.history_file.read_bytes())[-1]["val_loss"]
         if student and not self._record.labelled:

@@ -1,7 +1,6 @@
 """What a finished run's file costs, and giving up float layers where it would not fit the budget."""
 
 from bisect import bisect_left
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from tempfile import TemporaryDirectory
@@ -10,7 +9,6 @@ from leafmobile.artifacts.graph_file import load_graph
 from leafmobile.artifacts.ownership import amended
 from leafmobile.artifacts.run_folder import RunFolder
 from leafmobile.data.cache import PixelCache
-from leafmobile.exporting.files import ExportError
 from leafmobile.exporting.finalize import Int8, finalize
 from leafmobile.exporting.job import export
 from leafmobile.exporting.photos import RunPhotos
@@ -55,7 +53,7 @@ def cost_without_refused_half(run: RunFolder, budget: Budget) -> Cost | None:
     """None unless the gate refuses the fp16 arithmetic that its cost counted on."""
     if not (graph := load_graph(run.int8_file)).allows_half:
         return None
-    with TemporaryDirectory(dir=run.path) as scratch, suppress(ExportError):
+    with TemporaryDirectory(dir=run.path) as scratch:
         if export(run.path, target=budget.target, limits=Limits(), out=scratch)[0].half:
             return None
     return budget.cost_of(replace(graph, allows_half=False), run.card(), run.path)

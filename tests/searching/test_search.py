@@ -1,5 +1,6 @@
 import json
 import re
+from unittest.mock import Mock
 
 import pytest
 
@@ -152,11 +153,17 @@ def test_a_run_whose_float_layers_do_not_fit_gives_them_up_for_good(leaf_data, t
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("refused_by", ["its card", "its file"])
 def test_where_the_gate_refuses_the_only_finalist_one_with_more_room_is_finished(
-    leaf_data, tmp_path, monkeypatch
+    leaf_data, tmp_path, monkeypatch, refused_by
 ):
-    limits = iter([leafmobile.Limits(probability_change=0), LENIENT])
-    monkeypatch.setattr(halving, "Limits", lambda: next(limits))
+    if refused_by == "its card":
+        limits = iter([leafmobile.Limits(probability_change=0), LENIENT])
+        monkeypatch.setattr(halving, "Limits", lambda: next(limits))
+    else:
+        monkeypatch.setattr(halving, "Limits", lambda: LENIENT)
+        refusal = leafmobile.ExportError({"tflite": leafmobile.InputError("It strays.")}, [])
+        monkeypatch.setattr(halving, "cost_without_refused_half", Mock(side_effect=[refusal, None]))
     monkeypatch.setattr(job, "Limits", lambda: LENIENT)
 
     record = leafmobile.search(leaf_data, out=tmp_path, minutes=0.001, **BUDGET, **OFFLINE).record
