@@ -31,8 +31,13 @@ class Target:
     name: str
     suffix: str
     precisions: tuple[Precision, ...]
-    switches_to_half: bool = False
-    """Whether its file can ask for fp16 arithmetic, and still run on a core without."""
+    half_cores: tuple[str, ...] = ()
+    """The emulated cores that the gate runs its file on, if that asks for fp16 arithmetic."""
+
+    @property
+    def switches_to_half(self) -> bool:
+        """Whether its file can ask for fp16 arithmetic, and still run on a core without."""
+        return bool(self.half_cores)
 
     @property
     def runs_here(self) -> bool:
@@ -146,9 +151,10 @@ class Target:
 TARGETS = {
     target.name: target
     for target in [
-        Target("tflite", ".tflite", ("int8", "fp16", "fp32"), switches_to_half=True),
+        Target("tflite", ".tflite", ("int8", "fp16", "fp32"), half_cores=("a55",)),
         Target("onnx", ".onnx", ("int8", "fp16", "fp32")),
-        Target("executorch", ".pte", ("int8", "fp32"), switches_to_half=True),
+        # A .pte has fp16 tensors, which ExecuTorch must rewrite for a core without the type.
+        Target("executorch", ".pte", ("int8", "fp32"), half_cores=("a55", "a53")),
         Target("coreml", ".mlpackage", ("int8", "fp16", "fp32")),
     ]
 }

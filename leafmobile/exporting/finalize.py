@@ -20,8 +20,8 @@ from leafmobile.compiler.quantize.pipeline import Quantizer
 from leafmobile.compiler.targets import TARGETS
 from leafmobile.compiler.verify import Runner
 from leafmobile.data.dataset import Photo
-from leafmobile.data.examples import BATCH_SIZE, Examples
-from leafmobile.exporting.sample import calibration_batches, judged_batches, spread
+from leafmobile.data.examples import Examples
+from leafmobile.exporting.sample import calibration_batches, judged_batches, spread_inputs
 from leafmobile.models.network import Network
 from leafmobile.scoring.limits import Limits
 from leafmobile.scoring.parity import Parity
@@ -73,7 +73,7 @@ def finalize(network: Network, graph: Graph, card: Card, train: Examples, val: E
     note("Calibrating int8.")
     quantizer, task = Quantizer(graph, calibration_batches(card, graph.signature, train)), task_of(card)
     compare = task.compare_with(network.run, card, partial(judged_batches, card, val))
-    unseen = to_batch(graph.signature, task.network_inputs(card, val.pixels(spread(val, BATCH_SIZE))))
+    unseen = to_batch(graph.signature, spread_inputs(card, val))
     noise, change, short_of_aim = math.inf, 0.0, list[Int8]()
     for budget in FLOAT_BUDGETS if card.float_budget is None else [card.float_budget]:
         fallback, aim = quantizer.fallback(budget), CHANGE_AIM * (1 + budget)

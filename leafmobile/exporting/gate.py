@@ -21,7 +21,7 @@ from leafmobile.data.examples import BATCH_SIZE, in_batches
 from leafmobile.exporting.files import GateError, HalfProof
 from leafmobile.exporting.half import counted_photos, prove_half, simulated_images, simulation
 from leafmobile.exporting.photos import RunPhotos
-from leafmobile.exporting.sample import judged_batches, spread
+from leafmobile.exporting.sample import judged_batches, spread, spread_inputs
 from leafmobile.imaging.pixels import Pixels, probe_images
 from leafmobile.models.network import Network
 from leafmobile.scoring.limits import Limits
@@ -85,6 +85,7 @@ class Gate:
         half = prove_half(
             graph,
             path,
+            target.half_cores,
             self._some_inputs,
             self._network.run,
             session,
@@ -165,7 +166,7 @@ class Gate:
         """Photos from all over the set, or else made-up images."""
         if not self._photos:
             return self._task.network_inputs(self._card, probe_images(self._card.preprocessing)[:BATCH_SIZE])
-        return self._task.network_inputs(self._card, self._photos.pixels(spread(self._photos, BATCH_SIZE)))
+        return spread_inputs(self._card, self._photos)
 
     def _verify_every_output(self, graph: Graph, file: Runner) -> None:
         inputs = self._task.network_inputs(self._card, next(self._batches("Checking every output")))
@@ -186,8 +187,7 @@ class Gate:
             return (
                 f"Give --data the run's photos, for it to be quantised again. {self._limits.advice(parity)}"
             )
-        pixels = self._photos.pixels(spread(self._photos, 8))
-        batch = to_batch(graph.signature, self._task.network_inputs(self._card, pixels))
+        batch = to_batch(graph.signature, spread_inputs(self._card, self._photos, 8))
         layers = ", ".join(worst_layers(self.float_graph, graph, batch))
         return f"These layers lose most signal to noise: {layers}. {self._limits.advice(parity)}"
 

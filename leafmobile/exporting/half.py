@@ -29,6 +29,7 @@ ROUNDING = 0.01
 def prove_half(
     graph: Graph,
     path: Path,
+    cores: Sequence[str],
     inputs: Sequence[np.ndarray],
     model: Runner,
     file: Runner,
@@ -48,8 +49,7 @@ def prove_half(
     chosen = np.argsort(-simulated.sum(1))[: _affordable(graph, EMULATED_INSTRUCTIONS, EMULATED_IMAGES)]
     limits = 2 * np.maximum(simulated, in_fp32).max(0) + ROUNDING
     inputs, expected = (tuple(each[chosen] for each in arrays) for arrays in (inputs, expected))
-    # A .pte has fp16 tensors, which ExecuTorch must rewrite for a core without the type.
-    for core in [CORES["a55"], *([CORES["a53"]] if path.suffix == ".pte" else [])]:
+    for core in (CORES[name] for name in cores):
         emulated = wrap(partial(_on_core, graph, path, core))(*inputs)
         _require_within(_errors(expected, emulated), limits, f"on an emulated {core.name}")
     return HalfProof(len(simulated), len(chosen))

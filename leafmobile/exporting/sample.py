@@ -1,7 +1,7 @@
 """The images that int8 is fitted on, and those that a file is judged on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -36,6 +36,11 @@ def judged_batches(card: Card, photos: Examples, description: str, in_views: boo
     views = min(math.ceil(JUDGED_IMAGES / len(photos)), possible)
     batches = (view_of(batch, number) for number in range(views) for batch in photos.batches())
     return track(batches, description, views * math.ceil(len(photos) / BATCH_SIZE))
+
+
+def spread_inputs(card: Card, photos: Examples, most: int = BATCH_SIZE) -> Sequence[np.ndarray]:
+    """The network's inputs for photos from all over the set."""
+    return task_of(card).network_inputs(card, photos.pixels(spread(photos, most)))
 
 
 def spread(photos: Examples, most: int) -> np.ndarray:

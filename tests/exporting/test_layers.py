@@ -47,7 +47,7 @@ def test_a_layer_that_is_named_stays_float_in_that_file_alone(run_copy):
 
     tflite = TARGETS["tflite"]
     assert tflite.inspect(file.path, tflite.open(file.path).signature).weights["float16"] >= 24 * 27
-    assert layer in file.float_layers and file.float_cost.added > 0
+    assert layer in file.float_layers and file.float_cost.instructions > file.float_cost.without_fallback
     assert run_copy.int8_file.read_bytes() == before
 
 

@@ -120,7 +120,7 @@ def test_a_form_with_no_noise_left_to_remove_is_kept_though_it_misses_the_aim(fl
 
     [file] = leafmobile.export(float_run.path, target="tflite")
 
-    assert file.float_cost.added < 1e-3
+    assert file.float_cost.instructions < 1.001 * file.float_cost.without_fallback
 
 
 def test_a_budget_that_was_given_holds_and_train_foresees_the_refusal(
@@ -139,7 +139,8 @@ def test_a_budget_that_was_given_holds_and_train_foresees_the_refusal(
     assert "export will refuse it" in trained.stderr
     assert [each.returncode for each in verdicts] == [1, 1] and run.int8_file.read_bytes() == graph
     assert len({each.stderr.partition("validation photos, ")[2].partition(". ")[0] for each in verdicts}) == 1
-    assert FloatCost.of(load_graph(run.int8_file)).added <= 1e-3
+    cost = FloatCost.of(load_graph(run.int8_file))
+    assert cost.instructions <= 1.001 * cost.without_fallback
     assert command(*shlex.split(trained.stderr.rpartition("Next: leafmobile")[2])).returncode == 0
 
 

@@ -25,11 +25,6 @@ class FloatCost:
         mark_int8(plain)
         return cls(*(round(instructions(each)) for each in (graph, plain, plain.in_float())))
 
-    @property
-    def added(self) -> float:
-        """The share of instructions that float fallback adds. On a tiny input it may save some."""
-        return max(self.instructions / self.without_fallback - 1, 0)
-
     def __str__(self) -> str:
         return (
             f"about {self.instructions / 1e6:.1f}M instructions on a Cortex-A55, where plain int8 takes "
