@@ -35,11 +35,11 @@ class _PenalisedFamiliarity(Familiarity):
         self.register_buffer("outlier_offsets", torch.zeros(OUTLIER_KINDS))
 
     def forward(self, features: Tensor, texture: Tensor | None = None) -> Tensor:
-        unit = self.unit(features)
+        unit, squared_length = self._normalized(features)
         scores = nn.functional.linear(unit, self.outlier_directions[:, : self.width], self.outlier_offsets)
         if texture is not None:
             scores = scores + nn.functional.linear(texture, self.outlier_directions[:, self.width :])
-        return super().forward(features) - scores.relu().amax(1, keepdim=True)
+        return squared_length - self._squared_distance(unit) - scores.relu().amax(1, keepdim=True)
 
 
 class _Exemplars(nn.Module):

@@ -27,19 +27,22 @@ class Taught(NamedTuple):
     probabilities: np.ndarray
     """The teacher's."""
 
+    @property
+    def labelled(self) -> np.ndarray:
+        return self.truth != UNKNOWN_CLASS
+
 
 class Distillation(ClassificationObjective):
     def __init__(self, model: Classifier, train: Taught, val: Taught, settings: Settings) -> None:
         super().__init__(model, train.examples, val.examples, settings)
         self._taught, self._judged = train, val
-        if np.all(val.truth == UNKNOWN_CLASS):
+        if not val.labelled.any():
             self.measure = "agreement"
 
     @property
     def strata(self) -> np.ndarray:
         """With no labels, all photos are drawn alike: a class with few may be the teacher's stray guess."""
-        truth = self._taught.truth
-        return truth if np.all(truth == UNKNOWN_CLASS) else super().strata
+        return super().strata if self._taught.labelled.any() else self._taught.truth
 
     def draw(self, indices: np.ndarray, random: np.random.Generator) -> TrainingBatch:
         targets = self._taught.truth[indices], self._taught.probabilities[indices]
@@ -58,10 +61,9 @@ class Distillation(ClassificationObjective):
     def validate(self) -> tuple[Tensor, float]:
         """The teacher's probabilities tell candidates apart where a few labels cannot."""
         logits, judged = self.validation_logits(), self._judged
-        labelled = judged.truth != UNKNOWN_CLASS
         right = logits.argmax(1).numpy() == judged.examples.targets
         loss = divergences(logits, torch.from_numpy(judged.probabilities)).mean()
-        return loss, float(right[labelled].mean() if labelled.any() else right.mean())
+        return loss, float(right[judged.labelled].mean() if judged.labelled.any() else right.mean())
 
 
 def divergences(logits: Tensor, probabilities: Tensor) -> Tensor:

@@ -13,7 +13,6 @@ from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset, Photo, Split
 from leafmobile.data.examples import Examples, class_indices
 from leafmobile.data.folds import Fold
-from leafmobile.data.labels import UNKNOWN_CLASS
 from leafmobile.data.prepare import prepare_pool
 from leafmobile.models.classifier import Classifier
 from leafmobile.scoring.answers import Answers
@@ -91,7 +90,7 @@ class Student(ClassificationLearner):
         if not self._has_labels:
             # The teacher's classes served to fit the heads, but they show no accuracy and no risk.
             finished = Finished(choose_thresholds(answers, judged.truth, settings.risk or DEFAULT_RISK))
-        unlabelled = int(np.sum(self._train.truth == UNKNOWN_CLASS))
+        unlabelled = int(np.sum(~self._train.labelled))
         record = compared(answers.classes, self._teachers_classes, judged, self._fair(), unlabelled)
         return replace(finished, student=record)
 
@@ -119,7 +118,7 @@ def compared(
     classes: np.ndarray, teachers: np.ndarray, judged: Taught, fair: np.ndarray, unlabelled: int
 ) -> StudentRecord:
     """The student's answers against the teacher's, on the `fair` photos."""
-    labelled, rows = judged.truth != UNKNOWN_CLASS, np.arange(len(classes))
+    labelled, rows = judged.labelled, np.arange(len(classes))
     chances = judged.probabilities.copy()
     chances[labelled] = judged.truth[labelled, None] == np.arange(chances.shape[1])
     return StudentRecord(
