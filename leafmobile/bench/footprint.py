@@ -54,6 +54,7 @@ def _import_runtime(path: Path, threads: int, size: ImageSize | None) -> Callabl
     if target := target_of(path):
         # Not `target.open`, which runs the file once.
         return partial(target.runtime.open_session, path, threads, size)
+    import timm  # noqa: F401 (it takes far more time and memory than any model that it builds)
     import torch
 
     from leafmobile.tasks.stored import load_network

@@ -58,3 +58,10 @@ def test_peak_memory_is_the_models_and_not_this_processs(mobile):
 
     # Its first feature map alone has 8 x 32 x 32 floats.
     assert 8 * 32 * 32 * 4 < footprint.peak_memory_bytes < ballast.nbytes / 4
+
+
+def test_a_runs_peak_memory_leaves_out_the_library_that_builds_it(trained_run):
+    weights = trained_run.weights_file.stat().st_size
+
+    # Importing timm takes about 200 MB.
+    assert weights < measure_footprint(trained_run.path, threads=1).peak_memory_bytes < 100e6
