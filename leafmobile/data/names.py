@@ -14,8 +14,8 @@ from leafmobile.util.text import folded, plain
 _NUMBER = re.compile(r"(\d+)(?:[.,](?!000$)0+)?(?:[eE]\+00)?")
 # A hyphen between two words. With a space on one side only, as in `level -1` or `maize -N`, it is a sign.
 _HYPHEN = re.compile(r" -+ |(?<=[^ -(*-/:-@])-(?:-+(?=[^\W\d]))?(?=[^ -])")
-# A spreadsheet's error, or "no data" as Spanish, French and Portuguese abbreviate it.
-_NO_VALUE = re.compile(r"#[\w/]+[!?]|#?[ns]/[di]")
+# A spreadsheet's error, in any language, or "no data" as Spanish, French and Portuguese abbreviate it.
+_NO_VALUE = re.compile(r"#[¡¿]?[\w/]+[!?]|#\w/\w|#nv|[ns]/[di]")
 _WHOLE_DATE = re.compile(r"(?<!\d)((19|20)\d\d([-_.]\d\d?){1,2}|\d\d?[-_.]\d\d?[-_.]\d{2,4}|20\d{6})(?!\d)")
 _DATE = re.compile(
     r"^(19|20)\d\d$|(?<!\d)((19|20)\d\d([-_. ]\d\d?(?!\d)|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.]\d\d)"
