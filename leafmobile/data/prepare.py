@@ -34,6 +34,8 @@ def prepare_for_training(listed: Dataset, cache: PixelCache, seed: int, fold: Fo
     note_kept_out(audit, dataset, fold)
     if unvalidated := _absent(dataset.labels, dataset, "val"):
         note(f"No validation photos for {some(unvalidated)}: the validation score says nothing of them.")
+    if not (fold or dataset.split("test") or listed.split("val")):
+        note("There are too few groups to hold one out for a test. Add photos, or train with --folds.")
     sizes = ", ".join(f"{len(dataset.split(name)):,} {name}" for name in SPLITS)
     note(f"{counted(len(dataset.labels), 'class')} from {dataset.layout}; photos: {sizes}.")
     return dataset

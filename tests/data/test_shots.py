@@ -1,6 +1,7 @@
 """Shots of one leaf, and the plants or farms that `--group` names, stay in one split."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,11 +10,12 @@ from PIL import ExifTags, Image
 
 from harness.leaves import draw_leaf, write_class_folders
 from leafmobile.data.audit import audit_dataset, check_data
+from leafmobile.data.cache import PixelCache
 from leafmobile.data.dataset import Dataset
 from leafmobile.data.folds import Fold
 from leafmobile.data.joining import read_datasets
 from leafmobile.data.layouts import list_dataset
-from leafmobile.data.prepare import split
+from leafmobile.data.prepare import prepare_for_training, split
 from leafmobile.util.errors import InputError
 from tests.data.layout_writers import as_csv, put
 
@@ -142,6 +144,17 @@ def test_a_group_stays_in_one_split(farms, group, fold):
     assert set(map(frozenset, sides(dataset, lambda photo: photo.path.parts[-3]))) == {
         frozenset([name]) for name in ("train", "val", "test")
     }
+
+
+def test_groups_too_few_for_a_test_split_are_said_to_be(farms, tmp_path_factory, capfd):
+    listed = list_dataset(farms, group="farm")
+    kept = sorted({photo.group for photo in listed.photos})[:2]
+    two = replace(listed, photos=[photo for photo in listed.photos if photo.group in kept])
+
+    for dataset, too_few in [(listed, False), (two, True)]:
+        with PixelCache(32, tmp_path_factory.mktemp("cache")) as cache:
+            assert bool(prepare_for_training(dataset, cache, seed=0).split("test")) != too_few
+        assert ("too few groups to hold one out for a test" in capfd.readouterr().err) == too_few
 
 
 def test_an_unknown_group_column_is_refused_with_the_known_ones(farms):
