@@ -10,35 +10,20 @@ from leafmobile.util.errors import InputError
 if TYPE_CHECKING:
     from leafmobile.inference.foreign import ForeignOptions
 
-_PANEL = "For a model that was made elsewhere"
 
-Labels = Annotated[
-    Path | None, typer.Option(help="The outputs' names, as lines, JSON or YAML.", rich_help_panel=_PANEL)
-]
-InputSize = Annotated[
-    str | None,
-    typer.Option(metavar="PX|HxW", help="The input's side, or its height and width.", rich_help_panel=_PANEL),
-]
-Colour = Annotated[
-    str | None, typer.Option(metavar="R,G,B", help="For pixels from 0 to 1.", rich_help_panel=_PANEL)
-]
+def _option(help_text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=f"For a model from elsewhere: {help_text}", metavar=metavar)
+
+
+Labels = Annotated[Path | None, _option("its outputs' names, as lines, JSON or YAML.")]
+InputSize = Annotated[str | None, _option("its input's side, or height and width.", metavar="PX|HxW")]
+Colour = Annotated[str | None, _option("how it normalises pixels from 0 to 1.", metavar="R,G,B")]
 CenterCrop = Annotated[
-    float | None,
-    typer.Option(
-        metavar="FRACTION", help="0.875 is Resize(256), then CenterCrop(224).", rich_help_panel=_PANEL
-    ),
+    float | None, _option("0.875 is Resize(256), then CenterCrop(224).", metavar="FRACTION")
 ]
-Interpolation = Annotated[
-    str | None, typer.Option(metavar="bilinear|bicubic", help="Of the resize.", rich_help_panel=_PANEL)
-]
+Interpolation = Annotated[str | None, _option("how photos are resized.", metavar="bilinear|bicubic")]
 ForeignTask = Annotated[
-    str | None,
-    typer.Option(
-        "--task",
-        metavar="classification|multi-label",
-        help="How to read its raw scores.",
-        rich_help_panel=_PANEL,
-    ),
+    str | None, _option("how to read its raw scores.", "--task", metavar="classification|multi-label")
 ]
 
 

@@ -54,7 +54,12 @@ class Request(BaseModel):
         given = filed | {name: value for name, value in keywords.items() if value not in (None, (), [])}
         if isinstance(filed.get("options"), dict):
             given["options"] = filed["options"] | dict(given["options"])
-        if described := {name: given.pop(name) for name in TEACHER_OPTIONS if name in given}:
+        described = {name: given.pop(name) for name in TEACHER_OPTIONS if name in given}
+        if described and not given.get("teacher"):
+            flag = _flag(min(described))
+            hint = " To choose your photos' labels, give --label-source." if flag == "--labels" else ""
+            raise InputError(f"{flag} describes a --teacher that another tool converted. Leave it out.{hint}")
+        if described:
             given["teacher_options"] = dict(given.get("teacher_options", {})) | _spelt_out(described)
         for name, value in given.items():
             if name in ("data", "credits") and isinstance(value, str | Path):
@@ -147,9 +152,6 @@ def require_trainable(plan: Plan) -> None:
         require_given("unlabelled", photos)
     if plan.teacher:
         require_given("teacher", plan.teacher)
-    if plan.teacher_options and not plan.teacher:
-        option = _flag(min(plan.teacher_options)).replace("--size", "--teacher-size")
-        raise InputError(f"{option} describes a --teacher that another tool converted. Leave it out.")
     if distributed.world_size() > 1 and not task.DISTRIBUTED:
         raise InputError(f"{plan.arch} trains in one process. Start it without torchrun.")
     plan.settings(training_photos=1)

@@ -104,3 +104,10 @@ def test_flags_reach_the_run_and_its_settings_repeat_it(command, config, trained
 
 def test_a_negated_flag_is_a_key_too(config):
     assert Request.gather({"data": "photos"}, config("no-int8 = true\n")).choices == {"int8": False}
+
+
+def test_labels_with_no_teacher_point_to_the_label_source(tmp_path):
+    (table := tmp_path / "labels.csv").write_text("photo,label\na.jpg,rust\n")
+
+    with pytest.raises(leafmobile.InputError, match=r"--labels describes a --teacher.*--label-source"):
+        Request.gather({"data": tmp_path, "labels": table}, config=None)
