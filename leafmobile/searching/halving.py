@@ -227,7 +227,9 @@ class Halving:
         if not trial.refused_by_gate:
             try:
                 trial.final_cost = cost_without_refused_half(run, self._record.budget) or trial.final_cost
-            except ExportError:  # in fp32 too
+            except ExportError as error:
+                if not error.refusals:  # such as a full disk
+                    raise
                 trial.refused_by_gate = True
         trial.student = student = card.student
         loss = json.loads(run.history_file.read_bytes())[-1]["val_loss"]

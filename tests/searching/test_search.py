@@ -8,6 +8,7 @@ import leafmobile
 from harness.leaves import TINY_TRAINING
 from leafmobile.artifacts.card import StudentRecord
 from leafmobile.bench.phone import is_set_up
+from leafmobile.exporting.files import GateError
 from leafmobile.searching import halving, job, pace
 from leafmobile.searching.budget import Budget, Cost
 from leafmobile.searching.incumbent import Incumbent
@@ -162,7 +163,7 @@ def test_where_the_gate_refuses_the_only_finalist_one_with_more_room_is_finished
         monkeypatch.setattr(halving, "Limits", lambda: next(limits))
     else:
         monkeypatch.setattr(halving, "Limits", lambda: LENIENT)
-        refusal = leafmobile.ExportError({"tflite": leafmobile.InputError("It strays.")}, [])
+        refusal = leafmobile.ExportError({"tflite": GateError("It strays.")}, [])
         monkeypatch.setattr(halving, "cost_without_refused_half", Mock(side_effect=[refusal, None]))
     monkeypatch.setattr(job, "Limits", lambda: LENIENT)
 
