@@ -120,6 +120,8 @@ class Card(Record):
     student: StudentRecord | None = None
     training_sample: list[str] = []
     """The hashes of a few training photos, by which `eval` recognises the set."""
+    inherited_sample: list[str] = []
+    """The same for other sets, which its teacher or the run of its first weights had learnt."""
     scores: dict[str, Score] = {}
     """The float model's figures, by split."""
     float_budget: float | None = None
@@ -149,6 +151,10 @@ class Card(Record):
     def crops(self) -> dict[str, list[str]]:
         """The labels of each crop that they name."""
         return labels_by_crop(self.labels)
+
+    @property
+    def learnt_sample(self) -> list[str]:
+        return self.training_sample + self.inherited_sample
 
     @property
     def chosen_healthy(self) -> list[str]:
@@ -183,7 +189,14 @@ class Card(Record):
         return self.model_copy(update={record.KEY: record.model_dump(mode="json")} if record else {})
 
     def to_json(self) -> str:
-        optional = ("has_exemplars", "joins_near_twins", "training", "imported", "student")
+        optional = (
+            "has_exemplars",
+            "joins_near_twins",
+            "training",
+            "imported",
+            "student",
+            "inherited_sample",
+        )
         absent = {name for name in optional if not getattr(self, name)}
         return self.model_dump_json(indent=2, exclude=absent) + "\n"
 

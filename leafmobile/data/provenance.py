@@ -110,10 +110,13 @@ class Provenance:
         """The photos on which a score would be too good."""
         return [each for each in self.photos if each[0].split == "train"] + self.inherited
 
+    def learnt_hashes(self) -> set[str]:
+        return {hashed for _, hashed in self.learnt}
+
     def inheriting(self, earlier: "Provenance") -> Self:
-        known = {hashed for _, hashed in self.learnt}
+        known = self.learnt_hashes()
         further = [
-            (Photo(photo.path, photo.label, "train"), hashed)
+            (Photo(photo.path, "", "train"), hashed)
             for photo, hashed in earlier.learnt
             if hashed not in known
         ]
@@ -134,8 +137,8 @@ class Provenance:
     def training_sample(self) -> list[str]:
         """A few hashes of each set for the card, by which a file away from its run still knows them."""
         by_source = defaultdict(set)
-        learnt = [(photo, hashed) for photo, hashed in self.photos if photo.split == "train"]
-        for photo, hashed in [each for each in learnt if each[0].label] or learnt:
+        own = [(photo, hashed) for photo, hashed in self.photos if photo.split == "train"]
+        for photo, hashed in [each for each in own if each[0].label] or own:
             by_source[photo.source].add(hashed)
         return [hashed for hashes in by_source.values() for hashed in sorted(hashes)[:SAMPLE_SIZE]]
 
@@ -155,10 +158,10 @@ class Provenance:
 
     def earlier_splits(self, photos: Iterable[Photo]) -> list[Split | None]:
         """The split that each photo had in this run, known by its bytes or, after an edit, by its path."""
-        # Of equal files in several splits, training counts.
-        ordered = self.photos + self.learnt
-        by_hash = {hashed: photo.split for photo, hashed in ordered}
-        by_path = {photo.path: photo.split for photo, _ in ordered}
+        # Of equal files in several splits the last row wins, so training counts.
+        rows = self.photos + self.learnt
+        by_hash = {hashed: photo.split for photo, hashed in rows}
+        by_path = {photo.path: photo.split for photo, _ in rows}
         return [
             by_hash.get(content_hash(photo)) or by_path.get(lasting_path(photo.path.resolve()))
             for photo in photos

@@ -67,7 +67,7 @@ def require_same_validation(runs: Sequence[RunFolder]) -> None:
 
 def _held_out(provenance: Provenance, split: Split) -> dict[tuple[str, int], Photo]:
     """By content hash, and a number that tells identical files apart."""
-    trained = provenance.hashes("train")
+    trained = provenance.learnt_hashes()
     held_out: dict[tuple[str, int], Photo] = {}
     for photo, hashed in provenance.photos:
         if photo.split == split and hashed not in trained:

@@ -97,26 +97,39 @@ def choose_photos(
         dataset = replace(dataset, photos=dataset.unlabelled)
     if provenance := provenance_of(model, card):
         dataset = provenance.apply_to(dataset)
+    unlisted = set(card.learnt_sample) - (provenance.learnt_hashes() if provenance else set())
     copies: set[Path] = set()
     for split in preferred:
         photos = [photo for photo in dataset.photos if photo.split == split]
-        if split != "train" and (
-            seen := learnt_among(photos, provenance, card.training_sample, at_hand=dataset.photos)
-        ):
-            if not provenance:
-                raise InputError(
-                    f"{model} was trained on part of {data}, and only the data.json of its run folder knows "
-                    "which. Keep that file with the model, or give other photos."
+        if photos and split != "train":
+            _require_none_of(unlisted, photos, model, data)
+            if provenance and (seen := learnt_among(photos, provenance, (), at_hand=dataset.photos)):
+                note(
+                    f"Leaving out {counted(len(seen))} that the model saw a copy of: {some(sorted(seen), 2)}."
                 )
-            note(f"Leaving out {counted(len(seen))} that the model saw a copy of: {some(sorted(seen), 2)}.")
-            copies |= seen
-            photos = [photo for photo in photos if photo.path not in seen]
+                copies |= seen
+                photos = [photo for photo in photos if photo.path not in seen]
         if photos:
             return split, photos
     splits = {"train" if photo.path in copies else photo.split or "unsplit" for photo in dataset.photos}
     held = " and ".join(sorted(splits))
     wanted = " or ".join(filter(None, preferred))
     raise InputError(f"For {model}, {data} holds {held} photos and no {wanted} photos. Choose others.")
+
+
+def _require_none_of(unlisted: set[str], photos: Sequence[Photo], model: Path, data: Path) -> None:
+    """`unlisted` are a sample of training photos that no data.json lists. One of them stands for many."""
+    if not unlisted:
+        return
+    if not unlisted.isdisjoint(map(content_hash, photos)):
+        raise InputError(
+            f"{model} was trained on part of {data}, or its teacher or first weights were, and only that "
+            "run's data.json knows which. Keep that file with the model, or give other photos."
+        )
+    note(
+        f"No data.json lists all the photos that {model.name} learnt from. If these photos hold any of "
+        "those, or copies of them, scores on them are too good."
+    )
 
 
 def learnt_among(
@@ -132,13 +145,12 @@ def learnt_among(
     If the run's photos have moved, they may be among those `at_hand`.
     """
     hashes = {photo.path: content_hash(photo) for photo in photos}
-    trained_on = [hashed for _, hashed in run.learnt] if run else sample
-    learnt = {each for each in trained_on if each not in cleared}
+    learnt = {each for each in [*sample, *(run.learnt_hashes() if run else ())] if each not in cleared}
     same = {path for path, hashed in hashes.items() if hashed in learnt}
     if not (run and learnt):
         return same
-    # The run has searched its own photos for copies, so only new files are worth decoding its photos for.
-    recorded = {hashed for _, hashed in run.photos}
+    # The run has searched its labelled photos for copies, so only others are worth decoding its photos for.
+    recorded = {hashed for photo, hashed in run.photos if photo.label}
     if not (new := _fingerprints([path for path, hashed in hashes.items() if hashed not in recorded])):
         return same
     originals = _originals(run, learnt, list(new.values()), at_hand)

@@ -184,5 +184,5 @@ def _add_answers(
 def _learnt_by(model: Model, photos: list[Photo]) -> set[Path]:
     """All of them, where the card shows that some were and nothing tells which."""
     provenance = provenance_of(model.path, model.card)
-    learnt = learnt_among(photos, provenance, model.card.training_sample)
+    learnt = learnt_among(photos, provenance, model.card.learnt_sample)
     return learnt if provenance or not learnt else {photo.path for photo in photos}

@@ -93,6 +93,7 @@ def _card(plan: Plan, fitted: Fitted, finished: Finished) -> Card:
         preprocessing=fitted.model.preprocessing,
         training=fitted.settings,
         training_sample=fitted.provenance.training_sample(),
+        inherited_sample=fitted.inherited_sample,
         float_budget=plan.float_budget,
         credits=plan.credits,
         tools=tool_versions("leafmobile", "torch", "timm"),

@@ -40,6 +40,7 @@ class Fitted:
     """With test examples only in a cross-validation."""
     dataset: Dataset
     provenance: Provenance
+    inherited_sample: list[str]
     settings: Settings
     history: list[Epoch]
     measure: str
@@ -66,7 +67,7 @@ def fit(
 
     dataset = learner.prepare(cache, plan.seed, fold)
     provenance = Provenance.of(dataset, cache.audit.fingerprints if cache.audit else {})
-    _record_split(plan, listed, provenance, workspace, teaching)
+    inherited = _record_split(plan, listed, provenance, workspace, teaching)
 
     splits = [split for split in SPLITS if fold or split != "test"]
     examples = {split: learner.examples(model, dataset.split(split), cache) for split in splits}
@@ -76,8 +77,9 @@ def fit(
     search = None if until else search_and_tune(trainer, workspace.draft.path)
     # As it will be loaded, so that the card's figures are the stored model's to the last digit.
     model.to(memory_format=torch.contiguous_format)
+    measure = trainer.objective.measure
     return Fitted(
-        model, learner, examples, dataset, provenance, settings, history, trainer.objective.measure, search
+        model, learner, examples, dataset, provenance, inherited, settings, history, measure, search
     )
 
 
@@ -104,16 +106,21 @@ def _teaching(plan: Plan, workspace: Workspace, hardware: Hardware) -> Teaching:
 
 def _record_split(
     plan: Plan, listed: Dataset, provenance: Provenance, workspace: Workspace, teaching: Teaching | None
-) -> None:
+) -> list[str]:
+    """Returns the card's `inherited_sample`, in the main process."""
     if distributed.broadcast(provenance.contents) != provenance.contents():
         raise InputError(f"The photos in {listed.place} differ from the first machine's. Copy those here.")
-    if distributed.is_main_process():
-        sources = {"--teacher": teaching.open_teacher() if teaching else None, "--init": run_named(plan.init)}
-        for option, source in sources.items():
-            if source:
-                require_unseen(earlier := EarlierRun.of(source), option, listed, provenance)
-                provenance = provenance.inheriting(earlier.provenance or Provenance([]))
-        workspace.record_photos(provenance, listed.place)
+    if not distributed.is_main_process():
+        return []
+    sources = {"--teacher": teaching.open_teacher() if teaching else None, "--init": run_named(plan.init)}
+    sample: set[str] = set()
+    for option, source in sources.items():
+        if source:
+            require_unseen(earlier := EarlierRun.of(source), option, listed, provenance)
+            provenance = provenance.inheriting(earlier.provenance or Provenance([]))
+            sample.update(earlier.sample)
+    workspace.record_photos(provenance, listed.place)
+    return sorted(sample - provenance.hashes("train"))
 
 
 @torch.no_grad()

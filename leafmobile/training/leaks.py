@@ -15,26 +15,27 @@ from leafmobile.util.progress import note
 from leafmobile.util.wording import counted
 
 
-def learnt_by(teacher: Model, photos: Sequence[Photo]) -> set[Path] | None:
-    """None for a model that was trained elsewhere."""
-    if not teacher.card.training:
-        return None
-    return learnt_among(photos, provenance_of(teacher.path, teacher.card), teacher.card.training_sample)
-
-
 @dataclass(frozen=True)
 class EarlierRun:
     path: Path
     provenance: Provenance | None
     sample: Sequence[str]
-    """Its card's hashes of some training photos, which count where it has no provenance."""
+    """Its card's hashes of some photos that it learnt. An unfinished run has none."""
 
     @classmethod
     def of(cls, source: Model | RunFolder) -> Self:
         if isinstance(source, RunFolder):
-            provenance = source.provenance()
-            return cls(source.path, provenance, [] if provenance else source.card().training_sample)
-        return cls(source.path, provenance_of(source.path, source.card), source.card.training_sample)
+            sample = source.card().learnt_sample if source.card_file.exists() else []
+            return cls(source.path, source.provenance(), sample)
+        return cls(source.path, provenance_of(source.path, source.card), source.card.learnt_sample)
+
+
+def learnt_by(teacher: Model, photos: Sequence[Photo]) -> set[Path] | None:
+    """None for a model that was trained elsewhere."""
+    if not teacher.card.training:
+        return None
+    earlier = EarlierRun.of(teacher)
+    return learnt_among(photos, earlier.provenance, earlier.sample)
 
 
 def require_unseen(earlier: EarlierRun, option: str, listed: Dataset, ours: Provenance) -> None:

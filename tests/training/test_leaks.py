@@ -58,3 +58,22 @@ def test_eval_leaves_out_what_an_earlier_run_learnt_two_runs_on(trained_run, lea
 
     assert leafmobile.evaluate(scored, run.path).count == 6
     assert str(leaf_data) not in run.data_file.read_text()
+
+
+@pytest.mark.parametrize("lacks_record", ["teacher", "student"])
+def test_without_a_record_eval_stops_at_a_photo_that_the_teacher_learnt(
+    run_copy, leaf_data, tmp_path, capfd, lacks_record
+):
+    if lacks_record == "teacher":
+        run_copy.data_file.unlink()
+    farm = write_class_folders(tmp_path / "farm", 8, first_seed=5000)
+    student = leafmobile.train(farm, out=tmp_path / "student", teacher=run_copy.path, **BRIEF)
+    if lacks_record == "student":
+        student.checksums_file.unlink()
+        student.data_file.unlink()
+
+    with pytest.raises(leafmobile.InputError, match="its teacher or first weights"):
+        leafmobile.evaluate(shutil.copytree(leaf_data / "train", tmp_path / "seen"), student.path)
+    capfd.readouterr()
+    assert leafmobile.evaluate(leaf_data, student.path).count == 18
+    assert "No data.json lists all the photos" in capfd.readouterr().err
