@@ -4,7 +4,7 @@ SETS = {"plantvillage": "PlantVillage", "ibean": "iBean", "plantdoc": "PlantDoc"
 
 
 def copies(figures: Figures) -> Rows:
-    yield "Set", "Its own sets of copies", "Planted copies found"
+    yield "Set", "Groups of copies already in it", "Planted copies found"
     for name, row in figures.items():
         found = row["found_of_200_planted"].values()
         yield SETS[name], row["sets_of_copies"], f"{sum(found):,} of {200 * len(found):,}"

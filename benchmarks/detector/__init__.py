@@ -14,7 +14,7 @@ def boxes(figures: Figures) -> Rows:
     yield "Boxes", "Recall of the proposals", "AP", "AP50", "AP50 in int8"
     for name, in_float, int8 in [
         ("PlantDoc's leaves (Singh et al.)", figures["plantdoc"], figures["plantdoc-int8"]),
-        ("Coffee lesions (Esgario et al.)", figures["coffee"], figures["coffee-files"]["tflite int8"]),
+        ("Coffee lesions (Esgario et al.)", figures["coffee"], figures["coffee-int8"]),
     ]:
         found = in_float["boxes"]
         precisions = found["ap"], found["ap50"], int8["test"]["boxes"]["ap50"]

@@ -78,37 +78,14 @@ def without_leaves() -> Figures:
     return {"count": len(scenes), "sure": sure}
 
 
-def files(name: str) -> Figures:
-    """Each format's gate on the validation photos, and the int8 .tflite on the test photos."""
-    figures: Figures = {}
-    for precision in ("fp32", "fp16", "int8"):
-        try:
-            written = leafmobile.export(run_of(name).path, target="all", precision=precision)
-        except leafmobile.ExportError as error:
-            written = error.files
-            figures |= {
-                f"{target} {precision}": {"refused": str(why)} for target, why in error.failures.items()
-            }
-        for file in written:
-            figures[f"{file.target} {precision}"] = {"bytes": file.bytes, "gate": asdict(file.parity)}
-            if (file.target, precision) == ("tflite", "int8"):
-                figures["tflite int8"]["test"] = on_test_photos(name, file.path)
-    return figures
-
-
 def in_int8(name: str) -> Figures:
-    try:
-        [file] = leafmobile.export(run_of(name).path, target="tflite")
-    except leafmobile.ExportError as error:
-        return {"refused": str(error)}
+    [file] = leafmobile.export(run_of(name).path, target="tflite")
     return {"bytes": file.bytes, "gate": asdict(file.parity), "test": on_test_photos(name, file.path)}
 
 
 CASES = {
     **{name: partial(scored, name) for name in TRAININGS},
     "lead": hybrids_lead,
-    "coffee-files": partial(files, "coffee"),
-    "hybrid-int8": partial(in_int8, "hybrid"),
-    "plantdoc-int8": partial(in_int8, "plantdoc"),
+    **{f"{name}-int8": partial(in_int8, name) for name in ("coffee", "plantdoc")},
     "not-a-leaf": without_leaves,
 }

@@ -1,7 +1,7 @@
 from statistics import fmean
 
 from benchmarks.runner.benchmark import Benchmark, Figures, Rows
-from benchmarks.runner.cells import megabytes, millions, percent
+from benchmarks.runner.cells import percent
 
 SETS = {
     "orchard": "Apple orchard, the mean of three seeds",
@@ -13,8 +13,6 @@ COLUMNS = {
     "Right": ("right", percent),
     "Sure": ("sure", percent),
     "Sure and wrong": ("sure_and_wrong", percent),
-    "A55 instructions": ("a55_instructions", millions),
-    "Size": ("bytes", megabytes),
 }
 RARE = {
     "bean_rust": "Bean rust",

@@ -11,9 +11,9 @@ SHARES = {
 
 
 def scores(figures: Figures) -> Rows:
-    yield "`--size`", *SHARES.values()
-    for case, forms in figures.items():
-        yield case, *(percent(forms["int8"][share]) for share in SHARES)
+    yield "Form", *SHARES.values()
+    for form, title in {"float": "Float run", "int8": "int8 `.tflite`"}.items():
+        yield title, *(percent(figures["default"][form][share]) for share in SHARES)
 
 
 BENCHMARK = Benchmark(

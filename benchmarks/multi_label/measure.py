@@ -1,7 +1,6 @@
 """Through the command line. All four files pass the gate, and the .tflite is scored on the test photos."""
 
 import csv
-from functools import partial
 from pathlib import Path
 
 from benchmarks.common.runs import subset, trained
@@ -30,12 +29,12 @@ def scored(model: Path | str) -> Figures:
     }
 
 
-def measure(**settings: int) -> Figures:
-    run = trained(ONE, TWO, task="multi-label", options={"minimal": True}, **settings)
+def measure() -> Figures:
+    run = trained(ONE, TWO, task="multi-label")
     files = {
         file["target"]: file["path"] for file in command("export", "--model", run.path, "--target", "all")
     }
     return {"float": scored(run.path), "int8": scored(files["tflite"])}
 
 
-CASES = {"default": measure, "256": partial(measure, size=256)}
+CASES = {"default": measure}

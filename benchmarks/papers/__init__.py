@@ -10,48 +10,39 @@ REM_STEPS = {
     "rem": ("With MSFEM and MDFEM too", "96.72%"),
 }
 MSNET_STEPS = {
-    "backbone": ("The backbone, MobileNetV3-Small", "35", "99.65%"),
-    "msnet-plain": ("With skip blocks and bias loss", "20", ""),
-    "msnet-default": ("With the whale search too: the default", "20+2", ""),
-    "msnet": ("With species pretraining too", "3+30+2", "99.80%"),
+    "backbone": ("The backbone, MobileNetV3-Small", "22", "99.65%"),
+    "msnet": ("MS-Net", "20+2", ""),
+    "msnet-from-species": ("With species pretraining too", "3+20+2", "99.80%"),
 }
-REM_PAIRS = {
-    "[PlantVillage](#ms-net)": "plantvillage-{}",
-    "iBean, seed 0": "ibean-{}",
-    "iBean, seed 1": "ibean-{}-seed-1",
-}
-
-
-def rem_gain(figures: Figures) -> Rows:
-    yield "Data", "ShuffleNetV2 1.0", "REM-ShuffleNetV2", "Change, in points"
-    for data, name in REM_PAIRS.items():
-        before, after = name.format("shufflenet"), name.format("rem")
-        change = paired_change(figures["changes"][f"{after} against {before}"])
-        yield data, _accuracy(figures["runs"][before]), _accuracy(figures["runs"][after]), change
-    yield "The paper's", REM_STEPS["shufflenet"][1], REM_STEPS["rem"][1], "+3.9"
 
 
 def rem_steps(figures: Figures) -> Rows:
-    yield "Network", "Parameters", "MACs", "Test", "The paper's"
+    yield "Network", "Parameters", "MACs", "Test", "Change, in points", "The paper's"
     for step, (title, papers) in REM_STEPS.items():
-        run = figures["runs"][f"ibean-{step}"]
-        yield title, f"{run['parameters']:,}", millions(run["macs"]), _accuracy(run), papers
+        run = figures[f"orchard-{step}"]
+        yield title, f"{run['parameters']:,}", millions(run["macs"]), *_scores(run), papers
+
+
+def rem_gain(figures: Figures) -> Rows:
+    yield "Run", "ShuffleNetV2 1.0", "REM-ShuffleNetV2", "Change, in points"
+    for title, suffix in {"Seed 0": "", "Seed 1": "-seed-1"}.items():
+        before, after = (figures[f"orchard-{step}{suffix}"] for step in ("shufflenet", "rem"))
+        yield title, percent(before["accuracy"]), *_scores(after)
+    yield "The paper's", REM_STEPS["shufflenet"][1], REM_STEPS["rem"][1], "+3.9"
 
 
 def msnet_steps(figures: Figures) -> Rows:
-    yield "Network", "Epochs", "Test", "Change, in points", "The paper's"
+    yield "Network", "Epochs", "Test", "Points over the row above", "The paper's"
     for name, (title, epochs, papers) in MSNET_STEPS.items():
-        run, change = figures["runs"][name], figures["changes"].get(f"{name} against backbone")
-        yield title, epochs, _accuracy(run), paired_change(change) if change else "", papers
+        yield title, epochs, *_scores(figures[name]), papers
 
 
-def _accuracy(run: Figures) -> str:
-    return percent(run["accuracy"])
+def _scores(run: Figures) -> tuple[str, str]:
+    return percent(run["accuracy"]), paired_change(run["change"]) if "change" in run else ""
 
 
 BENCHMARK = Benchmark(
-    "MS-Net and REM-ShuffleNetV2, beside their papers; about seven hours",
-    data=["plantvillage", "plantdoc", "ibean", "small-sets/citrus"],
-    tools=["`leafmobile phone setup`"],
+    "MS-Net and REM-ShuffleNetV2, beside their papers; over an hour",
+    data=["plantvillage", "plantdoc", "orchard/classes"],
     tables=[rem_gain, rem_steps, msnet_steps],
 )

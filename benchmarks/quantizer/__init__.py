@@ -30,7 +30,7 @@ def quantisers(figures: Figures) -> Rows:
 
 
 def headline(figures: Figures) -> Rows:
-    yield "Same class as float", "leafmobile", "NNCF", "LiteRT", "Our instructions, of LiteRT's"
+    yield "Same class as float", "leafmobile", "NNCF", "LiteRT", "Instructions, ours over LiteRT's"
     for name, rows in figures.items():
         ours, theirs = (rows[form]["instructions"]["a55"] for form in ("default", "litert"))
         shares = (percent(rows[form]["agreement"]) for form in ("default", "nncf", "litert"))
