@@ -132,6 +132,7 @@ class Belongings:
             "boxed": lambda path: write_yolo(path, {"train": 12, "val": 12, "test": 4}),
             "labels.txt": lambda path: path.write_text("\n".join(LABELS)),
             "model.tflite": self._exported,
+            "runs/leaves/leaves-int8.tflite": self._exported,
             "runs/leaves/*.tflite": lambda path: self._exported(path.with_name("leaves-int8.tflite")),
         }
         for seed, name in enumerate(["photo.jpg", "top.jpg", "underside.jpg"], start=7000):
@@ -143,7 +144,8 @@ class Belongings:
         made.add("runs/mine")  # by `import`
         for run in {found for name in named for found in re.findall(r"^runs/[\w-]+", name)} - made:
             shutil.copytree(self._fixture("trained_run").path, folder / run)
-        for name in {name.rstrip("/") for name in named} & self._makers.keys():
+        given = {name.rstrip("/") for name in named if str(Path(name).parent) not in made}
+        for name in given & self._makers.keys():
             (folder / name).parent.mkdir(exist_ok=True)
             self._makers[name](folder / name)
 
