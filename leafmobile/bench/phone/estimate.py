@@ -12,10 +12,10 @@ from leafmobile.emulator.installation import llvm_tool
 from leafmobile.util.programs import run_program
 
 # What a miss of the first cache adds on average, wherever the line comes from and whatever prefetching hides.
-MISS_CYCLES = 14.8
+MISS_CYCLES = 15.0
 
 # The least and the most that a published time was of its estimate, on devices left out of the fit.
-LOW_RATIO, HIGH_RATIO = 0.74, 1.7
+LOW_RATIO, HIGH_RATIO = 0.74, 1.71
 MOST_WINDOWS = 120
 
 
