@@ -12,18 +12,11 @@ REM_STEPS = {
 
 
 def rem_steps(figures: Figures) -> Rows:
-    yield "Network", "Parameters", "MACs", "Test", "Change, in points", "The paper's"
+    yield "Network", "Parameters", "MACs", "Seed 0", "Change, in points", "Seed 1", "The paper's"
     for step, (title, papers) in REM_STEPS.items():
-        run = figures[f"orchard-{step}"]
-        yield title, f"{run['parameters']:,}", millions(run["macs"]), *_scores(run), papers
-
-
-def rem_gain(figures: Figures) -> Rows:
-    yield "Run", "ShuffleNetV2 1.0", "REM-ShuffleNetV2", "Change, in points"
-    for title, suffix in {"Seed 0": "", "Seed 1": "-seed-1"}.items():
-        before, after = (figures[f"orchard-{step}{suffix}"] for step in ("shufflenet", "rem"))
-        yield title, percent(before["accuracy"]), *_scores(after)
-    yield "The paper's", REM_STEPS["shufflenet"][1], REM_STEPS["rem"][1], "+3.9"
+        run, again = figures[f"orchard-{step}"], figures.get(f"orchard-{step}-seed-1")
+        costs = f"{run['parameters']:,}", millions(run["macs"])
+        yield title, *costs, *_scores(run), percent(again["accuracy"]) if again else "", papers
 
 
 def msnet_gain(figures: Figures) -> Rows:
@@ -39,5 +32,5 @@ def _scores(run: Figures) -> tuple[str, str]:
 BENCHMARK = Benchmark(
     "MS-Net and REM-ShuffleNetV2, beside their papers; about an hour",
     data=["plantvillage", "orchard/classes"],
-    tables=[rem_gain, rem_steps, msnet_gain],
+    tables=[rem_steps, msnet_gain],
 )
