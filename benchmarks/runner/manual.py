@@ -35,12 +35,10 @@ def _table(name: str, table: str) -> str:
         return f"*{command} has no result yet.*"
     release = result["versions"]["leafmobile"]
     rows = _markdown(tables[table](results.figures_of(result)))
-    return f"{rows}\n\n*Measured by {command} with release {release}, on {_processor(result)}.*"
+    return f"{rows}\n\n*Measured by {command} with release {release}, on {_processor(result['machine'])}.*"
 
 
-def _processor(result: Figures) -> str:
-    if not (machine := result.get("machine")):
-        return "a processor that was not recorded"
+def _processor(machine: Figures) -> str:
     return f"{machine['cpu']} {'with' if machine['int8_dot_product'] else 'without'} int8 dot products"
 
 

@@ -56,9 +56,6 @@ def figures_of(result: Figures) -> Figures:
 def why_stale(name: str) -> str | None:
     if not (result := read(name)):
         return "has no result"
-    release = result["versions"]["leafmobile"]
-    if "fingerprint" not in result:
-        return f"measured with release {release}, and has no fingerprint of its code"
     then, now = result["fingerprint"], checkout().fingerprint(code_of(name))
     changes = sorted(file for file in then | now if then.get(file) != now.get(file))
     if len(changes) > _CHANGES_NAMED:
